@@ -1,0 +1,107 @@
+//! Collecting what a child prints, in bounded memory.
+
+use std::fs::File;
+use std::io::{self, PipeReader, Read, Seek};
+use std::process::Command;
+use std::sync::mpsc::SyncSender;
+
+use super::{Event, helper};
+
+/// The most that is kept of each stream. The rest is read and dropped, so that the child can finish.
+pub const MAX_OUTPUT_BYTES: usize = 16 * 1024 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capture {
+    Pipes,
+    /// Stdout goes only to the watcher.
+    Watched,
+    /// Both streams go only to the watcher, in the order in which they were written.
+    WatchedTogether,
+    /// For a program that exits before its pipes have drained, as cw 2.x does.
+    Files,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Stream {
+    Out,
+    Err,
+}
+
+pub(super) struct Sink {
+    capture: Capture,
+    kept: [Vec<u8>; 2],
+    files: Vec<File>,
+    open_pipes: usize,
+    cut: bool,
+}
+
+impl Sink {
+    pub fn attach(command: &mut Command, capture: Capture, events: &SyncSender<Event>) -> io::Result<Self> {
+        let mut sink = Self { capture, kept: Default::default(), files: Vec::new(), open_pipes: 0, cut: false };
+        let mut pipe = |stream| {
+            let (reader, writer) = io::pipe()?;
+            let events = events.clone();
+            sink.open_pipes += 1;
+            helper(move || pump(reader, stream, &events)).map(|()| writer)
+        };
+        match capture {
+            Capture::Pipes | Capture::Watched => {
+                command.stdout(pipe(Stream::Out)?).stderr(pipe(Stream::Err)?);
+            }
+            Capture::WatchedTogether => {
+                let both = pipe(Stream::Out)?;
+                command.stdout(both.try_clone()?).stderr(both);
+            }
+            Capture::Files => {
+                let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+                command.stdout(out.try_clone()?).stderr(err.try_clone()?);
+                sink.files = vec![out, err];
+            }
+        }
+        Ok(sink)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open_pipes > 0
+    }
+
+    pub fn take(&mut self, event: Event, watcher: &mut impl FnMut(&[u8])) {
+        match event {
+            Event::Output(Stream::Out, chunk) if self.capture != Capture::Pipes => watcher(&chunk),
+            Event::Output(stream, chunk) => {
+                let kept = &mut self.kept[stream as usize];
+                let room = MAX_OUTPUT_BYTES - kept.len();
+                self.cut |= chunk.len() > room;
+                kept.extend_from_slice(&chunk[..chunk.len().min(room)]);
+            }
+            Event::Closed => self.open_pipes -= 1,
+            Event::Exited(_) => {}
+        }
+    }
+
+    /// Stdout, stderr, and whether either was cut.
+    pub fn finish(mut self) -> io::Result<(String, String, bool)> {
+        for (mut file, kept) in self.files.into_iter().zip(&mut self.kept) {
+            self.cut |= file.metadata()?.len() > MAX_OUTPUT_BYTES as u64;
+            file.rewind()?;
+            file.take(MAX_OUTPUT_BYTES as u64).read_to_end(kept)?;
+        }
+        let [stdout, stderr] = self.kept.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok((stdout, stderr, self.cut))
+    }
+}
+
+fn pump(mut pipe: PipeReader, stream: Stream, events: &SyncSender<Event>) {
+    let mut buffer = [0; 16 * 1024];
+    loop {
+        let event = match pipe.read(&mut buffer) {
+            Ok(length @ 1..) => Event::Output(stream, buffer[..length].to_vec()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            _ => Event::Closed,
+        };
+        let closed = matches!(event, Event::Closed);
+        if events.send(event).is_err() || closed {
+            return;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! A process tree on Unix: a process group led by a watchdog, which ends the tree even if this process is killed.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::SyncSender;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use super::{Cancel, Environment, Event, report_exit};
+
+const SHELL: &str = "/bin/sh";
+
+/// How long the watchdog may take over its last look at the process table.
+const SWEEP: Duration = Duration::from_secs(10);
+
+pub fn shell(_: &Environment) -> PathBuf {
+    SHELL.into()
+}
+
+pub fn pass_line(command: &mut Command, line: &str) {
+    command.args(["-c", "--", line]);
+}
+
+/// Dropping it kills whatever is left of the tree.
+pub struct Tree {
+    watchdog: Child,
+    stopping: bool,
+}
+
+impl Tree {
+    pub(super) fn spawn(mut command: Command, events: SyncSender<Event>) -> io::Result<Self> {
+        let watchdog = Command::new(SHELL)
+            .args(["-c", include_str!("watchdog.sh"), "countersign-watchdog"])
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let tree = Self { watchdog, stopping: false };
+        let mut child = command.process_group(tree.group().as_raw_nonzero().get()).spawn()?;
+        report_exit(events, move || child.wait())?;
+        Ok(tree)
+    }
+
+    fn group(&self) -> Pid {
+        Pid::from_child(&self.watchdog)
+    }
+
+    pub fn ask_to_stop(&mut self) {
+        self.stopping = true;
+        // A group that was stopped, for instance by reading the terminal, could not act on a signal.
+        let _ = kill_process_group(self.group(), Signal::CONT);
+        if let Some(orders) = &mut self.watchdog.stdin {
+            let _ = orders.write_all(b"\n");
+        }
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        if self.stopping {
+            self.watchdog.stdin = None;
+            // Not reaped yet, so that the group's id cannot pass to a stranger before the kill below.
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+            let exited = || waitid(WaitId::Pid(self.group()), options).transpose();
+            let _ = Cancel::default().wait_for("the watchdog", SWEEP, exited);
+        }
+        let _ = kill_process_group(self.group(), Signal::KILL);
+        let _ = self.watchdog.wait();
+    }
+}

@@ -1,0 +1,128 @@
+//! The questions that we ask git. None of them changes the repository.
+
+use super::Repo;
+use crate::call::Context;
+use crate::failure::{Code, Result};
+use crate::process::{Finished, Spawn};
+use crate::text::{excerpt, short};
+
+/// Set inside git's hooks, where they would point at another repository than the one that we found.
+const REDIRECTIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Worktree {
+    pub head: String,
+    pub branch: Option<String>,
+    /// Tracked files that differ from `head`.
+    pub changed: Vec<String>,
+    pub untracked: Vec<String>,
+}
+
+pub struct Git<'a> {
+    pub context: &'a Context,
+    pub repo: &'a Repo,
+}
+
+impl Git<'_> {
+    fn spawn(&self, args: &[&str]) -> Result<Finished> {
+        if self.repo.common_dir.is_none() {
+            let dir = self.repo.root.display();
+            return Err(Code::GitFailed.because(format!("{dir} is not in a git repository. Run git init and commit.")));
+        }
+        let missing =
+            || Code::GitFailed.because("git is not on PATH. Install it, or start Pi with a PATH that has it.");
+        Spawn::new(self.context, &self.context.env.programs("git").next().ok_or_else(missing)?)
+            .args(["--no-optional-locks", "-c", "core.quotePath=false"])
+            .args(args)
+            .without_env(&REDIRECTIONS)
+            .cwd(self.repo.root.clone())
+            .run()
+    }
+
+    fn run(&self, args: &[&str]) -> Result<String> {
+        let finished = self.spawn(args)?;
+        if !finished.status("git")?.success() {
+            return Err(Code::GitFailed.because(format!("git {} failed: {}", args[0], finished.stderr.trim())));
+        }
+        Ok(finished.stdout + if finished.cut { "\n[git's output was cut at 16 MB]" } else { "" })
+    }
+
+    /// The full hash of the commit that `revision` names, if it names one.
+    pub fn find(&self, revision: &str) -> Result<Option<String>> {
+        let found =
+            self.spawn(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])?;
+        match found.status("git")?.code() {
+            Some(0) => Ok(Some(found.stdout.trim().to_owned()).filter(|hash| !hash.starts_with('^'))),
+            Some(1) => Ok(None),
+            _ => Err(Code::GitFailed.because(format!("git rev-parse failed: {}", found.stderr.trim()))),
+        }
+    }
+
+    /// Expands a caller's `commitHash`. cw would read a short hash such as `1234567` as a number.
+    pub fn expand(&self, revision: &str) -> Result<String> {
+        if let Some(hash) = self.find(revision)? {
+            return Ok(hash);
+        }
+        Err(Code::GitFailed.because(match self.find("HEAD")? {
+            None => "This repository has no commit yet. Commit the work, then give that hash.".into(),
+            Some(_) => format!("\"{}\" names no commit here. Give the hash that git log shows.", excerpt(revision)),
+        }))
+    }
+
+    /// Fails if a recorded commit has been rewritten and collected since.
+    pub fn require(&self, commit: &str) -> Result<()> {
+        let advice = "If it was rebased or amended, record its successor with cw_dev execute.";
+        let gone =
+            || Code::GitFailed.because(format!("Commit {} is no longer in the repository. {advice}", short(commit)));
+        self.find(commit)?.map(drop).ok_or_else(gone)
+    }
+
+    pub fn worktree(&self) -> Result<Worktree> {
+        let status = self.run(&["status", "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=normal"])?;
+        Ok(parse_status(&status))
+    }
+
+    /// The newest commit made on `branch` that `commit` does not contain. Merges bring in others' work and do not count.
+    pub fn newer_on(&self, branch: &str, commit: &str) -> Result<Option<String>> {
+        let Some(tip) = self.find(&format!("refs/heads/{branch}"))? else { return Ok(None) };
+        let newer =
+            self.run(&["rev-list", "--first-parent", "--no-merges", "-1", &format!("{commit}..{tip}"), "--"])?;
+        Ok(newer.lines().next().map(str::to_owned))
+    }
+
+    /// The log and the diff from `base` to `commit`. Without a base, from the beginning.
+    pub fn changes(&self, base: Option<&str>, commit: &str) -> Result<(String, String)> {
+        self.require(commit)?;
+        let start = match base {
+            Some(base) => match self.spawn(&["merge-base", "--end-of-options", base, commit])?.stdout.trim() {
+                // The commit is older than the design, or history was rewritten: all that is certain is the commit itself.
+                fork if fork.is_empty() || fork == commit => self.find(&format!("{commit}^"))?,
+                fork => Some(fork.to_owned()),
+            },
+            None => None,
+        };
+        let (range, start) = match start {
+            Some(start) => (format!("{start}..{commit}"), start),
+            None => (commit.to_owned(), self.run(&["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned()),
+        };
+        let log = self.run(&["log", "--no-color", "--no-show-signature", "--format=%h %s", &range, "--"])?;
+        let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--stat", "--patch", &start, commit, "--"];
+        Ok((log, self.run(&diff)?))
+    }
+}
+
+fn parse_status(status: &str) -> Worktree {
+    let mut worktree = Worktree::default();
+    for line in status.lines() {
+        let path = |fields: usize| line.splitn(fields + 1, ' ').last().unwrap_or_default().to_owned();
+        match line.split(' ').take(2).collect::<Vec<_>>()[..] {
+            ["#", "branch.oid"] => worktree.head = path(2),
+            ["#", "branch.head"] => worktree.branch = Some(path(2)).filter(|name| name != "(detached)"),
+            ["?", _] => worktree.untracked.push(path(1)),
+            ["1", _] => worktree.changed.push(path(8)),
+            ["u", _] => worktree.changed.push(path(10)),
+            _ => {}
+        }
+    }
+    worktree
+}

@@ -1,0 +1,63 @@
+//! The repository around a working directory.
+
+pub mod git;
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::failure::{Code, Result};
+
+const STATE_DIR: &str = "countersign";
+
+/// Found from the files on disk, so that a read starts no process and a missing `git` cannot split the ledger.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repo {
+    /// The top of this worktree. Without git, the working directory.
+    pub root: PathBuf,
+    /// The top of the main worktree, where there is one.
+    pub main: PathBuf,
+    /// The directory that all worktrees share.
+    pub common_dir: Option<PathBuf>,
+}
+
+/// Follows a file of git's that holds a path, such as `.git` in a linked worktree.
+fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let text = fs::read_to_string(file).ok()?;
+    let mut path = file.parent()?.to_owned();
+    for part in Path::new(text.strip_prefix(prefix)?.trim()).components() {
+        if part == Component::ParentDir {
+            path.pop();
+        } else {
+            path.push(part);
+        }
+    }
+    Some(path)
+}
+
+impl Repo {
+    pub fn around(cwd: &Path) -> Result<Self> {
+        let cwd = dunce::canonicalize(cwd).ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
+            let advice = "Start again from a directory that exists; the ledger stays in the repository.";
+            Code::Io.because(format!("The working directory {} does not exist. {advice}", cwd.display()))
+        })?;
+        let found = cwd.ancestors().find_map(Self::at);
+        Ok(found.unwrap_or_else(|| Self { root: cwd.clone(), main: cwd.clone(), common_dir: None }))
+    }
+
+    fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let git_dir = if dot_git.join("HEAD").is_file() { dot_git } else { follow(&dot_git, "gitdir:")? };
+        let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or(git_dir);
+        let main = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(root);
+        Some(Self { root: root.to_owned(), main: main.to_owned(), common_dir: Some(common_dir) })
+    }
+
+    /// Where the ledger and its companions live.
+    pub fn state_dir(&self) -> PathBuf {
+        let without_git = self.main.join(".pi").join(STATE_DIR);
+        let Some(shared) = self.common_dir.as_ref().map(|dir| dir.join(STATE_DIR)) else { return without_git };
+        // Work that began before `git init` moves in with it.
+        let stranded = !shared.exists() && fs::rename(&without_git, &shared).is_err() && without_git.is_dir();
+        if stranded { without_git } else { shared }
+    }
+}

@@ -1,0 +1,127 @@
+//! Text on its way in from files and out to people.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The most that an input may hold, as text or as a file. cw 1.x has the same limit.
+pub const MAX_INPUT_BYTES: usize = 10 * 1024 * 1024;
+
+/// Reads a text file as people save it: UTF-8, or UTF-16 with its byte order mark.
+pub fn read_file(path: &Path) -> io::Result<String> {
+    // Asked before opening: opening a named pipe would wait for a writer.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_INPUT_BYTES {
+        return Err(io::Error::other("it is larger than the limit of 10 MB"));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(io::Error::other("its encoding is unknown (save it as UTF-8)")),
+    }
+}
+
+/// A Markdown file without its frontmatter, with LF line ends.
+pub fn markdown_body(text: &str) -> String {
+    let is_fence = |line: &&str| line.trim_end() == "---";
+    let lines: Vec<&str> = text.trim_start_matches('\u{feff}').trim().lines().collect();
+    let frontmatter = match lines.split_first() {
+        Some((first, rest)) if is_fence(first) => rest.iter().position(is_fence).map_or(0, |end| end + 2),
+        _ => 0,
+    };
+    lines[frontmatter..].join("\n").trim().to_owned()
+}
+
+/// Text that cannot steer a terminal: no escape sequence, control character or bidirectional override.
+pub fn printable(text: &str) -> String {
+    let spaced = text.replace('\t', "  ").replace("\r\n", "\n").replace('\r', "\n");
+    // Line by line, so that an unfinished escape sequence cannot swallow the lines after it.
+    let lines = spaced.split('\n').map(|line| {
+        let mut line = strip_ansi_escapes::strip_str(line);
+        line.retain(|c| !c.is_control() && !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'));
+        line
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// The start of someone's text, on one line and short enough to quote.
+pub fn excerpt(text: &str) -> String {
+    const MAX_CHARS: usize = 120;
+    let start: String = text.chars().take(MAX_CHARS).collect();
+    let more = if start.len() < text.len() { "…" } else { "" };
+    list_by(printable(&start).split_whitespace(), " ") + more
+}
+
+/// The longest start of `text` that fits in `bytes`.
+pub fn head(text: &str, bytes: usize) -> &str {
+    let end = (0..=bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+/// The last `count` lines.
+pub fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
+}
+
+/// A hash at the length people read.
+pub fn short(hash: &str) -> &str {
+    head(hash, 10)
+}
+
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    list_by(items, ", ")
+}
+
+pub fn list_by(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// A list that stays short however many items there are.
+pub fn some_of(items: &[impl Display]) -> String {
+    const SHOWN: usize = 8;
+    match items.len().saturating_sub(SHOWN) {
+        0 => list(items),
+        more => format!("{} and {more} more", list(&items[..SHOWN])),
+    }
+}
+
+/// `1 unit`, `2 units`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frontmatter_goes_however_the_file_was_saved() {
+        let clean = "---\nname: x\n---\n\nBody\n---\nmore\n";
+        for text in [clean.into(), clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!("\n\n{clean}")] {
+            assert_eq!(markdown_body(&text), "Body\n---\nmore");
+        }
+    }
+
+    #[test]
+    fn text_without_closed_frontmatter_is_kept() {
+        assert_eq!(markdown_body("---\nno end"), "---\nno end");
+        assert_eq!(markdown_body(""), "");
+    }
+
+    #[test]
+    fn nothing_that_steers_a_terminal_survives() {
+        let hostile = "\x1b[31mred\x1b[0m\x1b]0;title\x07 a\x08\u{9b}\u{202e}b\r\n\x1b]open\n\tnext";
+        assert_eq!(printable(hostile), "red ab\n\n  next");
+    }
+
+    #[test]
+    fn a_cut_never_splits_a_character() {
+        assert_eq!(head("a加b", 3), "a");
+        assert_eq!(head("a加b", 4), "a加");
+    }
+}
