@@ -1,0 +1,253 @@
+//! cw 1.x.
+//!
+//! Its states only move forwards: it takes one commit and one passing test run, and cannot record a reject.
+//! A step that it has already passed is therefore kept in the ledger alone, and later test runs are our own.
+
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::{Cw, flag, items, prose_flag, succeeded, text, texts, unreadable, v1_inputs};
+use crate::call::{Call, Context, Outcome};
+use crate::engine::{Engine, Judgment, NewUnit, Observed, Step, abort_reason, parent_has_no_commit, test_run};
+use crate::failure::{Code, Result};
+use crate::input::Object;
+use crate::ledger::{Child, EngineKind, Layer, Plan, Subject, TestRun, Unit, Verdict};
+use crate::process::Spawn;
+use crate::progress::Tail;
+use crate::repo::Repo;
+use crate::roles::{Action, Role};
+use crate::text::list_by;
+
+pub struct V1<'a> {
+    pub cw: Cw,
+    pub context: &'a Context,
+    pub repo: &'a Repo,
+}
+
+impl V1<'_> {
+    /// Never with `--workspace`, which would move the test run out of a linked worktree.
+    fn run(&self, args: &[String], input: Option<&Object>) -> Result<Outcome> {
+        let mut spawn = Spawn::new(self.context, &self.cw.path).args(args);
+        if let Some(input) = input {
+            spawn = spawn.args(["--input=-"]).stdin(json!(input).to_string());
+        }
+        let mut tail = Tail::new(self.context);
+        succeeded(spawn.watch(|quiet| tail.push(quiet))?)
+    }
+
+    /// A failed gate exits with 0, so a write has succeeded only if its answer says `ok`.
+    fn write(&self, args: &[String], input: Option<&Object>) -> Result<Outcome> {
+        let outcome = self.run(args, input)?;
+        let answer = outcome.data.as_ref().unwrap_or(&Value::Null);
+        match answer["ok"].as_bool() {
+            Some(true) => Ok(outcome),
+            Some(false) => Err(Code::GateFailed.because(format!("cw's gate said no: {}", text(&answer["error"])))),
+            None => Err(unreadable(&outcome)),
+        }
+    }
+
+    fn write_unit(&self, call: &Call, input: &Object) -> Result<Outcome> {
+        self.write(&[call.action.to_string(), flag("unitId", call.unit()?)], Some(input))
+    }
+
+    /// One call, as cw 1.x wants it.
+    pub fn send(&self, call: &Call) -> Result<Outcome> {
+        if let Some(subject) = Subject::of(call.action) {
+            return self.send_review(call, subject, &self.judgment(call)?);
+        }
+        match call.action {
+            action if action.is_read() => self.read(call),
+            Action::Create => {
+                let new = NewUnit::parse(&call.input)?;
+                let unit_id = Some(self.id_for(&new)?);
+                Ok(Outcome { unit_id, ..self.create(&new)? })
+            }
+            Action::Execute => {
+                let id = call.unit()?;
+                call.role.allow_execute(id, id.starts_with("wave:"))?;
+                let mut args = vec!["execute".into(), flag("unitId", id)];
+                args.extend(call.commit.as_deref().map(|commit| flag("commitHash", commit)));
+                self.write(&args, None)
+            }
+            Action::Abort => self.send_abort(call.unit()?, &abort_reason(&call.input)?),
+            _ => self.write_unit(call, &call.input),
+        }
+    }
+
+    fn send_review(&self, call: &Call, subject: Subject, judgment: &Judgment) -> Result<Outcome> {
+        if judgment.verdict == Verdict::Fail {
+            return Err(Code::Unsupported.because("cw 1.x cannot record a reject. A Workflow keeps it in the ledger."));
+        }
+        let layer = call.unit()?.split(':').next().and_then(|layer| layer.parse().ok()).unwrap_or(Layer::Wave);
+        self.write_unit(call, &v1_inputs::review(subject, layer, judgment))
+    }
+
+    fn send_abort(&self, id: &str, reason: &str) -> Result<Outcome> {
+        self.write(&["abort".into(), flag("unitId", id), prose_flag("reason", reason)], None)
+    }
+
+    /// Sends the step, unless cw has passed it already.
+    fn send_unless(&self, step: &Step, passed: &[&str]) -> Result<Outcome> {
+        if passed.contains(&step.engine_status()) { Ok(Outcome::default()) } else { self.send(step.call) }
+    }
+
+    fn look(&self, id: &str) -> Result<Observed> {
+        let status = self.read(&Call::bare(Role::Lead, Action::Status, id))?;
+        self.interpret(&status).ok_or_else(|| unreadable(&status))
+    }
+}
+
+const PAST_EXECUTE: [&str; 5] = ["executing", "tested", "exec-reviewed", "retrospected", "closed"];
+
+impl Engine for V1<'_> {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Cw1
+    }
+
+    fn example(&self, action: Action, layer: Layer) -> Option<String> {
+        v1_inputs::example(action, layer)
+    }
+
+    fn remark(&self, unit: &Unit) -> Option<&'static str> {
+        unit.is_open().then_some("Use these tools, not the shell commands that cw's guidance shows.")
+    }
+
+    fn read(&self, call: &Call) -> Result<Outcome> {
+        let mut args = vec![call.action.to_string()];
+        match call.action {
+            Action::Status => args.extend([flag("unitId", call.unit()?), "--full".into()]),
+            Action::Handoff => args.push(flag("unitId", call.unit()?)),
+            Action::Frontier => args.push(flag("root", call.unit()?)),
+            Action::Tree => args.extend(call.unit_id.as_deref().map(|id| flag("unitId", id))),
+            _ => {}
+        }
+        let outcome = self.run(&args, None)?;
+        if outcome.stdout.starts_with("(unit not found") {
+            return Err(Code::UnknownUnit.because(format!("cw has no unit {}; list shows the ids.", call.unit()?)));
+        }
+        Ok(outcome)
+    }
+
+    fn interpret(&self, status: &Outcome) -> Option<Observed> {
+        let record = status.data.as_ref()?;
+        // A failed gate leaves an entry too, but one that comes from no status.
+        let done = |action: Action| {
+            let action = action.to_string();
+            items(&record["statusHistory"])
+                .filter(|entry| entry["action"] == action && entry["from"].is_string())
+                .count()
+        };
+        let design = || json!({ "plan": record["plan"], "clarifications": record["clarifications"] });
+        Some(Observed {
+            layer: record["scope"].as_str()?.parse().ok()?,
+            parent: record["parentUnitId"].as_str().map(str::to_owned),
+            objective: text(&record["objective"]),
+            status: record["status"].as_str()?.to_owned(),
+            design: (done(Action::Design) > 0).then(design),
+            reviews: Subject::BOTH.map(|subject| done(subject.action())),
+            record: record.clone(),
+        })
+    }
+
+    fn observe(&self, unit_id: &str) -> Result<Option<Observed>> {
+        self.look(unit_id).map(Some)
+    }
+
+    fn create(&self, new: &NewUnit) -> Result<Outcome> {
+        let (slug, objective) = (flag("slug", &new.slug), prose_flag("objective", &new.objective));
+        let outcome = self.write(&["create".into(), new.layer.to_string(), slug, objective], None)?;
+        if outcome.data.as_ref().is_some_and(|answer| answer["idempotent"] == true) {
+            let id = self.id_for(new)?;
+            return Err(
+                Code::OutOfOrder.because(format!("{id} already exists in cw. Carry on with it, or choose a new slug."))
+            );
+        }
+        Ok(outcome)
+    }
+
+    fn design(&self, step: &Step) -> Result<(Outcome, Plan)> {
+        let outcome = self.send(step.call)?;
+        let aborted = outcome.data.iter().flat_map(|answer| texts(&answer["replanImpact"]["aborted"]));
+        let plan = Plan {
+            // As cw has stored it, so that a later change in cw's store shows as another hash.
+            design: self.look(&step.unit.id)?.design.unwrap_or_default(),
+            dropped: aborted.map(str::to_owned).filter(|id| step.unit.children.contains(id)).collect(),
+            reason: step.call.input.get("note").map(text),
+            ..Plan::default()
+        };
+        Ok((outcome, plan))
+    }
+
+    fn judgment(&self, call: &Call) -> Result<Judgment> {
+        Judgment::parse(&call.input, Subject::of(call.action).map(v1_inputs::judgment_key))
+    }
+
+    fn review(&self, step: &Step, subject: Subject, judgment: &Judgment) -> Result<(Outcome, usize)> {
+        let is_due = matches!(
+            (subject, step.engine_status()),
+            (Subject::Design, "designing" | "design-reviewed") | (Subject::Code, "tested")
+        );
+        let held = step.engine_reviews(subject);
+        if is_due && judgment.verdict == Verdict::Pass {
+            return Ok((self.send_review(step.call, subject, judgment)?, held + 1));
+        }
+        Ok((Outcome::default(), held))
+    }
+
+    fn execute(&self, step: &Step) -> Result<(Outcome, Vec<Child>)> {
+        let unit = step.unit;
+        if !unit.is_wave() && step.call.commit.is_some() {
+            return Err(parent_has_no_commit(unit));
+        }
+        let id = |slug: &str| format!("{}:{}::{slug}", unit.layer.below(), text(&step.record()["slug"]));
+        let child = |entry: &Value| Child {
+            unit_id: id(&text(&entry["slug"])),
+            layer: unit.layer.below(),
+            objective: text(&entry["description"]),
+            depends_on: texts(&entry["dependsOn"]).map(id).collect(),
+        };
+        Ok((self.send_unless(step, &PAST_EXECUTE)?, items(&step.record()["plan"]["split"]).map(child).collect()))
+    }
+
+    fn test(&self, step: &Step) -> Result<(Outcome, TestRun)> {
+        let plan = &step.record()["plan"];
+        let command = text(&plan["testCommand"]);
+        if step.engine_status() != "executing" {
+            let dir = self.repo.root.join(text(&plan["testCwd"]));
+            return Ok((Outcome::default(), test_run::run(self.context, &command, dir)?));
+        }
+        let started = Instant::now();
+        let (outcome, passed, said) = match self.send(step.call) {
+            Ok(outcome) => {
+                let gates = outcome.data.iter().flat_map(|answer| items(&answer["gateResults"]));
+                let reports = list_by(gates.map(|gate| text(&gate["report"])), "\n");
+                (outcome, true, reports)
+            }
+            Err(failure) if failure.code == Code::GateFailed => (Outcome::default(), false, failure.message),
+            Err(failure) => return Err(failure),
+        };
+        let mut tail = Tail::new(self.context);
+        tail.push(format!("{said}\n{}", v1_inputs::TEST_GATE).as_bytes());
+        Ok((outcome, test_run::evidence(command, passed, started.elapsed(), &tail)))
+    }
+
+    fn retrospect(&self, step: &Step) -> Result<(Outcome, String)> {
+        let note = text(&json!(step.call.input)["retrospectData"]["lessonsLearned"]);
+        Ok((self.send_unless(step, &["retrospected", "closed"])?, note))
+    }
+
+    fn closeout(&self, step: &Step) -> Result<Outcome> {
+        if !matches!(step.engine_status(), "retrospected" | "closed") {
+            return Err(Code::OutOfOrder.because("cw 1.x closes a unit only after retrospect. Call that first."));
+        }
+        self.send_unless(step, &["closed"])
+    }
+
+    fn abort(&self, step: &Step, reason: &str) -> Result<Outcome> {
+        match step.engine_status() {
+            "aborted" | "closed" => Ok(Outcome::default()),
+            _ => self.send_abort(&step.unit.id, reason),
+        }
+    }
+}
