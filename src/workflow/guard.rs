@@ -1,0 +1,65 @@
+//! Rule 8: a stand-in `cw`, first on PATH, refuses the review commands. It needs no shell parser.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::Workflow;
+use crate::call::Context;
+use crate::engine::cw::{STAND_IN_MARKER, candidates};
+use crate::failure::{Failure, Result};
+use crate::ledger::Ledger;
+
+const SCRIPT: &str = include_str!("stand-in.sh");
+
+/// Tells the stand-in that a test command called it. cw 2.x runs those in a clone, which is another repository.
+const TESTING_VARIABLE: &str = "PI_COUNTERSIGN_TESTING";
+
+fn install(dir: &Path) -> io::Result<()> {
+    let script = dir.join("cw");
+    if dir.join(STAND_IN_MARKER).exists() && fs::read_to_string(&script).is_ok_and(|text| text == SCRIPT) {
+        return Ok(());
+    }
+    fs::create_dir_all(dir)?;
+    fs::write(dir.join(STAND_IN_MARKER), "")?;
+    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    file.write_all(SCRIPT.as_bytes())?;
+    #[cfg(unix)]
+    file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(file.into_temp_path().persist(script)?)
+}
+
+/// The stand-in's directory, if there is a `cw` to stand in for and an open unit to protect.
+fn stand_in(context: &Context, ledger: &Ledger) -> Result<Option<PathBuf>> {
+    if candidates(&context.env).next().is_none()
+        || !ledger.read(&context.cancel, |state| state.open().next().is_some())?
+    {
+        return Ok(None);
+    }
+    let dir = ledger.dir().join("bin");
+    install(&dir).map_err(|error| Failure::io(&format!("write the cw stand-in in {}", dir.display()), error))?;
+    Ok(Some(dir))
+}
+
+pub(super) fn for_tests(context: &Context, ledger: &Ledger) -> Result<Context> {
+    let mut guarded = context.clone();
+    if let Some(dir) = stand_in(context, ledger)? {
+        guarded.env.prepend_path(&dir);
+        guarded.env.set(TESTING_VARIABLE, "1".into());
+    }
+    Ok(guarded)
+}
+
+impl Workflow {
+    /// What to put before a command of the agent's POSIX shell, on the same line.
+    pub fn shell_prefix(&self, context: &Context) -> Result<Option<String>> {
+        // Without a working directory there is nothing to guard, and the shell has its own complaint.
+        let Ok((_, ledger)) = self.locate(context) else { return Ok(None) };
+        Ok(stand_in(context, &ledger)?.map(|dir| {
+            let quoted = format!("'{}'", dir.to_string_lossy().replace('\'', r"'\''"));
+            // Git Bash wants its own form of a Windows path, without the colon.
+            let entry = if cfg!(windows) { format!("\"$(cd {quoted} && pwd)\"") } else { quoted };
+            format!("export PATH={entry}:\"$PATH\"; ")
+        }))
+    }
+}
