@@ -1,0 +1,146 @@
+name: Release
+
+on:
+  push:
+    branches: [main]
+    paths: [package.json]
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  version:
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+    outputs:
+      changed: ${{ steps.compare.outputs.changed }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - id: compare
+        name: Compare the version with the one before this push
+        env:
+          BEFORE: ${{ github.event.before }}
+        run: |
+          # A new branch or a forced push has nothing to compare with, and releases nothing.
+          before=$(git show "$BEFORE:package.json" | jq -r .version) || exit 0
+          if [ "$before" != "$(jq -r .version package.json)" ]; then echo changed=true >>"$GITHUB_OUTPUT"; fi
+
+  build:
+    name: ${{ matrix.target }}
+    needs: version
+    if: needs.version.outputs.changed == 'true'
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: linux-x64-gnu, runner: ubuntu-24.04 }
+          - { target: linux-x64-musl, runner: ubuntu-24.04 }
+          - { target: linux-arm64-gnu, runner: ubuntu-24.04-arm }
+          - { target: linux-arm64-musl, runner: ubuntu-24.04-arm }
+          - { target: darwin-x64, runner: macos-15-intel }
+          - { target: darwin-arm64, runner: macos-15 }
+          - { target: win32-x64-msvc, runner: windows-2025 }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: 24
+          package-manager-cache: false
+
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+      - name: Build for glibc 2.17 or musl
+        if: runner.os == 'Linux'
+        run: |
+          node scripts/dist.mts "$TARGET"
+          cp "target/dist/countersign.$TARGET.node" .
+      - name: Build for macOS 11
+        if: runner.os == 'macOS'
+        run: MACOSX_DEPLOYMENT_TARGET=11.0 node scripts/build.mjs
+      - name: Build with the C runtime linked in
+        if: runner.os == 'Windows'
+        run: RUSTFLAGS=-Ctarget-feature=+crt-static node scripts/build.mjs
+
+      - name: Smoke test
+        if: ${{ !endsWith(matrix.target, '-musl') }}
+        run: node scripts/smoke.cjs
+      - name: Smoke test on Alpine
+        if: endsWith(matrix.target, '-musl')
+        run: docker run --rm -v "$PWD:/package:ro" node:24-alpine sh -c 'apk add git && node /package/scripts/smoke.cjs'
+      - name: Test in Pi
+        if: endsWith(matrix.target, '-gnu')
+        run: |
+          npm ci --ignore-scripts
+          npx vitest run
+
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: addon-${{ matrix.target }}
+          path: countersign.${{ matrix.target }}.node
+          if-no-files-found: error
+
+  pack:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: addon-*
+          merge-multiple: true
+          path: target/dist
+      - run: npm ci --ignore-scripts
+      - name: Name the repository, which provenance requires
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+      - run: node scripts/dist.mts --pack-only
+      - name: Inspect the tarball and install it
+        run: |
+          tar -tvzf target/dist/*.tgz
+          node scripts/check-installs.mts --from target/dist/*.tgz tarball library
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: tarball
+          path: target/dist/*.tgz
+          if-no-files-found: error
+
+  # The one job that can publish runs none of the project's code.
+  publish:
+    needs: pack
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    environment: npm
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: tarball
+      - run: npm publish ./*.tgz --provenance --access public
