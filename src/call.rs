@@ -7,23 +7,9 @@ use serde_json::Value;
 use crate::failure::{Code, Result};
 use crate::input::{self, Object};
 use crate::ledger::Status;
-use crate::process::{Cancel, Environment};
 use crate::roles::{Action, Role};
 use crate::settings::Settings;
 use crate::text::{self, MAX_INPUT_BYTES, excerpt};
-
-/// Receives a few printable lines about a slow step, now and then.
-pub type Progress = std::sync::Arc<dyn Fn(String) + Send + Sync>;
-
-/// Where and how a call runs. All of it comes from the caller, none from this process.
-#[derive(Clone)]
-pub struct Context {
-    pub cwd: std::path::PathBuf,
-    pub env: Environment,
-    pub settings: Settings,
-    pub cancel: Cancel,
-    pub progress: Option<Progress>,
-}
 
 /// A tool's arguments, unchecked.
 #[derive(Clone, Debug, Default)]

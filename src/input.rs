@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::failure::{Code, Result};
@@ -13,14 +14,34 @@ pub type Object = Map<String, Value>;
 /// More problems than this help nobody.
 const MAX_PROBLEMS: usize = 20;
 
+const MAX_DEPTH: usize = 128;
+
+/// Asked before parsing: what precedes the deep part can take a hundred times its size once parsed.
+fn is_too_deep(text: &str) -> bool {
+    let (mut bytes, mut depth, mut is_quoted) = (text.bytes(), 0_usize, false);
+    while let Some(byte) = bytes.next().filter(|_| depth <= MAX_DEPTH) {
+        match (byte, is_quoted) {
+            (b'"', _) => is_quoted = !is_quoted,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    depth > MAX_DEPTH
+}
+
 /// Parses a JSON object. The error completes a sentence about the text.
 pub fn parse_object(text: &str) -> Result<Object, String> {
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+    if is_too_deep(text) {
+        return Err(format!("is nested deeper than the limit of {MAX_DEPTH} levels"));
+    }
+    let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    // Its own limit is one level short of ours.
+    parser.disable_recursion_limit();
+    match Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)) {
         Ok(Value::Object(object)) => Ok(object),
         Ok(_) => Err("must be a JSON object, such as {\"key\":\"value\"}".into()),
-        Err(error) if error.to_string().starts_with("recursion limit") => {
-            Err("reaches the limit of 128 levels of nesting".into())
-        }
         Err(error) => Err(format!("is not valid JSON: {error}")),
     }
 }
@@ -182,8 +203,9 @@ mod tests {
     }
 
     #[test]
-    fn deep_nesting_names_the_limit() {
-        let deep = format!("{{\"a\":{}", "[".repeat(100_000));
-        assert_eq!(parse_object(&deep), Err("reaches the limit of 128 levels of nesting".into()));
+    fn nesting_is_allowed_up_to_the_limit_and_brackets_in_text_do_not_count() {
+        let nested = |depth| parse_object(&format!("{}0{}", r#"{"\"[":"#.repeat(depth), "}".repeat(depth)));
+        assert!(nested(128).is_ok());
+        assert_eq!(nested(129), Err("is nested deeper than the limit of 128 levels".into()));
     }
 }

@@ -5,6 +5,7 @@
 pub mod bindings;
 pub mod bootstrap;
 pub mod call;
+pub mod context;
 pub mod engine;
 pub mod failure;
 pub mod input;

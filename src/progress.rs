@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::call::Context;
+use crate::context::Context;
 use crate::text::{last_lines, printable};
 
 /// Enough for a failure and a summary. It goes into the ledger with every run.

@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use napi::bindgen_prelude::*;
 
-use crate::process::Environment;
+use crate::context::Context;
+use crate::process::{Cancel, Environment};
+use crate::settings::Settings;
 use crate::text::excerpt;
 
 pub fn invalid(message: impl Into<String>) -> Error {
@@ -46,9 +48,25 @@ pub fn environment(env: &Env, given: Option<Object>) -> Result<Environment> {
     Object::keys(&variables)?.into_iter().filter_map(variable).collect()
 }
 
-pub fn directory(given: Option<String>) -> Result<PathBuf> {
+fn directory(given: Option<String>) -> Result<PathBuf> {
     std::path::absolute(given.as_deref().unwrap_or("."))
         .map_err(|error| invalid(format!("cwd must name a directory: {error}.")))
+}
+
+/// `given` holds settings, under the names that they have in a settings file.
+pub fn context(env: &Env, cwd: Option<String>, variables: Option<Object>, given: serde_json::Value) -> Result<Context> {
+    let mut settings = Settings::default();
+    let problems = given.as_object().map(|given| settings.apply(given)).unwrap_or_default();
+    if !problems.is_empty() {
+        return Err(invalid(problems.join(". ") + "."));
+    }
+    let (cwd, env) = (directory(cwd)?, environment(env, variables)?);
+    Ok(Context { cwd, env, settings, cancel: Cancel::default(), progress: None })
+}
+
+/// As text, because JSON would turn NaN into an absent value.
+pub fn number(value: Option<f64>) -> Option<String> {
+    value.map(|value| value.to_string())
 }
 
 /// Calls a method that the object is known to have.

@@ -1,10 +1,12 @@
 //! The only code that knows about Node. It converts values and holds no rule.
 //!
-//! Doc comments here become `index.d.ts`. What `api/` re-exports is public; `pi.rs` serves our own extension.
+//! Doc comments here become `index.d.ts`. What `api/` re-exports is public; `pi/` serves our own extension.
 
 pub mod bootstrap;
 pub mod calls;
 mod convert;
+pub mod cw;
 pub mod pi;
 pub mod results;
 mod task;
+pub mod workflow;

@@ -1,4 +1,4 @@
-//! Results as JavaScript sees them: unions that narrow on `ok`.
+//! A call's result as JavaScript sees it: a union that narrows on `ok`.
 
 use napi::bindgen_prelude::Either;
 use napi_derive::napi;
@@ -71,25 +71,3 @@ pub(super) fn call_result(action: &str, unit_id: Option<String>, result: Result<
         }
     }
 }
-
-#[napi(object, object_from_js = false)]
-pub struct CwFound {
-    #[napi(ts_type = "true")]
-    pub ok: bool,
-    pub path: String,
-    /// Such as `1.6.4`.
-    pub version: String,
-}
-
-#[napi(object, object_from_js = false)]
-pub struct CwNotFound {
-    #[napi(ts_type = "false")]
-    pub ok: bool,
-    /// What is wrong, and the remedy.
-    pub error: String,
-    #[napi(ts_type = "'cw_missing' | 'cw_unusable' | 'timeout' | 'aborted'")]
-    pub code: &'static str,
-}
-
-#[napi]
-pub type CwResolution = Either<CwFound, CwNotFound>;

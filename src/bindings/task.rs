@@ -8,7 +8,7 @@ use napi::bindgen_prelude::*;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 
 use super::convert::{call, invalid};
-use crate::call::Progress;
+use crate::context::Progress;
 use crate::process::Cancel;
 
 /// Weak, so that it never keeps the process alive: the promise does that.
@@ -17,7 +17,8 @@ pub type Listener = ThreadsafeFunction<String, Unknown<'static>, String, Status,
 pub fn progress(listener: Option<Listener>) -> Option<Progress> {
     let listener = listener?;
     Some(Arc::new(move |text| {
-        listener.call(text, ThreadsafeFunctionCallMode::NonBlocking);
+        // With a plain `call`, a listener that throws would end the process, and the test run with it.
+        listener.call_with_return_value(text, ThreadsafeFunctionCallMode::NonBlocking, |_, _| Ok(()));
     }))
 }
 

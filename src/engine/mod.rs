@@ -13,7 +13,8 @@ use serde_json::Value;
 pub use builtin::Builtin;
 pub use inputs::{Judgment, NewUnit, abort_reason};
 
-use crate::call::{Call, Context, Outcome};
+use crate::call::{Call, Outcome};
+use crate::context::Context;
 use crate::failure::{Code, Failure, Result};
 use crate::ledger::{Child, EngineKind, Layer, Plan, Subject, TestRun, Unit};
 use crate::roles::Action;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::call::Context;
+use crate::context::Context;
 use crate::failure::Result;
 use crate::ledger::TestRun;
 use crate::process::{Capture, Spawn};

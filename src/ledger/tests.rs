@@ -1,1 +1,111 @@
+use tempfile::TempDir;
 
+use super::*;
+
+/// Written by version 1 of the format. It must open, whole, in every later release: never regenerate it.
+const SAMPLE_V1: &str = include_str!("../../__test__/fixtures/ledger-v1.jsonl");
+
+fn holding(text: &str) -> (TempDir, Ledger) {
+    let dir = tempfile::tempdir().unwrap();
+    let ledger = Ledger::in_dir(dir.path().to_owned());
+    fs::write(ledger.path(), text).unwrap();
+    (dir, ledger)
+}
+
+fn create(ledger: &Ledger, id: &str) -> Result<()> {
+    let change =
+        Change::Create { layer: Layer::Wave, engine: EngineKind::Builtin, objective: "x".into(), parent: None };
+    ledger.append(&Cancel::default(), |_| Ok(Event::now(id, change, Signature::OUTSIDE, None)))
+}
+
+fn health(ledger: &Ledger) -> Health {
+    ledger.health(&Cancel::default()).unwrap()
+}
+
+fn sound(extra: usize) -> Health {
+    Health { events: SAMPLE_V1.lines().count() + extra, flaw: None }
+}
+
+fn statuses(ledger: &Ledger) -> Vec<String> {
+    let all = |state: &State| state.units().map(|unit| format!("{} {}", unit.id, unit.status())).collect();
+    ledger.read(&Cancel::default(), all).unwrap()
+}
+
+#[test]
+fn the_version_1_sample_opens_whole() {
+    let (_dir, ledger) = holding(SAMPLE_V1);
+    assert_eq!(health(&ledger), sound(0));
+    let expected =
+        ["slice:calc closed", "wave:calc::add closed", "wave:calc::sub aborted", "wave:shell designing", "two aborted"];
+    assert_eq!(statuses(&ledger), expected);
+    for line in SAMPLE_V1.lines() {
+        let kept = serde_json::json!(Event::parse(line.as_bytes()).unwrap());
+        assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
+    }
+}
+
+#[test]
+fn a_ledger_that_an_editor_saved_reads_the_same_and_takes_more() {
+    let expected = statuses(&holding(SAMPLE_V1).1);
+    let saved = [
+        SAMPLE_V1.replace('\n', "\r\n"),
+        format!("\u{feff}{SAMPLE_V1}"),
+        SAMPLE_V1.replace('\n', "\n\n"),
+        SAMPLE_V1.trim().into(),
+    ];
+    for text in saved {
+        let (_dir, ledger) = holding(&text);
+        assert_eq!(statuses(&ledger), expected);
+        create(&ledger, "new").unwrap();
+        assert_eq!(health(&ledger), sound(1));
+    }
+}
+
+#[test]
+fn a_write_that_was_cut_at_any_byte_loses_only_itself() {
+    let (_dir, ledger) = holding(SAMPLE_V1);
+    create(&ledger, "加").unwrap();
+    let whole = fs::read(ledger.path()).unwrap();
+    for length in SAMPLE_V1.len() + 1..whole.len() - 1 {
+        fs::write(ledger.path(), &whole[..length]).unwrap();
+        assert_eq!(health(&ledger), Health { flaw: Some(Flaw::Torn { line: sound(1).events }), ..sound(0) });
+    }
+    create(&ledger, "a").unwrap();
+    assert_eq!(health(&Ledger::in_dir(ledger.dir().into())), sound(1));
+}
+
+#[test]
+fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
+    let with_line_2 = |change: fn(&str) -> String| {
+        let lines =
+            SAMPLE_V1.lines().enumerate().map(|(index, line)| if index == 1 { change(line) } else { line.into() });
+        lines.map(|line| line + "\n").collect::<String>()
+    };
+    let cases = [
+        (with_line_2(|line| line[..40].into()), "line 2 of", "is not an event"),
+        (with_line_2(|_| String::new()), "line 3 of", "does not follow"),
+        (with_line_2(|line| line.replace("\"session\":\"", "\"session\":\"x")), "line 3 of", "does not follow"),
+        (with_line_2(|_| r#"{"v":2}"#.into()), "line 2 of", "needs a newer pi-countersign"),
+    ];
+    for (text, line, problem) in cases {
+        // A ledger that was open before the damage notices it too.
+        let (_dir, ledger) = holding(SAMPLE_V1);
+        assert_eq!(health(&ledger), sound(0));
+        fs::write(ledger.path(), &text).unwrap();
+        let Failure { code, message } = create(&ledger, "new").unwrap_err();
+        assert!(code == Code::LedgerDamaged && message.contains(line) && message.contains(problem), "{message}");
+        assert_eq!(fs::read_to_string(ledger.path()).unwrap(), text);
+        fs::write(ledger.path(), SAMPLE_V1).unwrap();
+        assert_eq!(create(&ledger, "new"), Ok(()));
+    }
+}
+
+#[test]
+fn an_event_that_makes_no_sense_is_never_written() {
+    let (_dir, ledger) = holding(SAMPLE_V1);
+    assert_eq!(
+        create(&ledger, "slice:calc").unwrap_err().message,
+        "This step creates slice:calc, which already exists."
+    );
+    assert_eq!(fs::read_to_string(ledger.path()).unwrap(), SAMPLE_V1);
+}

@@ -22,7 +22,7 @@ pub use output::{Capture, MAX_OUTPUT_BYTES};
 use output::{Sink, Stream};
 use tree::Tree;
 
-use crate::call::Context;
+use crate::context::Context;
 use crate::failure::{Code, Result};
 use crate::text::last_lines;
 

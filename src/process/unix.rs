@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
 use super::{Cancel, Environment, Event, report_exit};
 
@@ -52,8 +52,9 @@ impl Tree {
 
     pub fn ask_to_stop(&mut self) {
         self.stopping = true;
-        // A group that was stopped, for instance by reading the terminal, could not act on a signal.
-        let _ = kill_process_group(self.group(), Signal::CONT);
+        // The tree stands still while the watchdog lists it, or a process could leave the group unseen.
+        let _ = kill_process_group(self.group(), Signal::STOP);
+        let _ = kill_process(self.group(), Signal::CONT);
         if let Some(orders) = &mut self.watchdog.stdin {
             let _ = orders.write_all(b"\n");
         }

@@ -33,6 +33,7 @@ collect() {
 
 collect
 kill -s TERM -- $groups 0
+kill -s CONT -- $groups 0
 if [ "$host" ]; then read -r _; else sleep 1; fi
 collect
 kill -s KILL -- $groups 0

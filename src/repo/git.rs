@@ -1,7 +1,7 @@
 //! The questions that we ask git. None of them changes the repository.
 
 use super::Repo;
-use crate::call::Context;
+use crate::context::Context;
 use crate::failure::{Code, Result};
 use crate::process::{Finished, Spawn};
 use crate::text::{excerpt, short};

@@ -1,7 +1,7 @@
 //! What a person sees of the ledger: the unit tree, one unit's log, and the footer line.
 
 use super::{describe_run, who};
-use crate::call::Context;
+use crate::context::Context;
 use crate::failure::Result;
 use crate::ledger::{Change, Event, Ledger, Next, State, Status, Subject, Unit, Verdict};
 use crate::text::{count, excerpt, last_lines, list, list_by, printable, short, some_of};

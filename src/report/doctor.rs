@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::bootstrap::{subagent_tool, todo_tool};
-use crate::call::Context;
+use crate::context::Context;
 use crate::engine::cw::{Cw, INSTALL};
 use crate::engine::{self, Choice};
 use crate::failure::{Code, Result};

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Workflow;
-use crate::call::Context;
+use crate::context::Context;
 use crate::engine::cw::{STAND_IN_MARKER, candidates};
 use crate::failure::{Failure, Result};
 use crate::ledger::Ledger;

@@ -3,7 +3,8 @@
 use super::Workflow;
 use super::identity::Caller;
 use super::rules::Rules;
-use crate::call::{Context, Outcome};
+use crate::call::Outcome;
+use crate::context::Context;
 use crate::engine::{self, Builtin, Choice, Engine, cw::Cw};
 use crate::failure::{Code, Result};
 use crate::ledger::{EngineKind, Ledger, State, Subject, Unit};

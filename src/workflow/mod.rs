@@ -22,7 +22,8 @@ use job::Job;
 pub use person::Decision;
 pub use reviewer::Launch;
 
-use crate::call::{Arguments, Call, Context, Outcome};
+use crate::call::{Arguments, Call, Outcome};
+use crate::context::Context;
 use crate::failure::Result;
 use crate::ledger::{Content, Ledger};
 use crate::repo::Repo;

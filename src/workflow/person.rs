@@ -5,7 +5,8 @@ use strum::{Display, EnumString};
 
 use super::identity::Caller;
 use super::{Workflow, job::Job};
-use crate::call::{Call, Context, Outcome};
+use crate::call::{Call, Outcome};
+use crate::context::Context;
 use crate::failure::Result;
 use crate::input::Object;
 use crate::ledger::{Unit, Verdict};

@@ -4,7 +4,8 @@ mod design;
 mod reads;
 
 use super::{Engine, Step, inputs, parent_has_no_commit, test_run};
-use crate::call::{Call, Context, Outcome};
+use crate::call::{Call, Outcome};
+use crate::context::Context;
 use crate::failure::Result;
 use crate::ledger::{Child, EngineKind, Layer, Ledger, Plan, TestRun};
 use crate::repo::Repo;

@@ -2,7 +2,6 @@
 
 mod resolve;
 mod v1;
-mod v1_inputs;
 mod v2;
 
 use std::path::PathBuf;
@@ -14,7 +13,8 @@ use v1::V1;
 use v2::V2;
 
 use super::Engine;
-use crate::call::{Arguments, Call, Context, Outcome};
+use crate::call::{Arguments, Call, Outcome};
+use crate::context::Context;
 use crate::failure::{Code, Result};
 use crate::ledger::EngineKind;
 use crate::process::Finished;

@@ -6,7 +6,7 @@ use std::sync::{Mutex, TryLockError};
 use std::time::{Duration, SystemTime};
 
 use super::Cw;
-use crate::call::Context;
+use crate::context::Context;
 use crate::failure::{Code, Failure, Result};
 use crate::ledger::EngineKind;
 use crate::process::{Environment, Spawn};

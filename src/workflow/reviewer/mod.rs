@@ -9,7 +9,8 @@ use transcript::Transcript;
 
 use super::identity::Caller;
 use super::{Actor, Workflow, job::Job};
-use crate::call::{Arguments, Call, Context, Outcome};
+use crate::call::{Arguments, Call, Outcome};
+use crate::context::Context;
 use crate::failure::{Code, Result};
 use crate::ledger::Subject;
 use crate::process::{Capture, Spawn};

@@ -3,99 +3,28 @@
 //! Its states only move forwards: it takes one commit and one passing test run, and cannot record a reject.
 //! A step that it has already passed is therefore kept in the ledger alone, and later test runs are our own.
 
+mod commands;
+mod inputs;
+
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::{Cw, flag, items, prose_flag, succeeded, text, texts, unreadable, v1_inputs};
-use crate::call::{Call, Context, Outcome};
-use crate::engine::{Engine, Judgment, NewUnit, Observed, Step, abort_reason, parent_has_no_commit, test_run};
+use super::{Cw, flag, items, prose_flag, text, texts};
+use crate::call::{Call, Outcome};
+use crate::context::Context;
+use crate::engine::{Engine, Judgment, NewUnit, Observed, Step, parent_has_no_commit, test_run};
 use crate::failure::{Code, Result};
-use crate::input::Object;
 use crate::ledger::{Child, EngineKind, Layer, Plan, Subject, TestRun, Unit, Verdict};
-use crate::process::Spawn;
 use crate::progress::Tail;
 use crate::repo::Repo;
-use crate::roles::{Action, Role};
+use crate::roles::Action;
 use crate::text::list_by;
 
 pub struct V1<'a> {
     pub cw: Cw,
     pub context: &'a Context,
     pub repo: &'a Repo,
-}
-
-impl V1<'_> {
-    /// Never with `--workspace`, which would move the test run out of a linked worktree.
-    fn run(&self, args: &[String], input: Option<&Object>) -> Result<Outcome> {
-        let mut spawn = Spawn::new(self.context, &self.cw.path).args(args);
-        if let Some(input) = input {
-            spawn = spawn.args(["--input=-"]).stdin(json!(input).to_string());
-        }
-        let mut tail = Tail::new(self.context);
-        succeeded(spawn.watch(|quiet| tail.push(quiet))?)
-    }
-
-    /// A failed gate exits with 0, so a write has succeeded only if its answer says `ok`.
-    fn write(&self, args: &[String], input: Option<&Object>) -> Result<Outcome> {
-        let outcome = self.run(args, input)?;
-        let answer = outcome.data.as_ref().unwrap_or(&Value::Null);
-        match answer["ok"].as_bool() {
-            Some(true) => Ok(outcome),
-            Some(false) => Err(Code::GateFailed.because(format!("cw's gate said no: {}", text(&answer["error"])))),
-            None => Err(unreadable(&outcome)),
-        }
-    }
-
-    fn write_unit(&self, call: &Call, input: &Object) -> Result<Outcome> {
-        self.write(&[call.action.to_string(), flag("unitId", call.unit()?)], Some(input))
-    }
-
-    /// One call, as cw 1.x wants it.
-    pub fn send(&self, call: &Call) -> Result<Outcome> {
-        if let Some(subject) = Subject::of(call.action) {
-            return self.send_review(call, subject, &self.judgment(call)?);
-        }
-        match call.action {
-            action if action.is_read() => self.read(call),
-            Action::Create => {
-                let new = NewUnit::parse(&call.input)?;
-                let unit_id = Some(self.id_for(&new)?);
-                Ok(Outcome { unit_id, ..self.create(&new)? })
-            }
-            Action::Execute => {
-                let id = call.unit()?;
-                call.role.allow_execute(id, id.starts_with("wave:"))?;
-                let mut args = vec!["execute".into(), flag("unitId", id)];
-                args.extend(call.commit.as_deref().map(|commit| flag("commitHash", commit)));
-                self.write(&args, None)
-            }
-            Action::Abort => self.send_abort(call.unit()?, &abort_reason(&call.input)?),
-            _ => self.write_unit(call, &call.input),
-        }
-    }
-
-    fn send_review(&self, call: &Call, subject: Subject, judgment: &Judgment) -> Result<Outcome> {
-        if judgment.verdict == Verdict::Fail {
-            return Err(Code::Unsupported.because("cw 1.x cannot record a reject. A Workflow keeps it in the ledger."));
-        }
-        let layer = call.unit()?.split(':').next().and_then(|layer| layer.parse().ok()).unwrap_or(Layer::Wave);
-        self.write_unit(call, &v1_inputs::review(subject, layer, judgment))
-    }
-
-    fn send_abort(&self, id: &str, reason: &str) -> Result<Outcome> {
-        self.write(&["abort".into(), flag("unitId", id), prose_flag("reason", reason)], None)
-    }
-
-    /// Sends the step, unless cw has passed it already.
-    fn send_unless(&self, step: &Step, passed: &[&str]) -> Result<Outcome> {
-        if passed.contains(&step.engine_status()) { Ok(Outcome::default()) } else { self.send(step.call) }
-    }
-
-    fn look(&self, id: &str) -> Result<Observed> {
-        let status = self.read(&Call::bare(Role::Lead, Action::Status, id))?;
-        self.interpret(&status).ok_or_else(|| unreadable(&status))
-    }
 }
 
 const PAST_EXECUTE: [&str; 5] = ["executing", "tested", "exec-reviewed", "retrospected", "closed"];
@@ -106,7 +35,7 @@ impl Engine for V1<'_> {
     }
 
     fn example(&self, action: Action, layer: Layer) -> Option<String> {
-        v1_inputs::example(action, layer)
+        inputs::example(action, layer)
     }
 
     fn remark(&self, unit: &Unit) -> Option<&'static str> {
@@ -180,7 +109,7 @@ impl Engine for V1<'_> {
     }
 
     fn judgment(&self, call: &Call) -> Result<Judgment> {
-        Judgment::parse(&call.input, Subject::of(call.action).map(v1_inputs::judgment_key))
+        Judgment::parse(&call.input, Subject::of(call.action).map(inputs::judgment_key))
     }
 
     fn review(&self, step: &Step, subject: Subject, judgment: &Judgment) -> Result<(Outcome, usize)> {
@@ -228,7 +157,7 @@ impl Engine for V1<'_> {
             Err(failure) => return Err(failure),
         };
         let mut tail = Tail::new(self.context);
-        tail.push(format!("{said}\n{}", v1_inputs::TEST_GATE).as_bytes());
+        tail.push(format!("{said}\n{}", inputs::TEST_GATE).as_bytes());
         Ok((outcome, test_run::evidence(command, passed, started.elapsed(), &tail)))
     }
 

@@ -1,0 +1,151 @@
+//! The `Workflow` class.
+
+use std::sync::Arc;
+
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde_json::json;
+
+use super::calls::Call;
+use super::convert::{self, context, invalid, number};
+use super::results::call_result;
+use super::task::{self, Listener};
+use crate::context::Context;
+use crate::workflow;
+
+#[napi(object, object_to_js = false)]
+#[derive(Default)]
+pub struct WorkflowOptions<'env> {
+    /// Any directory in the repository. Default: the process's working directory.
+    pub cwd: Option<String>,
+    /// The whole environment of child processes, PATH included. Default: `process.env`, as it is now.
+    #[napi(ts_type = "Record<string, string | undefined>")]
+    pub env: Option<Object<'env>>,
+    /// The engine for new units. Default: `auto`.
+    #[napi(ts_type = "'auto' | 'cw' | 'builtin'")]
+    pub engine: Option<String>,
+    /// The limit on each child process. Default: 300.
+    pub timeout_seconds: Option<f64>,
+    /// The failed reviews after which a unit waits for a person. Default: 5.
+    pub max_review_rounds: Option<f64>,
+    /// Makes a failure of anything that cw writes to stderr. Default: false.
+    pub fail_on_stderr: Option<bool>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct PastCall {
+    pub tool: String,
+    /// The call's `action` parameter, if it had one.
+    pub action: Option<String>,
+}
+
+/// Who is calling. Take it from your host, never from a model's arguments.
+#[napi(object, object_to_js = false)]
+pub struct Actor<'env> {
+    pub session_id: String,
+    pub model: Option<String>,
+    /// The ids of the sessions that this one was forked or cloned from.
+    #[napi(ts_type = "ReadonlyArray<string>")]
+    pub ancestors: Option<Object<'env>>,
+    /// The tool calls of this session and those. One that could have shaped the work bars a review.
+    #[napi(ts_type = "ReadonlyArray<PastCall>")]
+    pub history: Option<Object<'env>>,
+}
+
+impl TryFrom<Actor<'_>> for workflow::Actor {
+    type Error = Error;
+
+    fn try_from(actor: Actor) -> Result<Self> {
+        if actor.session_id.trim().is_empty() {
+            return Err(invalid("sessionId must not be empty."));
+        }
+        let history = convert::list("history", actor.history)?.into_iter();
+        Ok(Self {
+            session: actor.session_id,
+            model: actor.model,
+            ancestors: convert::list("ancestors", actor.ancestors)?,
+            history: history.map(|PastCall { tool, action }| workflow::PastCall { tool, action }).collect(),
+        })
+    }
+}
+
+#[napi(object, object_to_js = false)]
+#[derive(Default)]
+pub struct RunOptions<'env> {
+    /// Ends the whole process tree. The promise then resolves with the failure `aborted`.
+    #[napi(ts_type = "AbortSignal")]
+    pub signal: Option<Object<'env>>,
+    /// Gets the elapsed time and a test run's last lines, about twice a second.
+    #[napi(ts_type = "(text: string) => void")]
+    pub on_progress: Option<Listener>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct Decision {
+    #[napi(ts_type = "'approve' | 'reject' | 'abort'")]
+    pub decision: String,
+    pub unit_id: String,
+    pub comment: Option<String>,
+}
+
+pub(super) fn decision(name: &str) -> Result<workflow::Decision> {
+    convert::word("decision", name, "approve, reject or abort")
+}
+
+/// A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained.
+#[napi]
+pub struct Workflow {
+    inner: Arc<workflow::Workflow>,
+    context: Context,
+}
+
+#[napi]
+impl Workflow {
+    /// Touches no file and starts nothing.
+    #[napi(constructor, catch_unwind, strict)]
+    pub fn new(env: &Env, options: Option<WorkflowOptions>) -> Result<Self> {
+        let options = options.unwrap_or_default();
+        let settings = json!({
+            "engine": options.engine,
+            "timeoutSeconds": number(options.timeout_seconds),
+            "maxReviewRounds": number(options.max_review_rounds),
+            "failOnStderr": options.fail_on_stderr,
+        });
+        Ok(Self { inner: Arc::default(), context: context(env, options.cwd, options.env, settings)? })
+    }
+
+    /// Takes one action as `actor`. A failure is a result; only misuse throws.
+    #[napi(catch_unwind, strict, ts_return_type = "Promise<CallResult>")]
+    pub fn run<'env>(
+        &self,
+        env: &'env Env,
+        actor: Actor,
+        call: Call,
+        options: Option<RunOptions>,
+    ) -> Result<Object<'env>> {
+        let (actor, (role, arguments)) = (actor.try_into()?, call.split()?);
+        let RunOptions { signal, on_progress } = options.unwrap_or_default();
+        let (inner, context) =
+            (self.inner.clone(), Context { progress: task::progress(on_progress), ..self.context.clone() });
+        task::spawn(env, signal, move |cancel| {
+            let result = inner.run(&Context { cancel, ..context }, &actor, role, &arguments);
+            call_result(&arguments.action, arguments.unit_id, result)
+        })
+    }
+
+    /// Records a person's decision on a unit's current design or code. Call it only after that person has confirmed.
+    #[napi(catch_unwind, strict, ts_return_type = "Promise<CallResult>")]
+    pub fn decide<'env>(
+        &self,
+        env: &'env Env,
+        decision: Decision,
+        options: Option<RunOptions>,
+    ) -> Result<Object<'env>> {
+        let Decision { decision, unit_id, comment } = decision;
+        let (decision, inner, context) = (self::decision(&decision)?, self.inner.clone(), self.context.clone());
+        task::spawn(env, options.and_then(|options| options.signal), move |cancel| {
+            let result = inner.decide(&Context { cancel, ..context }, decision, &unit_id, &comment.unwrap_or_default());
+            call_result(&decision.to_string(), Some(unit_id), result)
+        })
+    }
+}
