@@ -4,9 +4,12 @@ import { join } from "node:path";
 export const FAKE_CW1 = join(import.meta.dirname, "fake-cw1.cjs");
 export const FAKE_CW2 = join(import.meta.dirname, "fake-cw2.cjs");
 
-/** Passes only if `<slug>.txt` says "right", and reports in the ways that both cw versions look for. */
+/**
+ * Passes only if `<slug>.txt` says "right", and reports in the ways that both cw versions look for.
+ * It finds the file by a pattern, because cw 2.x takes a file that a command names for a test.
+ */
 export const check = (slug) =>
-  `if grep -q right ${slug}.txt; then echo "A1 PASS"; echo "1 passed"; else echo "A1 FAIL"; echo "1 failed"; exit 1; fi`;
+  `if grep -q right ${slug}.tx?; then echo "A1 PASS"; echo "1 passed"; else echo "A1 FAIL"; echo "1 failed"; exit 1; fi`;
 
 const SPLIT = [
   { slug: "add", dependsOn: [] },

@@ -37,12 +37,12 @@ export function apiSession(project, sessionId, options = {}) {
 }
 
 export function ok({ details, isError, text }) {
-  expect({ isError, text }).toMatchObject({ isError: false });
+  expect(isError, text).toBe(false);
   return details;
 }
 
 export function refused({ details, isError, text }, code, words = "") {
-  expect({ isError, code: details?.code, text }).toMatchObject({ isError: true, code });
+  expect({ isError, code: details?.code }, text).toEqual({ isError: true, code });
   expect(text).toMatch(words);
 }
 
