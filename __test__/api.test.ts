@@ -38,7 +38,12 @@ test("a skill reads the same however it was saved, and one that cannot be read i
 
 test("injection adds one message, keeps the others as they are, and is idempotent", () => {
   const text = buildBootstrap();
-  const messages = Object.freeze([{ role: "system" }, { role: "compactionSummary" }, { role: "user", content: "\uD800" }, null]);
+  const messages = Object.freeze([
+    { role: "system" },
+    { role: "compactionSummary" },
+    { role: "user", content: "\uD800" },
+    null,
+  ]);
   const injected = injectBootstrap(messages, text);
   expect(injected).toEqual(messages.toSpliced(2, 0, { role: "user", content: [{ type: "text", text }], timestamp: 0 }));
   expect(injected[3]).toBe(messages[2]);
@@ -83,7 +88,11 @@ test.each([
 
 test("Rust enforces the whitelist for callers that have no schema", async () => {
   const { author } = apiWave();
-  refused(await author.call("cw_dev", { action: "exec-review", unitId: "wave:add" }), "not_allowed", /rule 1.*cw_review/);
+  refused(
+    await author.call("cw_dev", { action: "exec-review", unitId: "wave:add" }),
+    "not_allowed",
+    /rule 1.*cw_review/,
+  );
 });
 
 test("a signal is listened to only while the call runs, and keeps its onabort", async () => {
@@ -100,7 +109,11 @@ test("the history and ancestors that a host passes bar a review, and a person ca
   await it.run("create", "design");
   const call = { role: "review", action: "design-review", unitId: it.unitId, input: '{"verdict":"pass"}' };
   for (const past of [{ ancestors: ["author"] }, { history: [{ tool: "edit" }] }]) {
-    expect(await it.reviewer.workflow.run({ sessionId: "new", ...past }, call)).toMatchObject({ code: "not_independent" });
+    expect(await it.reviewer.workflow.run({ sessionId: "new", ...past }, call)).toMatchObject({
+      code: "not_independent",
+    });
   }
-  expect(await it.author.workflow.decide({ decision: "approve", unitId: it.unitId })).toMatchObject({ status: "design-reviewed" });
+  expect(await it.author.workflow.decide({ decision: "approve", unitId: it.unitId })).toMatchObject({
+    status: "design-reviewed",
+  });
 });

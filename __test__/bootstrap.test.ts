@@ -9,7 +9,8 @@ import { openPi, scratch } from "./support/fixtures.ts";
 
 const READ = order({ name: "read", args: { path: "README.md" } });
 const bootstraps = ({ messages }) => messages.map(textOf).filter((text) => text.startsWith("<EXTREMELY_IMPORTANT>"));
-const copies = async (pi, prompt = READ) => (await pi.prompt(prompt)).requests.map((request) => bootstraps(request).length);
+const copies = async (pi, prompt = READ) =>
+  (await pi.prompt(prompt)).requests.map((request) => bootstraps(request).length);
 const skills = (request) => [...textOf(request.messages[0]).matchAll(/<name>(.*)<\/name>/g)].map((match) => match[1]);
 
 function copyOfPackage(project, dir = join(project.root, "package")) {
@@ -36,9 +37,15 @@ test("always: the same bytes in every request, through a retry and a compaction,
 
 test("once: from a start or a compaction to the end of that run", async () => {
   const pi = await openPi(scratch(), { args: ["--countersign-bootstrap", "once"] });
-  expect([await copies(pi), await copies(pi)]).toEqual([[1, 1], [0, 0]]);
+  expect([await copies(pi), await copies(pi)]).toEqual([
+    [1, 1],
+    [0, 0],
+  ]);
   await pi.command({ type: "compact" });
-  expect([await copies(pi), await copies(pi)]).toEqual([[1, 1], [0, 0]]);
+  expect([await copies(pi), await copies(pi)]).toEqual([
+    [1, 1],
+    [0, 0],
+  ]);
 });
 
 test("off: none, and the skills stay", async () => {
@@ -50,9 +57,15 @@ test("off: none, and the skills stay", async () => {
 test("a quoted marker changes nothing, and another package's bootstrap means that we add none", async () => {
   const project = scratch();
   expect(await copies(await openPi(project), `What is this? ${buildBootstrap()}`)).toEqual([1]);
-  const theirs = "<EXTREMELY_IMPORTANT>\nsuperpowers:using-superpowers bootstrap for pi\nTheirs\n</EXTREMELY_IMPORTANT>";
+  const theirs =
+    "<EXTREMELY_IMPORTANT>\nsuperpowers:using-superpowers bootstrap for pi\nTheirs\n</EXTREMELY_IMPORTANT>";
   const message = JSON.stringify({ role: "user", content: [{ type: "text", text: theirs }], timestamp: 0 });
-  project.write({ "extensions/other.ts": `export default (pi) => pi.on("context", (event) => ({ messages: [${message}, ...event.messages] }));` }, project.agentDir);
+  project.write(
+    {
+      "extensions/other.ts": `export default (pi) => pi.on("context", (event) => ({ messages: [${message}, ...event.messages] }));`,
+    },
+    project.agentDir,
+  );
   expect(bootstraps((await (await openPi(project)).prompt("Hello.")).requests[0])).toEqual([theirs]);
 });
 
@@ -76,7 +89,9 @@ test("settings come from the agent dir, then from a project if it is trusted, an
   project.write({ ".pi/countersign.json": '{"bootstrap":"always"}' });
   const untrusted = await openPi(project, { args: ["--no-approve"] });
   expect(await copies(untrusted)).toEqual([0, 0]);
-  expect(untrusted.events.find(({ method }) => method === "notify").message).toMatch(/"engin" is not a known key.*engine/);
+  expect(untrusted.events.find(({ method }) => method === "notify").message).toMatch(
+    /"engin" is not a known key.*engine/,
+  );
   expect(await copies(await openPi(project, { args: ["--approve"] }))).toEqual([1, 1]);
 });
 
@@ -117,7 +132,8 @@ test.each([
 
 test("all that we add to a request is at most 9,500 bytes, installed where Pi puts an npm package", async () => {
   const project = scratch();
-  const size = async (options) => Buffer.byteLength(JSON.stringify((await (await openPi(project, options)).prompt("Hello.")).requests[0]));
+  const size = async (options) =>
+    Buffer.byteLength(JSON.stringify((await (await openPi(project, options)).prompt("Hello.")).requests[0]));
   const bare = await size({ extension: false });
   const { dir } = copyOfPackage(project, join(project.agentDir, "npm/node_modules/pi-countersign"));
   const added = (await size({ extension: false, settings: { packages: [dir] } })) - bare;

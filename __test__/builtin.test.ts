@@ -3,7 +3,19 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { builtin, check } from "./support/engines.ts";
-import { apiSession, apiWave, expectEnded, ledgerEvents, ledgerPath, ok, PASS, refused, scratch, stubbornCommand, wave } from "./support/fixtures.ts";
+import {
+  apiSession,
+  apiWave,
+  expectEnded,
+  ledgerEvents,
+  ledgerPath,
+  ok,
+  PASS,
+  refused,
+  scratch,
+  stubbornCommand,
+  wave,
+} from "./support/fixtures.ts";
 
 const entry = (slug, more = {}) => ({ slug, objective: `Do ${slug}`, ...more });
 
@@ -56,7 +68,11 @@ describe("parents", () => {
       "  wave:s::b [aborted] Do b",
       "  wave:s::c [created] Do c",
     ]);
-    refused(await it.call("replan", "slice:s", { reason: "x", summary: "x", split: [entry("b")] }), "bad_input", "was aborted");
+    refused(
+      await it.call("replan", "slice:s", { reason: "x", summary: "x", split: [entry("b")] }),
+      "bad_input",
+      "was aborted",
+    );
   });
 
   test("bad input gets every problem at once, with a right input", async () => {
@@ -77,7 +93,9 @@ describe("parents", () => {
     const child = wave({ ...it, slug: "a", unitId: "wave:s::a" });
     await child.run("design", "test");
     ok(await child.reviewCode({ verdict: "FAIL", comment: "Mind the sign" }));
-    const { stdout } = ok(await apiSession(it.project, "fresh").call("cw_dev", { action: "handoff", unitId: child.unitId }));
+    const { stdout } = ok(
+      await apiSession(it.project, "fresh").call("cw_dev", { action: "handoff", unitId: child.unitId }),
+    );
     expect(stdout).toMatch(/fix the findings.*Do a.*slice:s.*Parts.*It is right.*Mind the sign.*1 passed/s);
   });
 });
@@ -119,9 +137,15 @@ describe("test runs", () => {
 
   test("a timeout ends the whole tree, and progress shows the last lines meanwhile", async () => {
     let stubborn;
-    const it = await ready((project) => `echo compiling; ${(stubborn = stubbornCommand(project)).command}`, { timeoutSeconds: 5 });
+    const it = await ready((project) => `echo compiling; ${(stubborn = stubbornCommand(project)).command}`, {
+      timeoutSeconds: 5,
+    });
     const reports = [];
-    const running = it.author.call("cw_dev", { action: "test", unitId: it.unitId }, { onProgress: (text) => reports.push(text) });
+    const running = it.author.call(
+      "cw_dev",
+      { action: "test", unitId: it.unitId },
+      { onProgress: (text) => reports.push(text) },
+    );
     const pid = await stubborn.started();
     refused(await running, "timeout", /timeoutSeconds.*compiling/s);
     await expectEnded(pid);
@@ -207,7 +231,11 @@ describe("inputs", () => {
   test("an unknown unit is answered with the open ones, and a taken slug is refused", async () => {
     const it = apiWave();
     ok(await it.create());
-    refused(await it.author.call("cw_dev", { action: "status", unitId: "add" }), "unknown_unit", "Open units: wave:add");
+    refused(
+      await it.author.call("cw_dev", { action: "status", unitId: "add" }),
+      "unknown_unit",
+      "Open units: wave:add",
+    );
     refused(await it.create(), "out_of_order", "already exists");
   });
 });

@@ -108,13 +108,17 @@ describe.each(CW_ENGINES)("$name", (engine) => {
 
   test("a commit that looks like a number works, and so does text that looks like a flag or a number", async () => {
     const it = apiWave(engine);
-    for (const [slug, objective] of [["add", "--help"], ["year", "2026"]]) {
+    for (const [slug, objective] of [
+      ["add", "--help"],
+      ["year", "2026"],
+    ]) {
       ok(await it.author.call("cw_lead", { action: "create", input: { layer: "wave", slug, objective } }));
     }
     refused(await it.author.call("cw_dev", { action: "status", unitId: "--help" }), "unknown_unit");
     await it.run("design", "reviewDesign");
     let hash = "";
-    for (let serial = 0; !/^\d{5}/.test(hash); serial++) hash = it.project.git("commit-tree", "HEAD^{tree}", "-m", `${serial}`);
+    for (let serial = 0; !/^\d{5}/.test(hash); serial++)
+      hash = it.project.git("commit-tree", "HEAD^{tree}", "-m", `${serial}`);
     ok(await it.execute(hash.slice(0, 5)));
     expect(ok(await it.status()).stdout).toContain(hash);
     refused(await it.execute("--all"), "git_failed", "names no commit");
@@ -123,9 +127,15 @@ describe.each(CW_ENGINES)("$name", (engine) => {
   test("wrong input comes back with a right one, which cw accepts", async () => {
     const it = apiWave(engine);
     ok(await it.create());
-    const { text, isError } = await it.author.call("cw_wave", { action: "design", unitId: it.unitId, input: builtin.design("true") });
+    const { text, isError } = await it.author.call("cw_wave", {
+      action: "design",
+      unitId: it.unitId,
+      input: builtin.design("true"),
+    });
     expect(isError).toBe(true);
-    it.project.write({ "design.json": Buffer.from(`\uFEFF${/A right input for design: (.*)/.exec(text)[1]}`, "utf16le") });
+    it.project.write({
+      "design.json": Buffer.from(`\uFEFF${/A right input for design: (.*)/.exec(text)[1]}`, "utf16le"),
+    });
     ok(await it.author.call("cw_wave", { action: "design", unitId: it.unitId, inputFile: "design.json" }));
   });
 
@@ -133,9 +143,17 @@ describe.each(CW_ENGINES)("$name", (engine) => {
     const it = apiWave(engine);
     const design = (name) => {
       it.project.write({ "design.json": JSON.stringify(engine.design(check("add"), name)) });
-      shell(it.project, engine === cw1 ? "cw design --unitId=wave:add --input=design.json" : "cw evidence submit --kind=spec --unit=add --file=design.json");
+      shell(
+        it.project,
+        engine === cw1
+          ? "cw design --unitId=wave:add --input=design.json"
+          : "cw evidence submit --kind=spec --unit=add --file=design.json",
+      );
     };
-    shell(it.project, engine === cw1 ? "cw create wave --slug=add --objective=Sums" : "cw create --id=add --brief=README.md");
+    shell(
+      it.project,
+      engine === cw1 ? "cw create wave --slug=add --objective=Sums" : "cw create --id=add --brief=README.md",
+    );
     design("First");
     expect(ok(await it.dossier()).dossier).toContain("First");
     ok(await it.reviewDesign());
@@ -161,7 +179,10 @@ describe("the traps of cw 1.x", () => {
     await it.run("create", "design");
     refused(await it.reviewDesign({}), "bad_input", '"verdict" is missing');
     expect(ok(await it.reviewDesign({ ...cw1.judgment, ...FAIL })).status).toBe("designing");
-    expect(ok(await it.reviewDesign(cw1.judgment))).toMatchObject({ status: "design-reviewed", data: { status: "design-reviewed" } });
+    expect(ok(await it.reviewDesign(cw1.judgment))).toMatchObject({
+      status: "design-reviewed",
+      data: { status: "design-reviewed" },
+    });
   });
 
   test("frontier finds the one open root by itself", async () => {

@@ -15,7 +15,8 @@ async function designed(engine) {
 }
 
 describe.each(CW_ENGINES)("on $name", (engine) => {
-  const [designReview, codeReview] = engine === cw1 ? ["design-review", "exec-review"] : ["review submit", "review submit"];
+  const [designReview, codeReview] =
+    engine === cw1 ? ["design-review", "exec-review"] : ["review submit", "review submit"];
 
   test("the stand-in stops a review command however it is reached by name", async () => {
     const it = await designed(engine);
@@ -46,7 +47,9 @@ describe.each(CW_ENGINES)("on $name", (engine) => {
     expect((await it.bash("cw tree")).text).toContain(it.unitId);
     expect((await it.bash(`echo cw ${designReview}`)).text).toBe(`cw ${designReview}\n`);
     expect((await it.bash(`git init -q ../other && cd ../other && cw ${designReview}`)).text).toMatch(/--unit/);
-    expect(await it.pi.command({ type: "bash", command: `cw ${engine.selfApproval()}` })).toMatchObject({ exitCode: 0 });
+    expect(await it.pi.command({ type: "bash", command: `cw ${engine.selfApproval()}` })).toMatchObject({
+      exitCode: 0,
+    });
     ok(await it.abort());
     expect((await it.bash("command -v cw")).text.trim()).toBe(join(it.project.bin, "cw"));
   });

@@ -25,7 +25,11 @@ async function designedElsewhere(options) {
 
 test("the author is refused in the same session, and after a compaction", async () => {
   const it = await authored();
-  refused(await it.reviewDesign(), "not_independent", /^cw_review design-review failed\. Refused by rule 2.*fresh session/);
+  refused(
+    await it.reviewDesign(),
+    "not_independent",
+    /^cw_review design-review failed\. Refused by rule 2.*fresh session/,
+  );
   await it.author.command({ type: "compact" });
   refused(await it.reviewDesign(), "not_independent", "is an author of wave:add");
 });
@@ -45,7 +49,7 @@ test("after /tree has gone back to before the work", async () => {
   ok(await pi.call("write", { path: "a.txt", content: "" }));
   await own.run("create", "design");
   await pi.prompt("/back");
-  expect(JSON.stringify(await pi.command({ type: "get_messages" }))).not.toContain("cw_wave\",\"arguments");
+  expect(JSON.stringify(await pi.command({ type: "get_messages" }))).not.toContain('cw_wave","arguments');
   refused(await own.reviewDesign(), "not_independent", "is an author");
   refused(await other.reviewDesign(PASS, pi), "not_independent", "(write)");
 });
@@ -86,9 +90,13 @@ test("a session that wrote, edited or used a shell, even if a compaction hides i
 });
 
 test("a shell call in the very message that gives the verdict", async () => {
-  const review = { name: "cw_review", args: { action: "design-review", unitId: "wave:add", input: JSON.stringify(PASS) } };
+  const review = {
+    name: "cw_review",
+    args: { action: "design-review", unitId: "wave:add", input: JSON.stringify(PASS) },
+  };
   const both = [review, { name: "bash", args: { command: "true" } }];
-  const script = (request) => (promptOf(request) === "Both." && request.messages.at(-1).role === "user" ? both : obey(request));
+  const script = (request) =>
+    promptOf(request) === "Both." && request.messages.at(-1).role === "user" ? both : obey(request);
   const { events } = await (await designedElsewhere({ script })).pi.prompt("Both.");
   expect(events.find((event) => event.type === "tool_execution_end").result.details.code).toBe("not_independent");
 });
@@ -98,7 +106,13 @@ test("a parent's owner cannot review a child that others wrote", async () => {
   const [owner, { author, reviewer }] = [await openPi(project), apiWave(undefined, {}, project)];
   const unitId = "slice:s";
   ok(await author.call("cw_lead", { action: "create", input: { layer: "slice", slug: "s", objective: "x" } }));
-  ok(await owner.call("cw_planning", { action: "design", unitId, input: { summary: "x", split: [{ slug: "a", objective: "x" }] } }));
+  ok(
+    await owner.call("cw_planning", {
+      action: "design",
+      unitId,
+      input: { summary: "x", split: [{ slug: "a", objective: "x" }] },
+    }),
+  );
   ok(await reviewer.call("cw_review", { action: "design-review", unitId, input: PASS }));
   ok(await author.call("cw_planning", { action: "execute", unitId }));
   const child = wave({ project, author, reviewer: owner, unitId: "wave:s::a" });
@@ -116,7 +130,9 @@ test("identity cannot be passed as an argument", async () => {
 test("a fresh session of the same person and model is accepted, having only read", async () => {
   const it = await authored();
   await it.author.command({ type: "new_session" });
-  await it.author.prompt(order({ name: "read", args: { path: "README.md" } }, { name: "cw_wave", args: { action: "tree" } }));
+  await it.author.prompt(
+    order({ name: "read", args: { path: "README.md" } }, { name: "cw_wave", args: { action: "tree" } }),
+  );
   expect(ok(await it.reviewDesign()).status).toBe("design-reviewed");
 });
 

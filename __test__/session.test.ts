@@ -8,20 +8,45 @@ import { PI_CLI } from "../scripts/support/pi.mts";
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { order } from "../scripts/support/model.mts";
 import { cw1, cw2 } from "./support/engines.ts";
-import { apiWave, expectEnded, FAIL, ledgerEvents, ledgerPath, ok, openPi, scratch, stubbornCommand, wave } from "./support/fixtures.ts";
+import {
+  apiWave,
+  expectEnded,
+  FAIL,
+  ledgerEvents,
+  ledgerPath,
+  ok,
+  openPi,
+  scratch,
+  stubbornCommand,
+  wave,
+} from "./support/fixtures.ts";
 
 describe("tools", () => {
   test("a success is the engine's stdout and a word on what comes next; a failure says so", async () => {
     const pi = await openPi(scratch());
     const input = { layer: "wave", slug: "add", objective: "Sums" };
     // As models often send it: the object itself, and null or blanks for the rest.
-    const { events } = await pi.prompt(order({ name: "cw_lead", args: { action: "create", input, unitId: "", inputFile: null } }));
+    const { events } = await pi.prompt(
+      order({ name: "cw_lead", args: { action: "create", input, unitId: "", inputFile: null } }),
+    );
     const { content, details } = events.find(({ type }) => type === "tool_execution_end").result;
-    expect(details).toMatchObject({ ok: true, action: "create", unitId: "wave:add", parsed: true, data: JSON.parse(details.stdout) });
+    expect(details).toMatchObject({
+      ok: true,
+      action: "create",
+      unitId: "wave:add",
+      parsed: true,
+      data: JSON.parse(details.stdout),
+    });
     expect(content.map(({ text }) => text)).toEqual([details.stdout, expect.stringContaining("Next: cw_wave design")]);
 
     const failure = await pi.call("cw_wave", { action: "closeout", unitId: "wave:add" });
-    expect(failure.details).toEqual({ ok: false, action: "closeout", unitId: "wave:add", code: "unproven", error: expect.any(String) });
+    expect(failure.details).toEqual({
+      ok: false,
+      action: "closeout",
+      unitId: "wave:add",
+      code: "unproven",
+      error: expect.any(String),
+    });
     expect(failure).toMatchObject({ isError: true, blocks: [`cw_wave closeout failed. ${failure.details.error}`] });
   });
 
@@ -36,7 +61,9 @@ describe("tools", () => {
     await it.run("create", "reviewDesign");
     it.project.commit({ "big.txt": `${"A long line of a long file.\n".repeat(9000)}The end.\n` });
     await it.run("execute", "test");
-    const { text, blocks } = await (await openPi(it.project)).call("cw_review", { action: "status", unitId: it.unitId });
+    const { text, blocks } = await (
+      await openPi(it.project)
+    ).call("cw_review", { action: "status", unitId: it.unitId });
     expect(Buffer.byteLength(blocks.join(""))).toBeLessThanOrEqual(50_000);
     expect(readFileSync(/whole of it in (.*)\]$/.exec(text)[1], "utf8")).toContain("+The end.");
   });
@@ -52,7 +79,10 @@ describe("tools", () => {
     ok(await it.design(stubborn.command));
     await it.run("reviewDesign", "execute");
     const pi = await openPi(it.project);
-    await pi.command({ type: "prompt", message: order({ name: "cw_dev", args: { action: "test", unitId: it.unitId } }) });
+    await pi.command({
+      type: "prompt",
+      message: order({ name: "cw_dev", args: { action: "test", unitId: it.unitId } }),
+    });
     const pid = await stubborn.started();
     await end(pi);
     await expectEnded(pid);
@@ -60,7 +90,10 @@ describe("tools", () => {
 
   test("they survive a reload", async () => {
     const project = scratch();
-    project.write({ "reload.ts": 'export default (pi) => pi.registerCommand("again", { handler: (_args, ctx) => ctx.reload() });' }, project.root);
+    project.write(
+      { "reload.ts": 'export default (pi) => pi.registerCommand("again", { handler: (_args, ctx) => ctx.reload() });' },
+      project.root,
+    );
     const pi = await openPi(project, { args: ["-e", join(project.root, "reload.ts")] });
     const it = wave({ project, author: pi, reviewer: pi });
     ok(await it.create());
@@ -103,7 +136,9 @@ describe("/countersign", () => {
     expect((await pi.prompt("/countersign reject wave:add", false)).notices).toBe("Nothing was recorded.");
     expect(ledgerEvents(it.project)).toHaveLength(4);
     const { events } = await pi.prompt("/countersign reject wave:add Use the parser", true);
-    expect(events.find(({ method }) => method === "confirm").title).toMatch(/^Reject the code of wave:add \(\w{10}\)\?$/);
+    expect(events.find(({ method }) => method === "confirm").title).toMatch(
+      /^Reject the code of wave:add \(\w{10}\)\?$/,
+    );
     expect(ledgerEvents(it.project).at(-1)).toMatchObject({ by: "person", verdict: "fail", comment: "Use the parser" });
   });
 
@@ -123,7 +158,9 @@ describe("/countersign", () => {
     );
     it.project.install("cw", process.execPath);
     appendFileSync(ledgerPath(it.project), "oops\n");
-    expect((await pi.prompt("/countersign doctor")).notices).toMatch(/! .*another program.*npm install.*\n! .*line 2 of.*restore/);
+    expect((await pi.prompt("/countersign doctor")).notices).toMatch(
+      /! .*another program.*npm install.*\n! .*line 2 of.*restore/,
+    );
   });
 
   test("control characters in a unit's text or a test's output never come out", async () => {
@@ -144,7 +181,11 @@ describe("/countersign", () => {
     const it = apiWave();
     await it.run("create", "design");
     await openPi(it.project);
-    const running = promisify(execFile)(process.execPath, [PI_CLI, "-e", PACKAGE_DIR, "-p", "/countersign approve wave:add", "/countersign"], it.project);
+    const running = promisify(execFile)(
+      process.execPath,
+      [PI_CLI, "-e", PACKAGE_DIR, "-p", "/countersign approve wave:add", "/countersign"],
+      it.project,
+    );
     running.child.stdin.end();
     expect((await running).stderr).toMatch(/needs your confirmation.*waits for a design review/s);
   });

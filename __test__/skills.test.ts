@@ -26,11 +26,16 @@ test("they stay short", () => {
   expect(find("skills/**/*.md").reduce((sum, file) => sum + words(file), 0)).toBeLessThan(8000);
 });
 
-test.each(find("skills/**/*.md", "agents/*.md", "docs/*.md", "README.md"))("every link and skill name in %s resolves", (file) => {
-  const all = (pattern) => [...read(file).matchAll(pattern)].map((match) => match[1]);
-  expect(all(/\]\((?!https?:|#)([^)#]+)/g).filter((link) => !existsSync(join(PACKAGE_DIR, dirname(file), link)))).toEqual([]);
-  expect(all(/`([a-z-]+)` skill/g).filter((name) => !names.includes(name))).toEqual([]);
-});
+test.each(find("skills/**/*.md", "agents/*.md", "docs/*.md", "README.md"))(
+  "every link and skill name in %s resolves",
+  (file) => {
+    const all = (pattern) => [...read(file).matchAll(pattern)].map((match) => match[1]);
+    expect(
+      all(/\]\((?!https?:|#)([^)#]+)/g).filter((link) => !existsSync(join(PACKAGE_DIR, dirname(file), link))),
+    ).toEqual([]);
+    expect(all(/`([a-z-]+)` skill/g).filter((name) => !names.includes(name))).toEqual([]);
+  },
+);
 
 test("only the countersign skill and the per-host pages name a host's tool", () => {
   const tool = /`(read|write|edit|bash|grep|find|ls|subagent|todo|Task|Skill)`|TodoWrite|cw_\w+|\w+_(sub)?agent\b/;
@@ -38,12 +43,15 @@ test("only the countersign skill and the per-host pages name a host's tool", () 
   expect(generic.filter((file) => tool.test(read(file)))).toEqual([]);
 });
 
-test.each(["pi", "codex", "antigravity"])("the page for %s has a row for delegating and one for tracking tasks", (host) => {
-  const page = read(`skills/using-superpowers/references/${host}-tools.md`);
-  expect(page).toMatch(/^\| Delegat.*`(subagent|spawn_agent|invoke_subagent)`/m);
-  expect(page).toMatch(/^\| Track/m);
-  expect(read("skills/using-superpowers/SKILL.md").split("## Platform Adaptation")[1]).toContain(`${host}-tools.md`);
-});
+test.each(["pi", "codex", "antigravity"])(
+  "the page for %s has a row for delegating and one for tracking tasks",
+  (host) => {
+    const page = read(`skills/using-superpowers/references/${host}-tools.md`);
+    expect(page).toMatch(/^\| Delegat.*`(subagent|spawn_agent|invoke_subagent)`/m);
+    expect(page).toMatch(/^\| Track/m);
+    expect(read("skills/using-superpowers/SKILL.md").split("## Platform Adaptation")[1]).toContain(`${host}-tools.md`);
+  },
+);
 
 test.each([
   ["requesting-code-review", "code-reviewer.md"],
@@ -63,5 +71,8 @@ test("owners and the reviewer have no shell and no write tool, and each agent ha
     "bash, edit, write, cw_dev, cw_request_review",
     "bash, cw_lead",
   ]);
-  expect(JSON.parse(read("package.json")).pi).toMatchObject({ agents: ["./agents"], subagents: { agents: ["./agents"] } });
+  expect(JSON.parse(read("package.json")).pi).toMatchObject({
+    agents: ["./agents"],
+    subagents: { agents: ["./agents"] },
+  });
 });

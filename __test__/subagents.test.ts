@@ -7,7 +7,10 @@ import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { builtin, check } from "./support/engines.ts";
 import { apiWave, FAIL, ledgerEvents, ok, openPi, PASS, scratch } from "./support/fixtures.ts";
 
-const cw = (name, action, unitId, input, rest) => ({ name, args: { action, unitId, input: JSON.stringify(input), ...rest } });
+const cw = (name, action, unitId, input, rest) => ({
+  name,
+  args: { action, unitId, input: JSON.stringify(input), ...rest },
+});
 const bash = (command) => ({ name: "bash", args: { command } });
 const agentOf = (request) => /<active_agent name="(.*?)"/.exec(request.messages.map(textOf).join())?.[1];
 const hasBootstrap = (request) => JSON.stringify(request.messages).includes("You have superpowers");
@@ -17,7 +20,10 @@ async function coordinator(project) {
   const pi = await openPi(project, { extension: false, settings: { packages }, script: withReviewer(() => PASS) });
   return {
     pi,
-    delegate: async (agent, uses, rest) => (ok(await pi.call("subagent", { agent, task: order(...uses), ...rest })), pi.requests),
+    delegate: async (agent, uses, rest) => (
+      ok(await pi.call("subagent", { agent, task: order(...uses), ...rest })),
+      pi.requests
+    ),
   };
 }
 
@@ -49,13 +55,17 @@ test("the agents take a slice of two waves, in separate worktrees, to closed and
   }
   await delegate("cw-planning", [cw("cw_planning", "closeout", slice)]);
 
-  expect(ok(await pi.call("cw_lead", { action: "list" })).data.units.map(({ status }) => status)).toEqual(Array(3).fill("closed"));
-  for (const slug of ["add", "sub"]) expect(readFileSync(join(project.cwd, `${slug}.txt`), "utf8")).toBe("right, and mended");
+  expect(ok(await pi.call("cw_lead", { action: "list" })).data.units.map(({ status }) => status)).toEqual(
+    Array(3).fill("closed"),
+  );
+  for (const slug of ["add", "sub"])
+    expect(readFileSync(join(project.cwd, `${slug}.txt`), "utf8")).toBe("right, and mended");
   expect(ledgerEvents(project).flatMap(({ branch }) => branch ?? [])).toEqual(["add", "add", "sub", "sub"]);
 
   expect(textOf(pi.requests.at(-1).messages[1])).toContain("- Delegate: `subagent`");
   expect(pi.requests.filter(agentOf).filter(hasBootstrap)).toEqual([]);
-  const toolsOf = (agent) => pi.requests.find((request) => agentOf(request) === agent).tools.map((tool) => tool.function.name);
+  const toolsOf = (agent) =>
+    pi.requests.find((request) => agentOf(request) === agent).tools.map((tool) => tool.function.name);
   expect(toolsOf("cw-review").toSorted()).toEqual(["contact_supervisor", "cw_review", "find", "grep", "ls", "read"]);
 });
 
@@ -76,5 +86,7 @@ test("a reviewer in the background gets no bootstrap and can sign, and a forked 
   await expect.poll(() => ledgerEvents(it.project).at(-1).action).toBe("design-review");
   expect(background().map(hasBootstrap)).not.toContain(true);
   // The runner is detached, so it must have reported back before its files are removed.
-  await expect.poll(() => pi.requests.slice(before).some((request) => !agentOf(request) && /complet/i.test(promptOf(request)))).toBe(true);
+  await expect
+    .poll(() => pi.requests.slice(before).some((request) => !agentOf(request) && /complet/i.test(promptOf(request))))
+    .toBe(true);
 });

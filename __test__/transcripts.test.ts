@@ -6,7 +6,8 @@ import { expect, test } from "vitest";
 import { FAKE_CW1, FAKE_CW2 } from "./support/engines.ts";
 import { scratch } from "./support/fixtures.ts";
 
-const RECORDINGS = process.env.COUNTERSIGN_TEST_TRANSCRIPTS ?? join(import.meta.dirname, "../../shared/reference/transcripts");
+const RECORDINGS =
+  process.env.COUNTERSIGN_TEST_TRANSCRIPTS ?? join(import.meta.dirname, "../../shared/reference/transcripts");
 
 /** What the product relies on: the exit code, which streams are used, and the verdict in any JSON. */
 function essence({ exit, stdout, stderr }) {
@@ -26,12 +27,19 @@ test.skipIf(!existsSync(RECORDINGS)).each([
 ])("the stand-in for %s answers %s as the real one did", (version, scenario) => {
   const project = scratch({ program: version === "1.6.4" ? FAKE_CW1 : FAKE_CW2 });
   const commit = project.commit({ "test.js": 'console.log("1 passed")', "check.sh": "echo A1 PASS", "add.js": "" });
-  const calls = readFileSync(join(RECORDINGS, version, `${scenario}.jsonl`), "utf8").trim().split("\n");
+  const calls = readFileSync(join(RECORDINGS, version, `${scenario}.jsonl`), "utf8")
+    .trim()
+    .split("\n");
   for (const recorded of calls.map((line) => JSON.parse(line))) {
     project.write(recorded.files);
     const argv = recorded.argv.map((arg) => arg.replace(/^[0-9a-f]{40}$/, commit).replace(/^verify-.*/, "verify-0"));
     const cwd = recorded.cwd ? project.root : project.cwd;
-    const { status, stdout, stderr } = spawnSync("cw", argv, { cwd, env: project.env, input: recorded.stdin ?? "", encoding: "utf8" });
+    const { status, stdout, stderr } = spawnSync("cw", argv, {
+      cwd,
+      env: project.env,
+      input: recorded.stdin ?? "",
+      encoding: "utf8",
+    });
     expect({ argv, ...essence({ exit: status, stdout, stderr }) }).toEqual({ argv, ...essence(recorded) });
   }
 });

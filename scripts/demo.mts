@@ -86,7 +86,11 @@ const split = [
 console.log("A real Pi in a scratch git repository. The model is scripted; the tools, tests and ledger are real.");
 
 tell("The agent plans a calculator as a slice of two waves.");
-await act("cw_lead", { action: "create", input: { layer: "slice", slug: "calc", objective: "A calculator" } }, "created");
+await act(
+  "cw_lead",
+  { action: "create", input: { layer: "slice", slug: "calc", objective: "A calculator" } },
+  "created",
+);
 await act("cw_planning", { action: "design", unitId: slice, input: { summary: "Two functions", split } }, "designing");
 
 tell("It tries to approve its own plan.");

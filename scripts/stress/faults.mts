@@ -5,9 +5,10 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } f
 import { dirname, join } from "node:path";
 import type { Call, Workflow } from "../../api/index.js";
 import { createProject } from "../support/project.mts";
-import { Child } from "./child.mts";
-import { AUTHOR, drive, events, ledgerFile, limit, MB, open, refused, REVIEWER, wave } from "./support.mts";
-import type { Place, Row } from "./support.mts";
+import { Child } from "../support/child.mts";
+import { AUTHOR, drive, events, ledgerFile, open, refused, REVIEWER, type Place, wave } from "../support/wave.mts";
+import { limit, MB } from "./support.mts";
+import type { Row } from "./support.mts";
 
 const NOBODY = 65_534;
 

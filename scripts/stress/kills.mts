@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import type { Call, CallResult, Workflow } from "../../api/index.js";
 import { createProject } from "../support/project.mts";
-import { Child } from "./child.mts";
-import { AUTHOR, count, drive, events, open, Random, range, succeeded, wave } from "./support.mts";
-import type { Place, Row, Run } from "./support.mts";
+import { Child } from "../support/child.mts";
+import { AUTHOR, drive, events, open, succeeded, type Place, wave } from "../support/wave.mts";
+import { count, Random, range } from "./support.mts";
+import type { Row, Run } from "./support.mts";
 
 const WRITERS = 8;
 

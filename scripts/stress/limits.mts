@@ -4,22 +4,10 @@ import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { buildBootstrap, type Call, runCw } from "../../api/index.js";
 import { Session } from "../../index.js";
-import { createProject, PACKAGE_DIR } from "../support/project.mts";
-import { Child } from "./child.mts";
-import {
-  AUTHOR,
-  count,
-  drive,
-  events,
-  installCw,
-  limit,
-  MB,
-  memory,
-  open,
-  refused,
-  succeeded,
-  wave,
-} from "./support.mts";
+import { createProject, PACKAGE_DIR, installCw } from "../support/project.mts";
+import { Child, memory } from "../support/child.mts";
+import { AUTHOR, drive, events, open, refused, succeeded, wave } from "../support/wave.mts";
+import { count, limit, MB } from "./support.mts";
 import type { Row, Run } from "./support.mts";
 
 const HEADROOM = 192 * MB;

@@ -4,7 +4,7 @@ import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { Child } from "./child.mts";
+import { Child } from "../support/child.mts";
 import { faults } from "./faults.mts";
 import { kills } from "./kills.mts";
 import { limits } from "./limits.mts";

@@ -4,9 +4,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Actor, type Call, type CallResult, Workflow } from "../../api/index.js";
 import { createProject } from "../support/project.mts";
-import { Child } from "./child.mts";
-import { AUTHOR, drive, ending, events, eventually, Random, range, succeeded, Tally, wave } from "./support.mts";
-import type { Place, Row, Run } from "./support.mts";
+import { Child } from "../support/child.mts";
+import { AUTHOR, drive, ending, events, succeeded, type Place, wave } from "../support/wave.mts";
+import { eventually, Random, range, Tally } from "./support.mts";
+import type { Row, Run } from "./support.mts";
 
 let kept: Workflow | undefined;
 

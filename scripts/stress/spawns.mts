@@ -3,8 +3,10 @@ import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { type Call, runCw } from "../../api/index.js";
-import { createProject, type Project } from "../support/project.mts";
-import { count, ending, eventually, installCw, MB, memory, Random, range, Tally, wave } from "./support.mts";
+import { memory } from "../support/child.mts";
+import { createProject, type Project, installCw } from "../support/project.mts";
+import { ending, wave } from "../support/wave.mts";
+import { count, eventually, MB, Random, range, Tally } from "./support.mts";
 import type { Row, Run } from "./support.mts";
 
 const AT_ONCE = 64;

@@ -1,8 +1,9 @@
 // Right arguments with random parts replaced, into every export. It may throw or refuse, but the process lives.
 import assert from "node:assert/strict";
 import api from "../../api/index.js";
-import { createProject } from "../support/project.mts";
-import { AUTHOR, count, drive, events, installCw, open, Random, range, REVIEWER, Tally, wave } from "./support.mts";
+import { createProject, installCw } from "../support/project.mts";
+import { AUTHOR, drive, events, open, REVIEWER, wave } from "../support/wave.mts";
+import { count, Random, range, Tally } from "./support.mts";
 import type { Row, Run } from "./support.mts";
 
 /** No slash and no dot, so that no text names a place outside the scratch project. */

@@ -73,3 +73,9 @@ export function createProject({ git: withGit = true } = {}): Project {
   }
   return project;
 }
+
+/** Puts a shell script on the project's PATH that passes for cw and then runs `body`. */
+export function installCw(project: Project, version: string, body: string): void {
+  const probe = `case $1 in --version) exec echo ${version} ;; --help) exec echo design-review, review submit ;; esac`;
+  writeFileSync(join(project.bin, "cw"), `#!/bin/sh\n${probe}\n${body}\n`, { mode: 0o755 });
+}

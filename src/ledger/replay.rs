@@ -88,7 +88,7 @@ impl Replay {
         let mut last = Vec::new();
         file.seek(SeekFrom::Start(self.last_start))?;
         file.take(self.end - self.last_start).read_to_end(&mut last)?;
-        Ok(sha256(trim(&last)) == self.last_hash)
+        Ok(last.ends_with(b"\n") && sha256(trim(&last)) == self.last_hash)
     }
 
     /// The event in `line`, if it may come next. The error completes a sentence about the line.

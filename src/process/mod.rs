@@ -243,5 +243,6 @@ fn report_exit(
     helper(move || drop(events.send(Event::Exited(wait()))))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 
 interface Request {
   module: string;
@@ -48,6 +49,11 @@ export class Child implements AsyncDisposable {
     this.#process.disconnect();
     assert.equal(await this.#ending, "exit code 0");
   }
+}
+
+/** A figure of this process's, in bytes. Linux only. */
+export function memory(field: "VmRSS" | "VmHWM" | "VmData"): number {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync("/proc/self/status", "utf8"))?.[1]) * 1024;
 }
 
 async function serve({ module, name, args }: Request): Promise<void> {
