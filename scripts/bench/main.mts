@@ -1,4 +1,5 @@
 // Runs each benchmark in a process of its own, and prints medians and ratios. docs/performance.md describes them.
+// A missed target is marked and does not fail the run: it depends on the machine, and on what else that is doing.
 import { availableParallelism, cpus } from "node:os";
 import { Child } from "../support/child.mts";
 import { cw } from "./cw.mts";
@@ -24,10 +25,8 @@ console.log("| Work | Median | Beside | Median | Ratio | Target |\n|---|---|---|
 for (const benchmark of BENCHMARKS.filter(({ name }) => chosen.length === 0 || chosen.includes(name))) {
   await using child = new Child(import.meta.resolve(`./${benchmark.name}.mts`));
   for (const { work, ours, beside, theirs, unit, target } of await child.call(benchmark)) {
-    const holds = target === undefined || ours / theirs <= target;
-    if (!holds) process.exitCode = 1;
     const amount = (value: number): string => (unit === "processes" ? figure(value) : `${figure(value)} ${unit}`);
-    const verdict = target === undefined ? "" : `${figure(target)}×${holds ? "" : " MISSED"}`;
+    const verdict = target === undefined ? "" : `${figure(target)}×${ours / theirs <= target ? "" : ", missed"}`;
     console.log(
       `| ${[work, amount(ours), beside, amount(theirs), `${figure(ours / theirs)}×`, verdict].join(" | ")} |`,
     );
