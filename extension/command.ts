@@ -44,7 +44,7 @@ function doctor({ host, ctx }: Invocation): Promise<string> {
 const SUBCOMMANDS = new Map<string, Subcommand>([
   ["log", { description: "Show a unit's history and evidence", units: "all", run: (it) => board(it, it.unitId) }],
   ["approve", { description: "Approve a unit's design or code yourself", units: "open", run: decide }],
-  ["reject", { description: "Reject a unit's design or code, with a reason", units: "open", run: decide }],
+  ["reject", { description: "Reject a unit's design or code yourself", units: "open", run: decide }],
   ["abort", { description: "Give up a unit and all below it", units: "open", run: decide }],
   ["doctor", { description: "Check the set-up", run: doctor }],
   ["on", { description: "Send the bootstrap in this session", run: switchBootstrap }],

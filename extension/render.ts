@@ -4,9 +4,12 @@ import { type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-wor
 import type { CallResult, ToolParameters } from "../index.js";
 import type { Addon } from "./host.ts";
 
+/** What a wrapped line hangs from: the label column of the doctor's report, or else indentation and a mark. */
+const LEAD = /^(?:\w[\w ]{8} {2}(?=\S)| *(?:[●✓✗!] )?)/;
+
 /** Long lines wrap under their own indentation, so that a tree keeps its shape in a narrow terminal. */
-export function hanging(line: string, width: number, style: (text: string) => string): string[] {
-  const lead = /^(?:[a-zA-Z][\w ]{8} {2}(?=\S)(?<= {2})| *(?:[●✓✗!] )?)/.exec(line)?.[0] ?? "";
+function hanging(line: string, width: number, style: (text: string) => string): string[] {
+  const lead = LEAD.exec(line)?.[0] ?? "";
   const indent = lead.length < width / 2 ? lead.length : 0;
   const parts = wrapTextWithAnsi(line.slice(indent), Math.max(1, width - indent));
   return parts.map((part, index) => style((index === 0 ? line.slice(0, indent) : " ".repeat(indent)) + part));

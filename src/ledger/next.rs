@@ -82,7 +82,7 @@ impl Next {
             Self::Step(action) => action.to_string(),
             Self::Review(subject) => format!("a {subject} review"),
             Self::Rework(subject) => format!("a fix to its rejected {subject}"),
-            Self::RedTests => "a fix for its failing tests".into(),
+            Self::RedTests => "a fix to its failing tests".into(),
             Self::Unsigned(subject) => format!("a real {subject} review (cw shows an unsigned one)"),
             Self::Units(units) => some_of(units),
             Self::Person => "a person's decision".into(),

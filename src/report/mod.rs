@@ -20,8 +20,9 @@ fn who(signature: &Signature) -> String {
     }
 }
 
+/// The result comes first, where a narrow terminal still shows it.
 pub fn describe_run(run: &TestRun) -> String {
     let result = if run.passed { "passed" } else { "failed" };
     let exit = run.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();
-    format!("`{}` {result}{exit} in {:.1} s.", excerpt(&run.command), run.duration_ms as f64 / 1000.0)
+    format!("The tests {result}{exit} in {:.1} s: `{}`", run.duration_ms as f64 / 1000.0, excerpt(&run.command))
 }
