@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::failure::{Code, Result};
-use crate::text::{excerpt, list, list_by};
+use crate::text::{excerpt, head, list, list_by};
 
 pub type Object = Map<String, Value>;
 
@@ -42,7 +42,13 @@ pub fn parse_object(text: &str) -> Result<Object, String> {
     match Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)) {
         Ok(Value::Object(object)) => Ok(object),
         Ok(_) => Err("must be a JSON object, such as {\"key\":\"value\"}".into()),
-        Err(error) => Err(format!("is not valid JSON: {error}")),
+        Err(_) if text.trim().is_empty() => Err("is empty".into()),
+        Err(error) => {
+            let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let rest = &line[head(line, error.column().saturating_sub(1)).len()..];
+            let place = if error.is_eof() { String::new() } else { format!(", before: {}", excerpt(rest)) };
+            Err(format!("is not valid JSON, which allows no comment, code fence or trailing comma ({error}{place})"))
+        }
     }
 }
 
@@ -160,7 +166,9 @@ pub fn texts(value: &Value) -> Option<Vec<String>> {
 
 /// A word of an enum, a number or a boolean, quoted or not and in any letter case.
 pub fn word<T: FromStr>(value: &Value) -> Option<T> {
-    text(value).unwrap_or_else(|| value.to_string()).to_lowercase().parse().ok()
+    // As a float, 3.0 prints as 3.
+    let number = || value.as_f64().map(|number| number.to_string());
+    text(value).or_else(number).unwrap_or_else(|| value.to_string()).to_lowercase().parse().ok()
 }
 
 pub const SLUG: &str = "a name of at most 64 letters, digits, '-' and '_' that starts with a letter";
@@ -200,6 +208,21 @@ mod tests {
         assert_eq!(fields.text("name"), "x");
         assert_eq!(fields.take("a"), None);
         assert_eq!(fields.problems(), [r#""a" is given more than once, as A, a: keep one"#]);
+    }
+
+    #[test]
+    fn text_that_is_no_json_is_quoted_where_it_goes_wrong() {
+        assert_eq!(
+            parse_object("{\n  // 加 later\n}").unwrap_err(),
+            "is not valid JSON, which allows no comment, code fence or trailing comma \
+             (key must be a string at line 2 column 3, before: // 加 later)"
+        );
+        assert_eq!(parse_object("\r\n").unwrap_err(), "is empty");
+    }
+
+    #[test]
+    fn a_whole_number_may_have_a_point() {
+        assert_eq!([3.0, 3.5].map(|number| word::<u32>(&number.into())), [Some(3), None]);
     }
 
     #[test]

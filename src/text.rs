@@ -25,9 +25,14 @@ pub fn read_file(path: &Path) -> io::Result<String> {
     }
 }
 
+fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// A Markdown file without its frontmatter, with LF line ends.
 pub fn markdown_body(text: &str) -> String {
     let is_fence = |line: &&str| line.trim_end() == "---";
+    let text = with_lf(text);
     let lines: Vec<&str> = text.trim_start_matches('\u{feff}').trim().lines().collect();
     let frontmatter = match lines.split_first() {
         Some((first, rest)) if is_fence(first) => rest.iter().position(is_fence).map_or(0, |end| end + 2),
@@ -38,7 +43,7 @@ pub fn markdown_body(text: &str) -> String {
 
 /// Text that cannot steer a terminal: no escape sequence, control character or bidirectional override.
 pub fn printable(text: &str) -> String {
-    let spaced = text.replace('\t', "  ").replace("\r\n", "\n").replace('\r', "\n");
+    let spaced = with_lf(text).replace('\t', "  ");
     // Line by line, so that an unfinished escape sequence cannot swallow the lines after it.
     let lines = spaced.split('\n').map(|line| {
         let mut line = strip_ansi_escapes::strip_str(line);
@@ -102,7 +107,8 @@ mod tests {
     #[test]
     fn frontmatter_goes_however_the_file_was_saved() {
         let clean = "---\nname: x\n---\n\nBody\n---\nmore\n";
-        for text in [clean.into(), clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!("\n\n{clean}")] {
+        let line_ends = ["\n", "\r\n", "\r"].map(|end| clean.replace('\n', end));
+        for text in line_ends.into_iter().chain([format!("\u{feff}{clean}"), format!("\n\n{clean}")]) {
             assert_eq!(markdown_body(&text), "Body\n---\nmore");
         }
     }
