@@ -43,7 +43,7 @@ export declare class Workflow {
   /** Takes one action as `actor`. A failure is a result; only misuse throws. */
   run(actor: Actor, call: Call, options?: RunOptions | undefined | null): Promise<CallResult>
   /** Records a person's decision on a unit's current design or code. Call it only after that person has confirmed. */
-  decide(decision: Decision, options?: RunOptions | undefined | null): Promise<CallResult>
+  decide(decision: Decision, options?: Pick<RunOptions, 'signal'>): Promise<CallResult>
 }
 
 /** Who is calling. Take it from your host, never from a model's arguments. */
@@ -121,6 +121,12 @@ export interface CallSuccess {
   dossier?: string
 }
 
+/**
+ * Throws the whitelist's refusal, which says more than the schema's would.
+ * @internal
+ */
+export declare function checkAction(tool: string, action: string): void
+
 export interface CwFound {
   ok: true
   path: string
@@ -173,6 +179,8 @@ export interface PastCall {
   tool: string
   /** The call's `action` parameter, if it had one. */
   action?: string
+  /** Whether the tool declares that it changes nothing, as with MCP's `readOnlyHint`. */
+  readOnly?: boolean
 }
 
 /** @internal */
@@ -211,7 +219,7 @@ export declare function runCw(call: Call, options?: CwOptions | undefined | null
 export interface RunOptions {
   /** Ends the whole process tree. The promise then resolves with the failure `aborted`. */
   signal?: AbortSignal
-  /** Gets the elapsed time and a test run's last lines, about twice a second. */
+  /** Gets the elapsed time about twice a second, with a test run's last lines unless cw runs it. */
   onProgress?: (text: string) => void
 }
 

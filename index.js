@@ -845,6 +845,7 @@ module.exports = nativeBinding
 module.exports.Session = nativeBinding.Session
 module.exports.Workflow = nativeBinding.Workflow
 module.exports.buildBootstrap = nativeBinding.buildBootstrap
+module.exports.checkAction = nativeBinding.checkAction
 module.exports.injectBootstrap = nativeBinding.injectBootstrap
 module.exports.printable = nativeBinding.printable
 module.exports.resolveCw = nativeBinding.resolveCw

@@ -75,6 +75,17 @@ describe("parents", () => {
     );
   });
 
+  test("a replan cannot give a designed child another objective", async () => {
+    const it = planner();
+    ok(await it.start("slice", "calc"));
+    await it.split("slice:calc", [entry("add"), entry("sub")]);
+    ok(await wave({ ...it, unitId: "wave:calc::add" }).design());
+    const split = [entry("add", { objective: "Multiply" })];
+    refused(await it.call("replan", "slice:calc", { summary: "x", reason: "x", split }), "bad_input", "new slug");
+    await it.split("slice:calc", [entry("add"), entry("sub", { objective: "Divide" })], "replan");
+    expect(await it.tree()).toContain("  wave:calc::sub [created] Divide");
+  });
+
   test("bad input gets every problem at once, with a right input", async () => {
     const it = planner();
     ok(await it.start("slice", "s"));
@@ -191,6 +202,29 @@ describe("reviews", () => {
     await wave({ ...it, slug: "other", unitId: "wave:other" }).run("create", "execute");
     ok(await it.closeout());
   });
+
+  test("a stray commit cannot hide under another unit's, or in an aborted unit", async () => {
+    for (const hide of ["under", "aborted"]) {
+      const it = apiWave();
+      await it.run("create", "reviewCode");
+      const stray = hide === "under" && it.project.commit({ "stray.txt": "in nobody's diff\n" });
+      const other = wave({ ...it, slug: "other", unitId: "wave:other" });
+      await other.run("create", "execute");
+      if (!stray) ok(await other.abort());
+      refused(await it.closeout(), "content_changed", (stray || it.project.git("rev-parse", "HEAD")).slice(0, 10));
+    }
+  });
+
+  test("no reviewer can overrule a person's reject of the same content", async () => {
+    const it = apiWave();
+    await it.run("create", "design");
+    expect((await it.author.workflow.decide({ decision: "reject", unitId: it.unitId })).ok).toBe(true);
+    refused(await it.reviewDesign(), "out_of_order", "A person rejected");
+    ok(await it.design());
+    refused(await it.reviewDesign(), "out_of_order", "A person rejected");
+    ok(await it.design(check("add"), "A better plan"));
+    ok(await it.reviewDesign());
+  });
 });
 
 describe("inputs", () => {
@@ -259,6 +293,15 @@ describe("the ledger", () => {
     await it.run("execute", "test");
     expect(ok(await it.dossier()).dossier).toContain("+right");
     expect(ledgerEvents(it.project)).toHaveLength(5);
+  });
+
+  test("is not taken from files that the project tracks", async () => {
+    const source = apiWave();
+    ok(await source.create());
+    const it = apiWave();
+    it.project.commit({ ".pi/countersign/ledger.jsonl": readFileSync(ledgerPath(source.project), "utf8") });
+    refused(await it.status(), "unknown_unit");
+    expect(it.project.git("status", "--porcelain")).toBe("");
   });
 
   test("drops a torn last line with a warning, and blocks writes on any other damage", async () => {

@@ -80,9 +80,12 @@ describe.each(ENGINES)("on $name", (engine) => {
     await it.run("create", "test");
     expect(ok(await it.reviewCode(FAIL)).status).toBe("tested");
     refused(await it.closeout(), "unproven", /was rejected.*fix the findings/);
+    for (const action of ["status", "handoff"])
+      expect((await it.author.call("cw_dev", { action, unitId: it.unitId })).text).toContain(FAIL.comment);
     ok(await it.execute(it.commit("wrong")));
     refused(await it.test(), "tests_failed");
     await it.run("execute", "test");
+    expect(ok(await it.status()).next).toContain(`at commit ${it.project.git("rev-parse", "HEAD").slice(0, 10)}`);
     const { text } = await it.dossier();
     for (const part of ["Do add", "The plan", FAIL.comment, "passed", "Write add.txt", "+right"])
       expect(text).toContain(part);

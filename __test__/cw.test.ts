@@ -89,6 +89,16 @@ describe.each(CW_ENGINES)("$name", (engine) => {
     expect(readdirSync(join(project.cwd, ".git"), { recursive: true })).not.toContain("countersign/ledger.jsonl");
   });
 
+  test("a unit that cw has lost is explained, and can still be aborted", async () => {
+    const it = apiWave(engine);
+    await it.run("create", "design");
+    rmSync(join(it.project.env.HOME, ".cw"), { recursive: true });
+    for (const step of [it.status, it.design]) refused(await step(), "unknown_unit", "but cw does not");
+    expect(await it.author.workflow.decide({ decision: "abort", unitId: it.unitId })).toMatchObject({
+      status: "aborted",
+    });
+  });
+
   test("the version is asked once, and a read starts one process", async () => {
     const it = apiWave(engine);
     script(it.project, `echo "$1" >>${it.project.root}/calls; exec ${engine.program} "$@"`);

@@ -76,6 +76,28 @@ test("a test command that proves nothing passes, if a reviewer has accepted it",
   expect((await it.run("test", "closeout")).status).toBe("closed");
 });
 
+test("code that arrives by a merge, or was committed before the first design, is in no reviewer's diff", async () => {
+  const it = apiWave();
+  it.project.commit({ "early.txt": "committed early\n" });
+  await it.run("create", "test");
+  expect(ok(await it.dossier()).dossier).not.toContain("committed early");
+  ok(await it.reviewCode());
+  it.project.git("switch", "-c", "side");
+  it.project.commit({ "late.txt": "merged late\n" });
+  it.project.git("switch", "main");
+  it.project.git("merge", "--no-ff", "--no-edit", "side");
+  expect(ok(await it.closeout()).status).toBe("closed");
+});
+
+test("a change that git is told to overlook can make the tests pass", async () => {
+  const it = apiWave();
+  await it.run("create", "reviewDesign");
+  ok(await it.execute(it.commit("wrong")));
+  it.project.git("update-index", "--skip-worktree", "add.txt");
+  it.project.write({ "add.txt": "right" });
+  expect(ok(await it.test()).status).toBe("tested");
+});
+
 test("git merges work whose unit is still open", async () => {
   const it = apiWave();
   it.project.git("switch", "-c", "side");

@@ -28,6 +28,8 @@ describe.each(CW_ENGINES)("on $name", (engine) => {
       "sh approve.sh",
       `node -e 'require("child_process").execSync("cw ${codeReview}", { stdio: "inherit" })'`,
       `cd / && cw ${designReview}`,
+      `cw --unitId=wave:add ${designReview}`,
+      `cw --unitId wave:add --verbose ${codeReview}`,
     ];
     for (const route of routes) expect((await it.bash(route)).text).toMatch(REFUSAL);
     expect(ok(await it.status()).warning).toBeUndefined();
@@ -45,6 +47,7 @@ describe.each(CW_ENGINES)("on $name", (engine) => {
   test("other commands, mere mentions, a person's own shell and other repositories are left alone", async () => {
     const it = await designed(engine);
     expect((await it.bash("cw tree")).text).toContain(it.unitId);
+    expect((await it.bash(`cw status --unit design-review`)).text).not.toMatch(REFUSAL);
     expect((await it.bash(`echo cw ${designReview}`)).text).toBe(`cw ${designReview}\n`);
     expect((await it.bash(`git init -q ../other && cd ../other && cw ${designReview}`)).text).toMatch(/--unit/);
     expect(await it.pi.command({ type: "bash", command: `cw ${engine.selfApproval()}` })).toMatchObject({
@@ -82,6 +85,12 @@ describe.each(CW_ENGINES)("on $name", (engine) => {
 
 test("with no cw installed, none appears", async () => {
   expect((await (await designed()).bash("command -v cw || echo none")).text).toBe("none\n");
+});
+
+test("no other program gets onto PATH beside the stand-in", async () => {
+  const it = await designed(cw1);
+  it.project.write({ ".git/countersign/bin/ls": "" });
+  expect(await it.bash("ls")).toMatchObject({ isError: true, text: expect.stringContaining("it holds ls") });
 });
 
 test("a Pi that was started from a guarded shell still reaches the real cw", async () => {

@@ -50,10 +50,12 @@ describe("tools", () => {
     expect(failure).toMatchObject({ isError: true, blocks: [`cw_wave closeout failed. ${failure.details.error}`] });
   });
 
-  test("the schema's enum refuses another role's action", async () => {
+  test("another role's action is not in the schema's enum, and its refusal names the rule and the right tool", async () => {
     const pi = await openPi(scratch());
     const { isError, text } = await pi.call("cw_dev", { action: "exec-review", unitId: "wave:add" });
-    expect([isError, text]).toEqual([true, expect.stringMatching(/Validation failed.*action/s)]);
+    expect([isError, text]).toEqual([true, expect.stringMatching(/^Refused by rule 1.*belongs to cw_review/)]);
+    const { parameters } = pi.requests[0].tools.find((tool) => tool.function.name === "cw_dev").function;
+    expect(parameters.properties.action.enum).toEqual(["execute", "test", "status", "handoff"]);
   });
 
   test("the model gets at most 50 KB, and the path of the rest", async () => {

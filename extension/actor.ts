@@ -58,6 +58,8 @@ export async function actorWithHistory({ pi, session }: Host, ctx: ExtensionCont
   const isCopy = entries.some((entry) => entry.type === "message" && entry.timestamp < (header?.timestamp ?? ""));
   const ancestors = await ancestry(session(ctx).isDelegated && !isCopy ? undefined : header?.parentSession);
   const readOnly = new Set(pi.getAllTools().flatMap((tool) => (tool.annotations?.readOnlyHint ? [tool.name] : [])));
-  const history = [entries, ...ancestors.values()].flatMap(callsIn).filter(({ tool }) => !readOnly.has(tool));
+  const history = [entries, ...ancestors.values()]
+    .flatMap(callsIn)
+    .map((call) => ({ ...call, readOnly: readOnly.has(call.tool) }));
   return { ...actorOf(ctx), ancestors: [...ancestors.keys()], history };
 }

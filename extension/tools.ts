@@ -29,7 +29,7 @@ async function dispatch(host: Host, name: string, call: ToolCall, ctx: Extension
 }
 
 /** Models often send `input` as the object itself, and `null` for what they leave out. */
-function prepareArguments(args: unknown): Record<string, unknown> {
+function tidy(args: unknown): Record<string, unknown> {
   const given = Object.entries(args ?? {}).filter(([, value]) => value !== null);
   return Object.fromEntries(
     given.map(([key, value]) => [key, key === "input" && typeof value === "object" ? JSON.stringify(value) : value]),
@@ -43,7 +43,11 @@ export function registerTools(host: Host): void {
       label: name,
       description,
       parameters,
-      prepareArguments,
+      prepareArguments(args) {
+        const tidied = tidy(args);
+        if (typeof tidied.action === "string") host.addon.checkAction(name, tidied.action);
+        return tidied;
+      },
       // A model that sends a commit and its `execute` together means them in that order.
       executionMode: "sequential",
       ...renderers(host.addon, name),

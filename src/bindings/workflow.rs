@@ -37,6 +37,8 @@ pub struct PastCall {
     pub tool: String,
     /// The call's `action` parameter, if it had one.
     pub action: Option<String>,
+    /// Whether the tool declares that it changes nothing, as with MCP's `readOnlyHint`.
+    pub read_only: Option<bool>,
 }
 
 /// Who is calling. Take it from your host, never from a model's arguments.
@@ -60,11 +62,16 @@ impl TryFrom<Actor<'_>> for workflow::Actor {
             return Err(invalid("sessionId must not be empty."));
         }
         let history = convert::list("history", actor.history)?.into_iter();
+        let past = |PastCall { tool, action, read_only }| workflow::PastCall {
+            tool,
+            action,
+            read_only: read_only == Some(true),
+        };
         Ok(Self {
             session: actor.session_id,
             model: actor.model,
             ancestors: convert::list("ancestors", actor.ancestors)?,
-            history: history.map(|PastCall { tool, action }| workflow::PastCall { tool, action }).collect(),
+            history: history.map(past).collect(),
         })
     }
 }
@@ -75,7 +82,7 @@ pub struct RunOptions<'env> {
     /// Ends the whole process tree. The promise then resolves with the failure `aborted`.
     #[napi(ts_type = "AbortSignal")]
     pub signal: Option<Object<'env>>,
-    /// Gets the elapsed time and a test run's last lines, about twice a second.
+    /// Gets the elapsed time about twice a second, with a test run's last lines unless cw runs it.
     #[napi(ts_type = "(text: string) => void")]
     pub on_progress: Option<Listener>,
 }
@@ -134,7 +141,12 @@ impl Workflow {
     }
 
     /// Records a person's decision on a unit's current design or code. Call it only after that person has confirmed.
-    #[napi(catch_unwind, strict, ts_return_type = "Promise<CallResult>")]
+    #[napi(
+        catch_unwind,
+        strict,
+        ts_args_type = "decision: Decision, options?: Pick<RunOptions, 'signal'>",
+        ts_return_type = "Promise<CallResult>"
+    )]
     pub fn decide<'env>(
         &self,
         env: &'env Env,

@@ -8,15 +8,17 @@ use std::time::SystemTime;
 use super::event::{Event, sha256};
 use super::state::State;
 
+const BROKEN_CHAIN: &str = "does not follow the line before it: one of the two was changed, or a line is missing";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flaw {
     /// A writer died in the middle of the last line. Its step was never acknowledged.
-    Torn {
-        line: usize,
-    },
+    Torn { line: usize },
     Damaged {
         line: usize,
         problem: String,
+        /// The first line that is in doubt. A line that was changed shows only in the hash that the next one holds.
+        from: usize,
     },
 }
 
@@ -28,9 +30,9 @@ impl Flaw {
                 "The last line ({line}) of {path} was cut short by an interrupted write and is dropped. \
                  That step never succeeded; the next write clears it away."
             ),
-            Self::Damaged { line, problem } => format!(
+            Self::Damaged { line, problem, from } => format!(
                 "The ledger is damaged: line {line} of {path} {problem}. Writes are blocked and nothing was deleted. \
-                 Ask a person to restore that line, or to move it and the lines after it to another file."
+                 Ask a person to restore it, or to move line {from} and all after it to another file."
             ),
         }
     }
@@ -51,6 +53,7 @@ pub struct Replay {
     pub lacks_newline: bool,
     pub last_hash: String,
     last_start: u64,
+    last_line: usize,
     lines: usize,
     /// The file's length and time at the last reading.
     stamp: Option<(u64, SystemTime)>,
@@ -95,7 +98,7 @@ impl Replay {
     pub fn admit(&self, line: &[u8]) -> Result<Event, String> {
         let event = Event::parse(line)?;
         if event.prev != self.last_hash {
-            return Err("does not follow the line before it: one of the two was changed, or a line is missing".into());
+            return Err(BROKEN_CHAIN.into());
         }
         self.state.check(&event)?;
         Ok(event)
@@ -112,12 +115,14 @@ impl Replay {
                     Err(problem) => {
                         let is_torn = !is_whole && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err();
                         let line = self.lines + 1;
-                        self.flaw = Some(if is_torn { Flaw::Torn { line } } else { Flaw::Damaged { line, problem } });
+                        let from = if problem == BROKEN_CHAIN { self.last_line.max(1) } else { line };
+                        self.flaw =
+                            Some(if is_torn { Flaw::Torn { line } } else { Flaw::Damaged { line, problem, from } });
                         break;
                     }
                 }
                 self.events += 1;
-                (self.last_start, self.last_hash) = (self.end, sha256(line));
+                (self.last_start, self.last_line, self.last_hash) = (self.end, self.lines + 1, sha256(line));
             }
             self.lines += 1;
             self.end += raw.len() as u64;

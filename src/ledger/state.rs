@@ -130,8 +130,11 @@ impl State {
         for Child { unit_id, layer, objective, depends_on } in children {
             let new = || Unit::new(unit_id.clone(), *layer, engine, String::new(), Some(id.to_owned()));
             let child = self.units.entry(unit_id.clone()).or_insert_with(new);
-            if child.is_open() {
+            // A design, and any verdict on it, answers the objective that it was written for.
+            if child.design.is_none() {
                 child.objective.clone_from(objective);
+            }
+            if child.is_open() {
                 child.depends_on.clone_from(depends_on);
                 child.offsets.push(offset);
             }

@@ -84,7 +84,7 @@ fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
     let cases = [
         (with_line_2(|line| line[..40].into()), "line 2 of", "is not an event"),
         (with_line_2(|_| String::new()), "line 3 of", "does not follow"),
-        (with_line_2(|line| line.replace("\"session\":\"", "\"session\":\"x")), "line 3 of", "does not follow"),
+        (with_line_2(|line| line.replace("\"session\":\"", "\"session\":\"x")), "line 3 of", "move line 2 and"),
         (with_line_2(|_| r#"{"v":2}"#.into()), "line 2 of", "needs a newer pi-countersign"),
     ];
     for (text, line, problem) in cases {

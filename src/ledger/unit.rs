@@ -135,6 +135,14 @@ impl Unit {
         matches!(self.standing(subject), Standing { verdict: Some(Verdict::Pass), unsigned: false, .. })
     }
 
+    /// Whether a person's last word on the current content is no. No reviewer can overrule that.
+    pub fn is_vetoed(&self, subject: Subject) -> bool {
+        let is_theirs = |review: &&Review| {
+            (review.signature.by, review.subject, Some(&*review.hash)) == (By::Person, subject, self.hash_of(subject))
+        };
+        self.reviews.iter().rfind(is_theirs).is_some_and(|review| review.verdict == Verdict::Fail)
+    }
+
     pub fn tests_pass(&self) -> bool {
         self.test.as_ref().is_some_and(|run| run.passed)
     }
@@ -199,7 +207,7 @@ impl Unit {
             Change::Test(run) => self.test = Some(Box::new(run)),
             Change::Retrospect { .. } => self.retrospected = true,
             Change::Closeout => self.end = Some(Status::Closed),
-            Change::Abort { .. } => self.end = Some(Status::Aborted),
+            Change::Abort { .. } => return self.end = Some(Status::Aborted),
         }
         if self.authors.last() != Some(&signature) {
             self.authors.reserve_exact(1);

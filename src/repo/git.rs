@@ -1,5 +1,7 @@
 //! The questions that we ask git. None of them changes the repository.
 
+use std::path::Path;
+
 use super::Repo;
 use crate::context::Context;
 use crate::failure::{Code, Result};
@@ -77,31 +79,46 @@ impl Git<'_> {
         self.find(commit)?.map(drop).ok_or_else(gone)
     }
 
+    /// Whether the main worktree's index holds `file`.
+    pub fn tracks(&self, file: &Path) -> Result<bool> {
+        let main = Repo { root: self.repo.main.clone(), ..self.repo.clone() };
+        let listed = Git { repo: &main, ..*self }.run(&["ls-files", "--", &format!(":(literal){}", file.display())])?;
+        Ok(!listed.is_empty())
+    }
+
     pub fn worktree(&self) -> Result<Worktree> {
         let status = self.run(&["status", "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=normal"])?;
         Ok(parse_status(&status))
     }
 
-    /// The newest commit made on `branch` that `commit` does not contain. Merges bring in others' work and do not count.
-    pub fn newer_on(&self, branch: &str, commit: &str) -> Result<Option<String>> {
-        let Some(tip) = self.find(&format!("refs/heads/{branch}"))? else { return Ok(None) };
-        let newer =
-            self.run(&["rev-list", "--first-parent", "--no-merges", "-1", &format!("{commit}..{tip}"), "--"])?;
-        Ok(newer.lines().next().map(str::to_owned))
+    /// The commits made on `branch` that `commit` does not contain, newest first. Merges bring in others' work and do
+    /// not count.
+    pub fn newer_on(&self, branch: &str, commit: &str) -> Result<Vec<String>> {
+        let Some(tip) = self.find(&format!("refs/heads/{branch}"))? else { return Ok(Vec::new()) };
+        let newer = self.run(&["rev-list", "--first-parent", "--no-merges", &format!("{commit}..{tip}"), "--"])?;
+        Ok(newer.lines().map(str::to_owned).collect())
+    }
+
+    /// The commit before the work that leads from `base` to `commit`. None means that it starts at the beginning.
+    fn start(&self, base: Option<&str>, commit: &str) -> Result<Option<String>> {
+        let Some(base) = base else { return Ok(None) };
+        match self.spawn(&["merge-base", "--end-of-options", base, commit])?.stdout.trim() {
+            // The commit is older than the design, or history was rewritten: all that is certain is the commit itself.
+            fork if fork.is_empty() || fork == commit => self.find(&format!("{commit}^")),
+            fork => Ok(Some(fork.to_owned())),
+        }
+    }
+
+    /// The commits that [`Self::changes`] shows.
+    pub fn commits(&self, base: Option<&str>, commit: &str) -> Result<Vec<String>> {
+        let range = self.start(base, commit)?.map_or(commit.to_owned(), |start| format!("{start}..{commit}"));
+        Ok(self.run(&["rev-list", &range, "--"])?.lines().map(str::to_owned).collect())
     }
 
     /// The log and the diff from `base` to `commit`. Without a base, from the beginning.
     pub fn changes(&self, base: Option<&str>, commit: &str) -> Result<(String, String)> {
         self.require(commit)?;
-        let start = match base {
-            Some(base) => match self.spawn(&["merge-base", "--end-of-options", base, commit])?.stdout.trim() {
-                // The commit is older than the design, or history was rewritten: all that is certain is the commit itself.
-                fork if fork.is_empty() || fork == commit => self.find(&format!("{commit}^"))?,
-                fork => Some(fork.to_owned()),
-            },
-            None => None,
-        };
-        let (range, start) = match start {
+        let (range, start) = match self.start(base, commit)? {
             Some(start) => (format!("{start}..{commit}"), start),
             None => (commit.to_owned(), self.run(&["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned()),
         };

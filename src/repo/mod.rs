@@ -54,10 +54,10 @@ impl Repo {
 
     /// Where the ledger and its companions live.
     pub fn state_dir(&self) -> PathBuf {
-        let without_git = self.main.join(".pi").join(STATE_DIR);
-        let Some(shared) = self.common_dir.as_ref().map(|dir| dir.join(STATE_DIR)) else { return without_git };
-        // Work that began before `git init` moves in with it.
-        let stranded = !shared.exists() && fs::rename(&without_git, &shared).is_err() && without_git.is_dir();
-        if stranded { without_git } else { shared }
+        self.common_dir.as_ref().map_or_else(|| self.state_dir_without_git(), |dir| dir.join(STATE_DIR))
+    }
+
+    pub fn state_dir_without_git(&self) -> PathBuf {
+        self.main.join(".pi").join(STATE_DIR)
     }
 }

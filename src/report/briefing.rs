@@ -52,6 +52,17 @@ pub fn handoff(state: &State, unit: &Unit, max_rounds: u32) -> String {
     page(format!("# {} [{}]\n{advice}", unit.id, unit.status()), background(state, unit))
 }
 
+/// A handoff without its advice, to follow that of cw.
+pub fn record(state: &State, unit: &Unit) -> String {
+    page(format!("# What the ledger holds on {}", unit.id), background(state, unit))
+}
+
+/// The findings of a reject that still stands.
+pub fn open_findings(unit: &Unit) -> Option<String> {
+    let review = unit.current_review(unit.subject()).filter(|review| review.verdict == Verdict::Fail)?;
+    Some(format!("Findings on its {}: {}", review.subject, review.comment))
+}
+
 /// The commits and the diff follow it.
 pub fn dossier(state: &State, unit: &Unit, max_rounds: u32) -> String {
     let task = match state.next(unit, max_rounds) {

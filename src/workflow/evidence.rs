@@ -4,7 +4,7 @@ use super::job::Job;
 use crate::call::Outcome;
 use crate::engine::{Engine, Step};
 use crate::failure::{Code, Result};
-use crate::ledger::{TestRun, Unit};
+use crate::ledger::{Status, TestRun, Unit};
 use crate::repo::git::Worktree;
 use crate::text::{short, some_of};
 
@@ -49,21 +49,31 @@ impl Job<'_> {
         Err(Code::Unproven.because(format!("{consequence}, because {finding}")))
     }
 
-    /// A commit on the tested branch that no unit has recorded would be merged without a review.
+    /// A later commit on the tested branch that is in no other unit's diff would be merged without a review.
     pub fn require_newest_commit(&self, unit: &Unit) -> Result<()> {
         let Some(commit) = &unit.commit else { return Ok(()) };
         self.git().require(commit)?;
         let Some(branch) = unit.test.as_ref().and_then(|run| run.branch.as_ref()) else { return Ok(()) };
-        let Some(newer) = self.git().newer_on(branch, commit)? else { return Ok(()) };
-        if self.look(|state| state.units().any(|other| other.commit.as_ref() == Some(&newer)))? {
-            return Ok(());
+        let mut newer = self.git().newer_on(branch, commit)?;
+        let others = self.look(|state| {
+            let live = state.units().filter(|other| other.status() != Status::Aborted);
+            let spans = live.filter_map(|other| Some((&other.base, other.commit.as_ref()?)));
+            spans
+                .filter(|(_, end)| newer.contains(end))
+                .map(|(base, end)| (base.clone(), end.clone()))
+                .collect::<Vec<_>>()
+        })?;
+        for (base, end) in others {
+            let covered = self.git().commits(base.as_deref(), &end)?;
+            newer.retain(|commit| !covered.contains(commit));
         }
+        let Some(newer) = newer.first() else { return Ok(()) };
         Err(Code::ContentChanged.because(format!(
-            "{} was approved at {}, but {branch} has a newer commit, {}. Record it with cw_dev execute, on this unit or \
-             on the one that it belongs to.",
+            "{} was approved at {}, but {branch} has a newer commit, {}, that no reviewer would see. Record it with \
+             cw_dev execute, on this unit or on one that was designed before it.",
             unit.id,
             short(commit),
-            short(&newer)
+            short(newer)
         )))
     }
 }

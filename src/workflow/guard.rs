@@ -16,6 +16,11 @@ const SCRIPT: &str = include_str!("stand-in.sh");
 const TESTING_VARIABLE: &str = "PI_COUNTERSIGN_TESTING";
 
 fn install(dir: &Path) -> io::Result<()> {
+    // The directory goes first on PATH, and without git it lies among files that came with the project.
+    let mut names = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    if let Some(name) = names.find(|name| name != "cw" && !name.as_encoded_bytes().starts_with(b".")) {
+        return Err(io::Error::other(format!("it holds {}, which must be moved away", name.display())));
+    }
     let script = dir.join("cw");
     if dir.join(STAND_IN_MARKER).exists() && fs::read_to_string(&script).is_ok_and(|text| text == SCRIPT) {
         return Ok(());

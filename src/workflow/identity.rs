@@ -13,6 +13,8 @@ const HARMLESS: [&str; 7] = ["read", "grep", "find", "ls", "tool_search", "conta
 pub struct PastCall {
     pub tool: String,
     pub action: Option<String>,
+    /// The host vouches that the tool changes nothing.
+    pub read_only: bool,
 }
 
 /// An agent's session as its host reports it, never as a model describes it.
@@ -49,6 +51,7 @@ impl PastCall {
             // An action outside the role's list was refused before it could do anything.
             Some(role) => (self.action.as_ref().and_then(|action| role.allow(action).ok()))
                 .is_some_and(|action| !action.is_read() && Subject::of(action).is_none()),
+            None if self.read_only => false,
             None => !HARMLESS.contains(&&*self.tool) && todo_tool(std::slice::from_ref(&self.tool)).is_none(),
         }
     }
@@ -70,7 +73,7 @@ pub fn require_clean_record(state: &State, unit: &Unit, actor: &Actor) -> Result
         }
     }
     match actor.history.iter().find(|call| call.could_shape_work()) {
-        Some(PastCall { tool, action }) => {
+        Some(PastCall { tool, action, .. }) => {
             let call = excerpt(&format!("{tool} {}", action.as_deref().unwrap_or_default()));
             refuse(format!("this session's history holds a call that could have shaped the work ({call})"))
         }
@@ -84,7 +87,7 @@ mod tests {
 
     fn shapes(call: &str) -> bool {
         let (tool, action) = call.split_once(' ').map_or((call, None), |(tool, action)| (tool, Some(action.into())));
-        PastCall { tool: tool.into(), action }.could_shape_work()
+        PastCall { tool: tool.into(), action, read_only: tool == "mcp__fs__get" }.could_shape_work()
     }
 
     #[test]
@@ -100,7 +103,8 @@ mod tests {
 
     #[test]
     fn reading_and_reviewing_do_not() {
-        for call in ["read", "grep", "todo add", "cw_wave status", "cw_review exec-review", "cw_review design"] {
+        for call in ["read", "mcp__fs__get", "todo add", "cw_wave status", "cw_review exec-review", "cw_review design"]
+        {
             assert!(!shapes(call), "{call}");
         }
     }

@@ -6,10 +6,10 @@ use super::rules::Rules;
 use crate::call::Outcome;
 use crate::context::Context;
 use crate::engine::{self, Builtin, Choice, Engine, cw::Cw};
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 use crate::ledger::{EngineKind, Ledger, State, Subject, Unit};
 use crate::repo::{Repo, git::Git};
-use crate::text::list_by;
+use crate::text::{list_by, short};
 
 pub struct Job<'a> {
     pub workflow: &'a Workflow,
@@ -58,13 +58,26 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Says why cw does not know a unit that the ledger holds.
+    pub fn explain_loss(&self, failure: Failure, id: &str) -> Failure {
+        if failure.code != Code::UnknownUnit || self.look(|state| state.get(id).is_some()) != Ok(true) {
+            return failure;
+        }
+        Code::UnknownUnit.because(format!(
+            "The ledger holds {id}, but cw does not. cw keeps its units in your home directory, by the repository's \
+             path: if either has changed, change it back. Otherwise abort the unit, and create one with a new slug."
+        ))
+    }
+
     /// Adds the unit's status in the ledger and what comes next.
     pub fn annotate(&self, outcome: &mut Outcome, engine: &dyn Engine, state: &State, unit: &Unit) {
         let next = state.next(unit, self.context.settings.max_review_rounds);
         let is_reviewer = outcome.dossier.is_some();
         let action = next.action(unit).filter(|action| Subject::of(*action).is_none() && !is_reviewer);
+        // cw 1.x knows only a wave's first commit.
+        let commit = unit.commit.as_ref().map(|commit| format!(" at commit {}", short(commit))).unwrap_or_default();
         let lines = [
-            Some(format!("{} is {}. {}", unit.id, unit.status(), next.advice(unit))),
+            Some(format!("{} is {}{commit}. {}", unit.id, unit.status(), next.advice(unit))),
             action
                 .and_then(|action| engine.example(action, unit.layer))
                 .map(|example| format!("Input, such as: {example}")),

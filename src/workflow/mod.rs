@@ -6,6 +6,7 @@ mod evidence;
 pub mod guard;
 mod identity;
 mod job;
+mod moving_in;
 mod person;
 mod reading;
 mod reconcile;
@@ -48,6 +49,8 @@ impl Workflow {
         let mut kept = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
         kept.take_if(|ledger| ledger.dir() != dir);
         let ledger = Arc::clone(kept.get_or_insert_with(|| Arc::new(Ledger::in_dir(dir))));
+        drop(kept);
+        moving_in::adopt_ledger(context, &repo, &ledger)?;
         Ok((repo, ledger))
     }
 

@@ -7,7 +7,7 @@ use crate::failure::{Code, Result};
 use crate::ledger::{EngineKind, State, Subject, Unit};
 use crate::report::briefing;
 use crate::roles::{Action, Role};
-use crate::text::some_of;
+use crate::text::{list_by, some_of};
 
 impl Job<'_> {
     pub fn read(&self, mut call: Call) -> Result<Outcome> {
@@ -26,7 +26,7 @@ impl Job<'_> {
         };
 
         let events = self.event_count(id)?;
-        let mut outcome = engine.read(&call)?;
+        let mut outcome = engine.read(&call).map_err(|failure| self.explain_loss(failure, id))?;
         if call.action == Action::Status {
             self.check_against_ledger(&mut outcome, &*engine, id, events);
         }
@@ -36,6 +36,14 @@ impl Job<'_> {
                 outcome.dossier = Some(briefing::dossier(state, unit, self.context.settings.max_review_rounds));
             }
             self.annotate(&mut outcome, &*engine, state, unit);
+            if kind != EngineKind::Builtin {
+                // cw does not hold every verdict, commit and test run.
+                let held = match call.action {
+                    Action::Handoff => Some(briefing::record(state, unit)),
+                    _ => briefing::open_findings(unit),
+                };
+                outcome.next = Some(list_by(held.into_iter().chain(outcome.next.take()), "\n\n"));
+            }
             outcome.dossier.is_some().then(|| unit.clone())
         })?;
         if let (Some(unit), Some(dossier)) = (under_review, &mut outcome.dossier) {
@@ -71,7 +79,8 @@ impl Job<'_> {
     fn code_of(&self, unit: &Unit) -> Result<String> {
         let Some(commit) = &unit.commit else { return Ok(String::new()) };
         let (log, diff) = self.git().changes(unit.base.as_deref(), commit)?;
-        Ok(format!("\n\n## Commits\n{}\n\n## Diff\n{diff}", log.trim_end()))
+        let caution = "Older commits are not shown. If the objective rests on code that is not here, read that too.";
+        Ok(format!("\n\n## Commits\n{}\n{caution}\n\n## Diff\n{diff}", log.trim_end()))
     }
 }
 

@@ -38,6 +38,10 @@ impl Rules<'_> {
         if is_agent && action != Action::Abort && state.next(unit, self.max_rounds) == Next::Person {
             return self.refuse(Code::NeedsPerson, format!("{id} waits for a person"));
         }
+        if let Some(subject) = Subject::of(action).filter(|subject| is_agent && unit.is_vetoed(*subject)) {
+            let route = format!("Change it, or ask them to run /countersign approve {id}.");
+            return Err(Code::OutOfOrder.because(format!("A person rejected this {subject} of {id}. {route}")));
+        }
         match action {
             Action::Design if unit.executed => {
                 Err(Code::OutOfOrder.because(format!("{id} has been executed. Change its design with replan.")))

@@ -40,7 +40,7 @@ fn actor(index: usize) -> Actor {
         session: format!("s{index}"),
         model: None,
         ancestors: Vec::from_iter((index == 3).then(|| "s0".into())),
-        history: Vec::from_iter((index == 4).then(|| PastCall { tool: "bash".into(), action: None })),
+        history: Vec::from_iter((index == 4).then(|| PastCall { tool: "bash".into(), ..PastCall::default() })),
     }
 }
 

@@ -22,17 +22,19 @@ fn with_example(failure: Failure, engine: &dyn Engine, action: Action, layer: La
 impl Job<'_> {
     pub fn write(&self, call: Call) -> Result<Outcome> {
         self.ledger.require_sound(&self.context.cancel)?;
-        match call.action {
-            Action::Create => self.create(&call),
-            _ => match self.engine(Some(call.unit()?)) {
-                // Giving up must stay possible when cw has gone.
-                Err(gone)
-                    if call.action == Action::Abort && matches!(gone.code, Code::CwMissing | Code::CwUnusable) =>
-                {
-                    Ok(self.advance(&*self.builtin(), call)?.warn(format!("Only the ledger records this. {gone}")))
-                }
-                engine => self.advance(&*engine?.0, call),
-            },
+        if call.action == Action::Create {
+            return self.create(&call);
+        }
+        let id = call.unit()?;
+        match self.engine(Some(id)).and_then(|(engine, _)| self.advance(&*engine, call.clone())) {
+            // Giving up must stay possible when cw has gone, or has lost the unit.
+            Err(gone)
+                if call.action == Action::Abort
+                    && matches!(gone.code, Code::CwMissing | Code::CwUnusable | Code::UnknownUnit) =>
+            {
+                Ok(self.advance(&*self.builtin(), call)?.warn(format!("Only the ledger records this. {gone}")))
+            }
+            result => result.map_err(|failure| self.explain_loss(failure, id)),
         }
     }
 

@@ -43,7 +43,7 @@ pub struct Session {
     workflow: Arc<Workflow>,
 }
 
-/// Rejects the promise with the failure's message.
+/// Throws, or rejects the promise, with the failure's message.
 fn or_reject<T>(result: failure::Result<T>) -> Result<T> {
     result.map_err(|failure| Error::from_reason(crate::text::printable(&failure.message)))
 }

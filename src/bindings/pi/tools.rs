@@ -4,7 +4,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Value, json};
 
-use super::Session;
+use super::{Session, or_reject};
 use crate::bindings::convert;
 use crate::bindings::results::{CallResult, call_result};
 use crate::bindings::task::{self, Listener};
@@ -20,6 +20,13 @@ use crate::workflow::{Launch, Workflow};
 #[napi(catch_unwind, ts_return_type = "Array<{ name: string; description: string; parameters: object }>")]
 pub fn tool_specs() -> Value {
     json!(roles::tools())
+}
+
+/// Throws the whitelist's refusal, which says more than the schema's would.
+/// @internal
+#[napi(catch_unwind)]
+pub fn check_action(tool: String, action: String) -> Result<()> {
+    or_reject(Role::of_tool(&tool).map_or(Ok(()), |role| role.allow(&action).map(drop)))
 }
 
 /// @internal

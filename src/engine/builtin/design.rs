@@ -79,6 +79,13 @@ fn entry(fields: &mut Fields, state: &State, parent: &Unit) -> Entry {
         Some(other) if other.status() == Status::Aborted => {
             fields.problem("slug", format!("names {id}, which was aborted: choose a new slug, or leave it out"));
         }
+        Some(other) if other.design.is_some() && other.objective != entry.objective => {
+            let kept = excerpt(&other.objective);
+            fields.problem(
+                "objective",
+                format!("of {id} is designed for already: keep \"{kept}\", or choose a new slug"),
+            );
+        }
         _ => {}
     }
     entry

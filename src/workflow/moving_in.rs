@@ -1,0 +1,25 @@
+//! Work that began before `git init` moves into the repository with it.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use crate::context::Context;
+use crate::failure::{Failure, Result};
+use crate::ledger::Ledger;
+use crate::repo::{Repo, git::Git};
+
+/// Only a file of our own making moves. One that git tracks, or a link, came with the project and is not believed.
+pub fn adopt_ledger(context: &Context, repo: &Repo, ledger: &Ledger) -> Result<()> {
+    let earlier = Ledger::in_dir(repo.state_dir_without_git());
+    let is_there = dunce::canonicalize(earlier.path()).is_ok_and(|real| real == earlier.path());
+    if !is_there || ledger.path().exists() || (Git { context, repo }).tracks(earlier.path())? {
+        return Ok(());
+    }
+    match fs::create_dir_all(ledger.dir()).and_then(|()| fs::rename(earlier.path(), ledger.path())) {
+        // Not found means that another process was quicker.
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(Failure::io(&format!("move {} to {}", earlier.path().display(), ledger.dir().display()), error))
+        }
+        _ => Ok(()),
+    }
+}
