@@ -86,6 +86,16 @@ describe("parents", () => {
     expect(await it.tree()).toContain("  wave:calc::sub [created] Divide");
   });
 
+  test("a child is not executed while its parent's design stands rejected", async () => {
+    const it = planner();
+    ok(await it.start("slice", "calc"));
+    await it.split("slice:calc", [entry("add")]);
+    const child = wave({ ...it, unitId: "wave:calc::add" });
+    await child.run("design", "reviewDesign");
+    await it.author.workflow.decide({ decision: "reject", unitId: "slice:calc" });
+    refused(await child.execute(), "unproven", "the design of slice:calc was rejected");
+  });
+
   test("bad input gets every problem at once, with a right input", async () => {
     const it = planner();
     ok(await it.start("slice", "s"));
@@ -213,6 +223,45 @@ describe("reviews", () => {
       if (!stray) ok(await other.abort());
       refused(await it.closeout(), "content_changed", (stray || it.project.git("rev-parse", "HEAD")).slice(0, 10));
     }
+  });
+
+  test("a later commit on a detached HEAD holds up a closeout too", async () => {
+    const it = apiWave();
+    it.project.git("switch", "--detach");
+    await it.run("create", "reviewCode");
+    it.commit("wrong");
+    refused(await it.closeout(), "content_changed");
+  });
+
+  test("a commit from before the design is doubted, and stays in the diff after a fix", async () => {
+    const it = apiWave();
+    const early = it.project.commit({ "early.txt": "the first try\n" });
+    await it.run("create", "reviewDesign");
+    expect(ok(await it.execute(early)).warning).toContain("was there before");
+    expect(ok(await it.execute()).warning).toBeUndefined();
+    expect(ok(await it.dossier()).dossier).toMatch(/\+right.*\+the first try/s);
+  });
+
+  test("the dossier says which commits passed another unit's review", async () => {
+    const it = apiWave();
+    await it.run("create", "reviewDesign");
+    await wave({ ...it, slug: "other", unitId: "wave:other" }).run("create", "closeout");
+    await it.run("execute", "test");
+    expect(ok(await it.dossier()).dossier).toContain("ends the work of wave:other");
+  });
+
+  test("a submodule's code is in the diff, and a file that the tests leave there does no harm", async () => {
+    const [it, library] = [apiWave(), scratch()];
+    it.project.git("-c", "protocol.file.allow=always", "submodule", "add", library.cwd, "lib");
+    it.project.git("commit", "-m", "Add lib");
+    ok(await it.create());
+    ok(await it.design("touch lib/left-over"));
+    ok(await it.reviewDesign());
+    it.project.commit({ "code.txt": "in the submodule\n" }, join(it.project.cwd, "lib"));
+    it.project.git("commit", "-am", "Update lib");
+    ok(await it.execute("HEAD"));
+    ok(await it.test());
+    expect(ok(await it.dossier()).dossier).toContain("+in the submodule");
   });
 
   test("no reviewer can overrule a person's reject of the same content", async () => {

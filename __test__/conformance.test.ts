@@ -1,7 +1,7 @@
 // The same scenarios on all three engines, each through real Pis: one for the author and one for the reviewer.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { withReviewer } from "../scripts/support/model.mts";
+import { textOf, withReviewer } from "../scripts/support/model.mts";
 import { check, ENGINES } from "./support/engines.ts";
 import {
   expectEnded,
@@ -100,7 +100,7 @@ describe.each(ENGINES)("on $name", (engine) => {
     expect(ok(await it.status()).data.status).not.toBe("closed");
     await it.run("reviewCode", "retrospect");
     const newer = it.commit();
-    refused(await it.closeout(), "content_changed", "main has a newer commit");
+    refused(await it.closeout(), "content_changed", "its branch has a newer commit");
     ok(await it.execute(newer));
     refused(await it.closeout(), "content_changed", "has changed since");
     await it.run("test", "closeout");
@@ -172,6 +172,31 @@ describe.each(ENGINES)("on $name", (engine) => {
     await it.run("create", "test");
     expect((await it.dossier()).text).toContain("+right");
     await it.run("reviewCode", "closeout");
+  });
+
+  test("a session in the main worktree tests and reviews work that its shell did in another", async () => {
+    const asked = [];
+    const script = withReviewer(() => PASS);
+    const it = await team({ script: (request) => (asked.push(request), script(request)) });
+    const dir = join(it.project.root, "linked");
+    it.project.git("worktree", "add", dir, "-b", "side");
+    await it.run("create", "reviewDesign");
+    const commit = wave({ ...it, engine, dir }).commit();
+    ok(await it.execute(commit));
+    ok(await it.test());
+    ok(await it.author.call("cw_request_review", { unitId: it.unitId }));
+    expect(asked.some(({ messages }) => textOf(messages[0]).includes(dir))).toBe(true);
+    await it.run("retrospect", "closeout");
+    expect(ledgerEvents(it.project).find(({ action }) => action === "test")).toMatchObject({ branch: "side" });
+  });
+
+  test("a rejected replan says how to go on, and that way works", async () => {
+    const it = await team();
+    await it.run("create", "test");
+    ok(await it.replan(`true; ${check("add")}`));
+    const [, action] = /findings with cw_wave (\w+)/.exec(ok(await it.reviewDesign(FAIL)).next);
+    ok(await it[action](`:; ${check("add")}`));
+    expect(await it.run("reviewDesign", "closeout")).toMatchObject({ status: "closed" });
   });
 
   test("a started reviewer gets the design, the diff and the test evidence", async () => {

@@ -195,6 +195,25 @@ describe("the traps of cw 1.x", () => {
     });
   });
 
+  test("a test judgment that misses the review's ids is wrong input, and no red run", async () => {
+    const it = apiWave(cw1);
+    await it.run("create", "execute");
+    const input = { testJudgment: { ...cw1.test.testJudgment, tradeoffCostRealized: [] } };
+    refused(
+      await it.author.call("cw_dev", { action: "test", unitId: it.unitId, input }),
+      "gate_failed",
+      "ids that status shows",
+    );
+    expect(ok(await it.status()).next).toContain("Next: cw_dev test");
+  });
+
+  test("a whole new design after execute is refused with what is possible", async () => {
+    const it = apiWave(cw1);
+    await it.run("create", "execute");
+    ok(await it.replan("true"));
+    refused(await it.design(), "unsupported", "abort the unit and create another");
+  });
+
   test("frontier finds the one open root by itself", async () => {
     const it = apiWave(cw1);
     refused(await it.author.call("cw_wave", { action: "frontier" }), "bad_input", "needs unitId");
@@ -262,6 +281,54 @@ describe("the traps of cw 2.x", () => {
     refused(await running, "aborted");
     await expectEnded(pid);
     expect(readdirSync(it.project.env.TMPDIR)).toEqual([]);
+  });
+
+  test("a fix whose parent passes already is told to amend, and that works", async () => {
+    const it = apiWave(cw2);
+    await it.run("create", "test");
+    expect(ok(await it.reviewCode(FAIL)).next).toContain("Amend the rejected commit");
+    ok(await it.execute(it.project.commit({ "add.txt": "right, and tidier\n" })));
+    refused(await it.test(), "tests_failed", "amend it or squash");
+    it.project.git("reset", "--soft", "HEAD^");
+    it.project.git("commit", "--amend", "--no-edit");
+    ok(await it.execute("HEAD"));
+    expect(await it.run("test", "closeout")).toMatchObject({ status: "closed" });
+  });
+
+  test("a cycle is refused, and a child that the split has dropped holds nothing up", async () => {
+    const it = apiWave(cw2);
+    const call = (action, split) =>
+      it.author.call("cw_planning", { action, unitId: "calc", input: split && { ...cw2.split, split } });
+    const entry = (unitId, ...dependsOn) => ({ unitId, objective: "Do it", dependsOn });
+    ok(await it.author.call("cw_lead", { action: "create", input: { layer: "slice", slug: "calc", objective: "x" } }));
+    refused(await call("design", [entry("x", "y"), entry("y", "x")]), "bad_input", "cycle");
+    ok(await call("design", [entry("dropped")]));
+    ok(await call("design", [entry("add")]));
+    ok(await it.reviewer.call("cw_review", { action: "design-review", unitId: "calc", input: PASS }));
+    ok(await call("execute"));
+    ok(await it.author.call("cw_dev", { action: "status", unitId: "dropped" }));
+    refused(await wave({ ...it, engine: cw2, unitId: "dropped" }).design(), "out_of_order", "not in the split");
+    await it.run("design", "closeout");
+    ok(await call("closeout"));
+  });
+
+  test("a child that was made in a shell waits for its parent, even if it is touched first", async () => {
+    const it = apiWave(cw2);
+    const create = (input) =>
+      runCw({ role: "lead", action: "create", input: JSON.stringify({ objective: "x", ...input }) }, it.project);
+    await create({ layer: "slice", slug: "calc" });
+    await create({ layer: "wave", slug: "add", parent: "calc" });
+    refused(await it.design(), "out_of_order", "once cw_planning has executed calc");
+  });
+
+  test("the worktrees of a bare repository share their units", async () => {
+    const project = scratch(cw2);
+    const [bare, one, two] = ["bare.git", "one", "two"].map((name) => join(project.root, name));
+    project.git("clone", "--bare", ".", bare);
+    for (const dir of [one, two]) project.git("-C", bare, "worktree", "add", dir);
+    await apiWave(cw2, { cwd: one }, project).run("create", "reviewDesign");
+    const it = wave({ ...apiWave(cw2, { cwd: two }, project), engine: cw2, dir: two });
+    expect(await it.run("execute", "closeout")).toMatchObject({ status: "closed" });
   });
 
   test("a subfolder sees the repository's units", async () => {

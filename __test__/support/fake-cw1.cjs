@@ -87,9 +87,10 @@ const steps = (unit, isWave = unit.scope === "wave") => ({
     isWave ? ["executing"] : [],
     "tested",
     () => {
-      readInput(["testJudgment"]);
+      const { tradeoffCostRealized } = readInput(["testJudgment"]).testJudgment;
       const run = spawnSync(unit.plan.testCommand, { cwd: root, shell: true, encoding: "utf8" });
-      return run.status === 0 && /\d+ passed/.test(run.stdout) ? undefined : "tests-all-pass";
+      if (run.status !== 0 || !/\d+ passed/.test(run.stdout)) return "tests-all-pass";
+      return tradeoffCostRealized?.length === 0 ? "test-references-design-review" : undefined;
     },
   ],
   "exec-review": [["tested"], "exec-reviewed", () => void readInput(["execReviewJudgment"])],

@@ -95,14 +95,18 @@ const commands = {
     const [spec, build] = [unit.specs.at(-1), unit.evidences.at(-1)];
     if (!spec || !build) fail("nothing to verify", 2);
     const dir = fs.mkdtempSync(join(store.dir, "evidence-"));
-    let result = "pass";
+    let [result, why] = ["pass", ""];
+    const hasParent = git("rev-parse", `${build.commit}^`).status === 0;
     for (const item of spec.acceptance) {
       if (!(await accept(build.commit, item, join(dir, `${item.id}.stdout`)))) result = "fail";
+      // It must fail on the commit's parent. The real one says "tells nothing apart" in these words.
+      else if (hasParent && (await accept(`${build.commit}^`, item, join(dir, "red"))))
+        [result, why] = ["fail", " 无区分力"];
     }
     const runId = `verify-${unit.verifyRuns.length}`;
     append(unit, "verifyRuns", { runId, result });
     process.exitCode = result === "pass" ? 0 : 1;
-    return `verify unit "${unit.unitId}" result=${result}\nrunId=${runId}\nreport: ${join(dir, "report.json")}`;
+    return `verify unit "${unit.unitId}" result=${result}${why}\nrunId=${runId}\nreport: ${join(dir, "report.json")}`;
   },
   status: () => (!flags.json ? lines(chosen()) : flags.unit ? view(chosen()[0]) : { units: store.all().map(view) }),
   report: () => (flags.root && flags.unit ? fail("give one of --unit and --root") : lines(chosen())),

@@ -6,6 +6,7 @@
 mod builtin;
 pub mod cw;
 mod inputs;
+mod split;
 mod test_run;
 
 use serde_json::Value;

@@ -19,7 +19,7 @@ pub use next::Next;
 pub use replay::Flaw;
 use replay::Replay;
 pub use state::State;
-pub use unit::{Content, Status, Unit};
+pub use unit::{Content, Span, Status, Unit};
 
 use crate::failure::{Code, Failure, Result};
 use crate::process::Cancel;

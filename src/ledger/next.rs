@@ -55,7 +55,11 @@ impl Next {
         match self {
             Self::Step(action) => Some(*action),
             Self::Review(subject) | Self::Unsigned(subject) => Some(subject.action()),
-            Self::Rework(Subject::Design) => Some(if unit.executed { Action::Replan } else { Action::Design }),
+            // cw 1.x never goes back to designing.
+            Self::Rework(Subject::Design) if unit.executed || unit.engine == EngineKind::Cw1 && unit.has_begun() => {
+                Some(Action::Replan)
+            }
+            Self::Rework(Subject::Design) => Some(Action::Design),
             Self::Rework(Subject::Code) | Self::RedTests => Some(Action::Execute),
             Self::Units(_) | Self::Person | Self::Nothing => None,
         }

@@ -25,6 +25,8 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
     pub hash: String,
+    /// Why it replaced the one before, if a replan says.
+    pub reason: Option<String>,
     /// Kept as text, which is several times smaller than its parsed form.
     json: Box<str>,
 }
@@ -62,6 +64,16 @@ pub struct Content {
     pub commit: Option<String>,
 }
 
+/// The ends of a unit's work in git.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// HEAD at the first design.
+    pub base: Option<String>,
+    /// The first commit that was recorded, and the current one.
+    pub first: String,
+    pub last: String,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     pub id: String,
@@ -76,6 +88,7 @@ pub struct Unit {
     pub design: Option<Design>,
     /// HEAD at the first design. It outlasts a replan, so that no commit escapes the reviewer's diff.
     pub base: Option<String>,
+    first_commit: Option<String>,
     /// Whether the current design has been executed.
     pub executed: bool,
     pub commit: Option<String>,
@@ -106,6 +119,7 @@ impl Unit {
             authors: Vec::new(),
             design: None,
             base: None,
+            first_commit: None,
             executed: false,
             commit: None,
             test: None,
@@ -149,6 +163,15 @@ impl Unit {
 
     pub fn content(&self) -> Content {
         Content { design: self.design.as_ref().map(|design| design.hash.clone()), commit: self.commit.clone() }
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        Some(Span { base: self.base.clone(), first: self.first_commit.clone()?, last: self.commit.clone()? })
+    }
+
+    /// Whether this design or an earlier one has been executed.
+    pub fn has_begun(&self) -> bool {
+        self.executed || self.first_commit.is_some() || !self.children.is_empty()
     }
 
     pub fn hash_of(&self, subject: Subject) -> Option<&str> {
@@ -200,6 +223,7 @@ impl Unit {
             Change::Design(plan) | Change::Replan(plan) => self.redesign(plan, hash),
             Change::Execute { commit, .. } => {
                 if !self.executed || commit != self.commit {
+                    self.first_commit = self.first_commit.take().or(commit.clone());
                     self.move_to(commit);
                     self.executed = true;
                 }
@@ -220,7 +244,7 @@ impl Unit {
             self.base = plan.base;
         }
         self.layer = plan.layer.unwrap_or(self.layer);
-        self.design = Some(Design { hash, json: plan.design.to_string().into() });
+        self.design = Some(Design { hash, reason: plan.reason, json: plan.design.to_string().into() });
         self.standings[Subject::Design as usize].verdict = None;
         self.executed = false;
         self.move_to(None);

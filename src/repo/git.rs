@@ -1,10 +1,11 @@
 //! The questions that we ask git. None of them changes the repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Repo;
 use crate::context::Context;
 use crate::failure::{Code, Result};
+use crate::ledger::Span;
 use crate::process::{Finished, Spawn};
 use crate::text::{excerpt, short};
 
@@ -87,44 +88,62 @@ impl Git<'_> {
     }
 
     pub fn worktree(&self) -> Result<Worktree> {
-        let status = self.run(&["status", "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=normal"])?;
-        Ok(parse_status(&status))
+        let scope = ["--untracked-files=normal", "--ignore-submodules=untracked"];
+        Ok(parse_status(&self.run(&[&["status", "--porcelain=v2", "--branch", "--no-renames"], &scope[..]].concat())?))
     }
 
-    /// The commits made on `branch` that `commit` does not contain, newest first. Merges bring in others' work and do
-    /// not count.
-    pub fn newer_on(&self, branch: &str, commit: &str) -> Result<Vec<String>> {
-        let Some(tip) = self.find(&format!("refs/heads/{branch}"))? else { return Ok(Vec::new()) };
+    /// Each worktree that is on disk, with its HEAD.
+    pub fn worktrees(&self) -> Result<Vec<(PathBuf, String)>> {
+        let listing = self.run(&["worktree", "list", "--porcelain"])?;
+        let entry = |block: &str| {
+            let (dir, rest) = block.strip_prefix("worktree ")?.split_once("\nHEAD ")?;
+            Some((PathBuf::from(dir), rest.lines().next()?.to_owned())).filter(|(dir, _)| dir.join(".git").exists())
+        };
+        Ok(listing.split("\n\n").filter_map(entry).collect())
+    }
+
+    /// Whether `commit` is `later`, or one of its ancestors.
+    pub fn precedes(&self, commit: &str, later: &str) -> Result<bool> {
+        Ok(self.spawn(&["merge-base", "--is-ancestor", "--end-of-options", commit, later])?.status("git")?.success())
+    }
+
+    /// The commits up to `tip` that `commit` does not contain, newest first. Merges bring in others' work and do not
+    /// count.
+    pub fn newer(&self, commit: &str, tip: &str) -> Result<Vec<String>> {
         let newer = self.run(&["rev-list", "--first-parent", "--no-merges", &format!("{commit}..{tip}"), "--"])?;
         Ok(newer.lines().map(str::to_owned).collect())
     }
 
-    /// The commit before the work that leads from `base` to `commit`. None means that it starts at the beginning.
-    fn start(&self, base: Option<&str>, commit: &str) -> Result<Option<String>> {
+    /// The commit before the work. None means that the work starts at the beginning.
+    fn start(&self, Span { base, first, last }: &Span) -> Result<Option<String>> {
         let Some(base) = base else { return Ok(None) };
-        match self.spawn(&["merge-base", "--end-of-options", base, commit])?.stdout.trim() {
-            // The commit is older than the design, or history was rewritten: all that is certain is the commit itself.
-            fork if fork.is_empty() || fork == commit => self.find(&format!("{commit}^")),
-            fork => Ok(Some(fork.to_owned())),
-        }
+        let fork = self.spawn(&["merge-base", "--end-of-options", base, last])?.stdout.trim().to_owned();
+        // A commit that is older than the design, or from a rewritten history, is all that is certain.
+        let oldest = match fork.is_empty() {
+            false if self.precedes(first, &fork)? => first,
+            false if fork != *last => return Ok(Some(fork)),
+            _ => last,
+        };
+        self.find(&format!("{oldest}^"))
     }
 
-    /// The commits that [`Self::changes`] shows.
-    pub fn commits(&self, base: Option<&str>, commit: &str) -> Result<Vec<String>> {
-        let range = self.start(base, commit)?.map_or(commit.to_owned(), |start| format!("{start}..{commit}"));
+    /// The commits that [`Self::changes`] shows, newest first.
+    pub fn commits(&self, span: &Span) -> Result<Vec<String>> {
+        let range = self.start(span)?.map_or(span.last.clone(), |start| format!("{start}..{}", span.last));
         Ok(self.run(&["rev-list", &range, "--"])?.lines().map(str::to_owned).collect())
     }
 
-    /// The log and the diff from `base` to `commit`. Without a base, from the beginning.
-    pub fn changes(&self, base: Option<&str>, commit: &str) -> Result<(String, String)> {
+    /// The log and the diff of the work.
+    pub fn changes(&self, span: &Span) -> Result<(String, String)> {
+        let commit = &span.last;
         self.require(commit)?;
-        let (range, start) = match self.start(base, commit)? {
+        let (range, start) = match self.start(span)? {
             Some(start) => (format!("{start}..{commit}"), start),
             None => (commit.to_owned(), self.run(&["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned()),
         };
         let log = self.run(&["log", "--no-color", "--no-show-signature", "--format=%h %s", &range, "--"])?;
-        let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--stat", "--patch", &start, commit, "--"];
-        Ok((log, self.run(&diff)?))
+        let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=diff", "--stat", "--patch"];
+        Ok((log, self.run(&[&diff[..], &[&start, commit, "--"]].concat())?))
     }
 }
 

@@ -38,6 +38,10 @@ fn background(state: &State, unit: &Unit) -> Vec<Option<String>> {
         section("Depends on", list_by(dependencies, "\n")),
         section("Children", list_by(state.children(unit).map(name), "\n")),
         section("Design", design.unwrap_or_default()),
+        section(
+            "Why it was replanned",
+            unit.design.as_ref().and_then(|design| design.reason.clone()).unwrap_or_default(),
+        ),
         section("Reviews so far", list_by(reviews, "\n")),
         section("Test evidence", evidence.unwrap_or_default()),
     ]

@@ -1,12 +1,13 @@
-//! What only git can tell: that the tests ran on the recorded commit, and that no commit came after the review.
+//! What only git can tell: where a commit is checked out, that the tests ran on it, and that none came after the review.
 
 use super::job::Job;
 use crate::call::Outcome;
+use crate::context::Context;
 use crate::engine::{Engine, Step};
 use crate::failure::{Code, Result};
-use crate::ledger::{Status, TestRun, Unit};
+use crate::ledger::{Span, Status, Subject, TestRun, Unit};
 use crate::repo::git::Worktree;
-use crate::text::{short, some_of};
+use crate::text::{list_by, short, some_of};
 
 /// A stray `node_modules` is one entry, but a project can have thousands of loose files.
 const MAX_UNTRACKED: usize = 50;
@@ -15,6 +16,28 @@ impl Job<'_> {
     /// HEAD, as the start of a reviewer's diff. Designing needs no git, so this may be unknown.
     pub fn base(&self) -> Option<String> {
         self.git().find("HEAD").ok().flatten()
+    }
+
+    /// The caller's context, moved to the worktree that has the unit's commit if the caller's own does not.
+    /// A Pi session cannot change its directory, but its shell can commit anywhere.
+    pub fn context_at_commit(&self, id: &str) -> Result<Context> {
+        let mut context = self.context.clone();
+        let Some(commit) = self.look(|state| state.get(id)?.commit.clone())? else { return Ok(context) };
+        if self.base().as_ref() != Some(&commit)
+            && let Some((dir, _)) = self.git().worktrees()?.into_iter().find(|(_, head)| *head == commit)
+        {
+            context.cwd = dir;
+        }
+        Ok(context)
+    }
+
+    /// `HEAD` names the wrong commit when the work was done in another worktree than the caller's.
+    pub fn doubt_commit(&self, unit: &Unit, commit: &str) -> Result<Option<String>> {
+        let is_older = unit.base.as_ref().map_or(Ok(false), |base| self.git().precedes(commit, base))?;
+        Ok(is_older.then(|| {
+            let advice = "If the work is in another commit or worktree, execute again with its hash.";
+            format!("Commit {} was there before {} was designed. {advice}", short(commit), unit.id)
+        }))
     }
 
     /// Runs the tests with the worktree at the unit's commit, before and after.
@@ -32,8 +55,8 @@ impl Job<'_> {
         let finding = if worktree.head != commit {
             self.git().require(commit)?;
             format!(
-                "HEAD is {}, not the recorded commit {}. Record HEAD with cw_dev execute, or test from the worktree that \
-                 has that commit.",
+                "HEAD is {}, not the recorded commit {}. Check that out in a worktree or, if the work has moved on, \
+                 record its newest commit with cw_dev execute.",
                 short(&worktree.head),
                 short(commit)
             )
@@ -49,27 +72,50 @@ impl Job<'_> {
         Err(Code::Unproven.because(format!("{consequence}, because {finding}")))
     }
 
-    /// A later commit on the tested branch that is in no other unit's diff would be merged without a review.
+    /// The units, other than `unit`, whose current commit is one of `commits`. An aborted one answers for nothing.
+    fn units_at(&self, commits: &[String], unit: &Unit) -> Result<Vec<(Unit, Span)>> {
+        let is_there = |other: &&Unit| other.commit.as_ref().is_some_and(|commit| commits.contains(commit));
+        self.look(|state| {
+            let others = state.units().filter(|other| other.id != unit.id && other.status() != Status::Aborted);
+            others.filter(is_there).filter_map(|other| Some((other.clone(), other.span()?))).collect()
+        })
+    }
+
+    /// The end of a reviewer's dossier.
+    pub fn code_of(&self, unit: &Unit) -> Result<String> {
+        let Some(span) = unit.span() else { return Ok(String::new()) };
+        let (log, diff) = self.git().changes(&span)?;
+        let others = self.units_at(&self.git().commits(&span)?, unit)?;
+        let reviewed = others.iter().filter(|(other, _)| other.is_approved(Subject::Code)).map(|(other, span)| {
+            format!("Commit {} ends the work of {}, which passed a review of its own.", short(&span.last), other.id)
+        });
+        let caution = "Older commits are not shown. If the objective rests on code that is not here, read that too.";
+        let notes = list_by(reviewed.chain([caution.into()]), "\n");
+        Ok(format!("\n\n## Commits\n{}\n{notes}\n\n## Diff\n{diff}", log.trim_end()))
+    }
+
+    /// Where the tested line of work ends now: on its branch or, without one, at a detached HEAD that follows it.
+    fn tip(&self, unit: &Unit, commit: &str) -> Result<Option<String>> {
+        if let Some(branch) = unit.test.as_ref().and_then(|run| run.branch.as_ref()) {
+            return self.git().find(&format!("refs/heads/{branch}"));
+        }
+        let Worktree { head, branch, .. } = self.git().worktree()?;
+        Ok((branch.is_none() && self.git().precedes(commit, &head)?).then_some(head))
+    }
+
+    /// A later commit that is in no other unit's diff would be merged without a review.
     pub fn require_newest_commit(&self, unit: &Unit) -> Result<()> {
         let Some(commit) = &unit.commit else { return Ok(()) };
         self.git().require(commit)?;
-        let Some(branch) = unit.test.as_ref().and_then(|run| run.branch.as_ref()) else { return Ok(()) };
-        let mut newer = self.git().newer_on(branch, commit)?;
-        let others = self.look(|state| {
-            let live = state.units().filter(|other| other.status() != Status::Aborted);
-            let spans = live.filter_map(|other| Some((&other.base, other.commit.as_ref()?)));
-            spans
-                .filter(|(_, end)| newer.contains(end))
-                .map(|(base, end)| (base.clone(), end.clone()))
-                .collect::<Vec<_>>()
-        })?;
-        for (base, end) in others {
-            let covered = self.git().commits(base.as_deref(), &end)?;
+        let Some(tip) = self.tip(unit, commit)? else { return Ok(()) };
+        let mut newer = self.git().newer(commit, &tip)?;
+        for (_, span) in self.units_at(&newer, unit)? {
+            let covered = self.git().commits(&span)?;
             newer.retain(|commit| !covered.contains(commit));
         }
         let Some(newer) = newer.first() else { return Ok(()) };
         Err(Code::ContentChanged.because(format!(
-            "{} was approved at {}, but {branch} has a newer commit, {}, that no reviewer would see. Record it with \
+            "{} was approved at {}, but its branch has a newer commit, {}, that no reviewer would see. Record it with \
              cw_dev execute, on this unit or on one that was designed before it.",
             unit.id,
             short(commit),

@@ -46,13 +46,12 @@ fn stand_in(context: &Context, ledger: &Ledger) -> Result<Option<PathBuf>> {
     Ok(Some(dir))
 }
 
-pub(super) fn for_tests(context: &Context, ledger: &Ledger) -> Result<Context> {
-    let mut guarded = context.clone();
-    if let Some(dir) = stand_in(context, ledger)? {
-        guarded.env.prepend_path(&dir);
-        guarded.env.set(TESTING_VARIABLE, "1".into());
+pub(super) fn for_tests(mut context: Context, ledger: &Ledger) -> Result<Context> {
+    if let Some(dir) = stand_in(&context, ledger)? {
+        context.env.prepend_path(&dir);
+        context.env.set(TESTING_VARIABLE, "1".into());
     }
-    Ok(guarded)
+    Ok(context)
 }
 
 impl Workflow {

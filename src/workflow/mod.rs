@@ -66,11 +66,16 @@ impl Workflow {
     fn perform(&self, context: &Context, caller: Caller, call: Call) -> Result<Outcome> {
         context.cancel.check()?;
         let (repo, ledger) = self.locate(context)?;
-        let guarded = (call.action == Action::Test).then(|| guard::for_tests(context, &ledger)).transpose()?;
-        let job =
-            Job { workflow: self, context: guarded.as_ref().unwrap_or(context), repo: &repo, ledger: &ledger, caller };
+        let job = Job { workflow: self, context, repo: &repo, ledger: &ledger, caller };
         let flaw = ledger.health(&context.cancel)?.flaw;
-        let mut outcome = if call.action.is_read() { job.read(call) } else { job.write(call) }?;
+        let mut outcome = match call.action {
+            Action::Test => {
+                let context = &guard::for_tests(job.context_at_commit(call.unit()?)?, &ledger)?;
+                Job { context, repo: &Repo::around(&context.cwd)?, ..job }.write(call)
+            }
+            action if action.is_read() => job.read(call),
+            _ => job.write(call),
+        }?;
         outcome.warnings.extend(flaw.map(|flaw| flaw.describe(ledger.path())));
         outcome.judge_stderr(&context.settings)
     }

@@ -75,13 +75,6 @@ impl Job<'_> {
             outcome.warnings.push(format!("cw shows an unsigned {subject} review of {id}, which does not count."));
         }
     }
-
-    fn code_of(&self, unit: &Unit) -> Result<String> {
-        let Some(commit) = &unit.commit else { return Ok(String::new()) };
-        let (log, diff) = self.git().changes(unit.base.as_deref(), commit)?;
-        let caution = "Older commits are not shown. If the objective rests on code that is not here, read that too.";
-        Ok(format!("\n\n## Commits\n{}\n{caution}\n\n## Diff\n{diff}", log.trim_end()))
-    }
 }
 
 fn only_open_root(state: &State, action: Action) -> Result<String> {

@@ -36,7 +36,9 @@ fn stays_out(state: &State, id: &str, observed: &Observed, action: Action) -> Op
         // A real review is how work that was closed without one gets signed.
         ("closed", _) if action == Action::DesignReview => return None,
         (status @ ("closed" | "aborted"), _) => format!("{id} is {status} in cw. Create a new unit for more work."),
+        _ if action == Action::Abort => return None,
         (_, Some(parent)) if !parent.executed => format!("{id} starts once cw_planning has executed {}.", parent.id),
+        (_, Some(parent)) => format!("{id} is not in the split of {}. A replan of that can add it.", parent.id),
         _ => return None,
     };
     Some(Code::OutOfOrder.because(reason))
@@ -65,6 +67,15 @@ impl Job<'_> {
 
     /// Call it while holding the turn.
     pub fn reconcile(&self, engine: &dyn Engine, id: &str, observed: &Observed, action: Action) -> Result<()> {
+        // A child answers to its parent, whichever of the two is touched first. A parent that has ended stays out.
+        if let Some(parent) = &observed.parent
+            && self.look(|state| state.get(id).or(state.get(parent)).is_none())?
+            && let Some(above) = engine.observe(parent)?
+            && (above.layer > observed.layer || above.parent.is_none())
+            && !matches!(&*above.status, "closed" | "aborted")
+        {
+            self.reconcile(engine, parent, &above, Action::Status)?;
+        }
         if let Some(refusal) = self.look(|state| stays_out(state, id, observed, action))? {
             return Err(refusal);
         }

@@ -65,12 +65,23 @@ impl Rules<'_> {
     fn check_execute(&self, call: &Call) -> Result<()> {
         let (unit, id) = (self.unit, &self.unit.id);
         self.require_approval(Subject::Design)?;
+        let is_refuted = |parent: &&Unit| {
+            let standing = parent.standing(Subject::Design);
+            standing.unsigned || standing.verdict == Some(Verdict::Fail)
+        };
+        if let Some(parent) = self.state.lineage(unit).find(is_refuted) {
+            return Rules { unit: parent, ..*self }
+                .require_approval(Subject::Design)
+                .map_err(|failure| failure.advise(format!("{id} is part of {}, and waits for that.", parent.id)));
+        }
         let open = self.state.open_dependencies(unit);
         if !open.is_empty() {
             return Err(Code::OutOfOrder.because(format!("{id} depends on {}. Close that first.", some_of(&open))));
         }
         match call.commit {
-            None if unit.is_wave() => Err(Code::BadInput.because("execute needs commitHash. Commit the work first.")),
+            None if unit.is_wave() => Err(Code::BadInput.because(
+                "execute needs the parameter commitHash, beside action and not in input. Commit the work first.",
+            )),
             None if unit.executed => self.refuse(Code::OutOfOrder, format!("The children of {id} exist already")),
             _ => Ok(()),
         }

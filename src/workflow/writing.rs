@@ -45,10 +45,11 @@ impl Job<'_> {
         let id = engine.id_for(&new).map_err(explain)?;
         let is_free = |state: &State| match state.get(&id) {
             None => Ok(()),
-            Some(unit) => Err(Code::OutOfOrder.because(format!(
-                "{id} already exists and is {}. Carry on with it, or choose a new slug.",
-                unit.status()
-            ))),
+            Some(unit) => {
+                let advice = if unit.is_open() { "Carry on with it, or choose" } else { "Choose" };
+                Err(Code::OutOfOrder
+                    .because(format!("{id} already exists and is {}. {advice} a new slug.", unit.status())))
+            }
         };
         let _turn = self.take_turn(&*engine)?;
         self.look(is_free)??;
@@ -91,12 +92,15 @@ impl Job<'_> {
             _ => unit.commit.clone().or(unit.content().design),
         };
         let recorded = self.record(|state| {
-            let now = self.permit(state, &call, verdict)?;
+            let now = state.unit(&id)?;
             let stands_alone = action == Action::Abort || action == Action::Design && unit.is_wave();
-            if now.revision != unit.revision && !stands_alone {
+            if now.is_open() && now.revision != unit.revision && !stands_alone {
                 let finding = format!("{id} got a new design or commit while this {action} ran, so it does not count");
-                return Err(Code::ContentChanged.because(format!("{finding}. Read status and carry on from there.")));
+                return Err(Code::ContentChanged.because(format!(
+                    "{finding}. Read status, check that it holds what you meant, and carry on from there."
+                )));
             }
+            self.permit(state, &call, verdict)?;
             Ok(Event::now(&id, change.clone(), self.caller.signature(), hash))
         });
         drop(turn);
@@ -149,7 +153,10 @@ impl Job<'_> {
             Action::DesignReview => making(review(Subject::Design), Change::DesignReview),
             Action::ExecReview => making(review(Subject::Code), Change::ExecReview),
             Action::Execute => {
-                making(engine.execute(step), |children| Change::Execute { commit: call.commit.clone(), children })
+                let doubt = call.commit.as_ref().map_or(Ok(None), |commit| self.doubt_commit(unit, commit))?;
+                let (mut outcome, children) = engine.execute(step)?;
+                outcome.warnings.extend(doubt);
+                Ok((outcome, Change::Execute { commit: call.commit.clone(), children }))
             }
             Action::Test => making(self.test(engine, step), Change::Test),
             Action::Retrospect => making(engine.retrospect(step), |note| Change::Retrospect { note }),

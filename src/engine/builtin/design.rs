@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::engine::inputs::LAYERS;
+use crate::engine::{inputs::LAYERS, split::check_order};
 use crate::failure::Result;
 use crate::input::{self, Fields};
 use crate::ledger::{Child, Layer, Plan, State, Status, Unit};
 use crate::roles::Action;
-use crate::text::{excerpt, some_of};
+use crate::text::excerpt;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +54,8 @@ pub fn parse(state: &State, unit: &Unit, call: &Call) -> Result<Plan> {
             json!({ "summary": summary, "acceptance": acceptance, "testCommand": fields.text("testCommand") });
     } else {
         let split = fields.each("split", |fields| entry(fields, state, unit));
-        check_order(&split).iter().for_each(|problem| fields.problem("split", problem));
+        let order: Vec<_> = split.iter().map(|entry| (entry.slug.clone(), entry.depends_on.clone())).collect();
+        check_order(&order).iter().for_each(|problem| fields.problem("split", problem));
         let kept: HashSet<String> = split.iter().map(|entry| entry.id(unit)).collect();
         plan.dropped = state.open_children(unit).into_iter().filter(|id| !kept.contains(id)).collect();
         plan.design = json!({ "summary": summary, "split": split });
@@ -91,46 +92,6 @@ fn entry(fields: &mut Fields, state: &State, parent: &Unit) -> Entry {
     entry
 }
 
-/// Finds repeated slugs, dependencies on nothing, and cycles.
-fn check_order(split: &[Entry]) -> Vec<String> {
-    let mut problems = Vec::new();
-    let mut dependants: HashMap<&str, Vec<usize>> = HashMap::new();
-    for entry in split.iter().filter(|entry| !entry.slug.is_empty()) {
-        if dependants.insert(&entry.slug, Vec::new()).is_some() {
-            problems.push(format!("holds the slug \"{}\" twice", entry.slug));
-        }
-    }
-    let mut waiting = vec![0; split.len()];
-    for (index, entry) in split.iter().enumerate() {
-        for dependency in &entry.depends_on {
-            match dependants.get_mut(dependency.as_str()) {
-                Some(dependants) => {
-                    dependants.push(index);
-                    waiting[index] += 1;
-                }
-                None => {
-                    problems.push(format!("has no \"{}\", on which \"{}\" depends", excerpt(dependency), entry.slug))
-                }
-            }
-        }
-    }
-    let mut ready: Vec<usize> = (0..split.len()).filter(|&index| waiting[index] == 0).collect();
-    while let Some(done) = ready.pop() {
-        for index in dependants.remove(split[done].slug.as_str()).unwrap_or_default() {
-            waiting[index] -= 1;
-            if waiting[index] == 0 {
-                ready.push(index);
-            }
-        }
-    }
-    let stuck: Vec<&str> =
-        split.iter().zip(waiting).filter(|(_, left)| *left > 0).map(|(entry, _)| &*entry.slug).collect();
-    if !stuck.is_empty() {
-        problems.push(format!("has a dependency cycle, so these could never start: {}", some_of(&stuck)));
-    }
-    problems
-}
-
 /// The children that the unit's current design asks for.
 pub fn children(unit: &Unit) -> Vec<Child> {
     let split = Vec::<Entry>::deserialize(&unit.design_value()["split"]).unwrap_or_default();
@@ -142,36 +103,4 @@ pub fn children(unit: &Unit) -> Vec<Child> {
         depends_on: entry.depends_on.iter().filter_map(|slug| ids.get(slug.as_str()).cloned()).collect(),
     };
     split.iter().map(child).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn problems(split: &[(&str, &[&str])]) -> Vec<String> {
-        let entry = |(slug, depends_on): &(&str, &[&str])| Entry {
-            slug: slug.to_string(),
-            layer: Layer::Wave,
-            objective: String::new(),
-            depends_on: depends_on.iter().map(|slug| slug.to_string()).collect(),
-        };
-        check_order(&split.iter().map(entry).collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn a_diamond_is_no_cycle() {
-        assert_eq!(problems(&[("d", &["b", "c"]), ("b", &["a"]), ("c", &["a", "a"]), ("a", &[])]), [""; 0]);
-    }
-
-    #[test]
-    fn every_fault_in_the_order_is_named() {
-        assert_eq!(
-            problems(&[("a", &["b"]), ("b", &["a"]), ("c", &["x"]), ("c", &[]), ("e", &["e"])]),
-            [
-                "holds the slug \"c\" twice",
-                "has no \"x\", on which \"c\" depends",
-                "has a dependency cycle, so these could never start: a, b, e",
-            ]
-        );
-    }
 }

@@ -108,6 +108,7 @@ impl Workflow {
         let settings = Settings { bootstrap: BootstrapMode::Off, ..context.settings.clone() };
         let (mut transcript, mut tail) = (Transcript::default(), Tail::new(context));
         let finished = Spawn::new(context, &launch.program)
+            .cwd(job.context_at_commit(&id)?.cwd)
             .args(launch.arguments(&settings))
             .env(REVIEWER_VARIABLE, json!(settings).to_string())
             .stdin(format!(

@@ -8,7 +8,8 @@ use crate::ledger::{Layer, Subject};
 use crate::roles::Action;
 
 pub const TEST_GATE: &str = "cw 1.x ran the command and does not show its output. Its gate needs exit code 0, and a last \
-                             \"N passed\" in the output that covers the design's test cases.";
+                             \"N passed\" in the output that covers the design's test cases, within 120 s. \
+                             If the tests are green but slower, or report in another form, replan with another command.";
 
 pub fn judgment_key(subject: Subject) -> &'static str {
     match subject {
@@ -101,7 +102,14 @@ pub fn example(action: Action, layer: Layer) -> Option<String> {
         (Action::Retrospect, _) => retrospect(layer),
         _ => return inputs::example(action),
     };
-    Some(example.to_string())
+    // The example has the ids of a plain verdict's form.
+    let ids = match action {
+        Action::Test | Action::Retrospect => {
+            "\nPut in the ids that status shows: of trade-offs, risks and any children."
+        }
+        _ => "",
+    };
+    Some(format!("{example}{ids}"))
 }
 
 fn retrospect(layer: Layer) -> Value {

@@ -96,6 +96,12 @@ impl Engine for V1<'_> {
     }
 
     fn design(&self, step: &Step) -> Result<(Outcome, Plan)> {
+        if step.call.action == Action::Design && PAST_EXECUTE.contains(&step.engine_status()) {
+            return Err(Code::Unsupported.because(
+                "After execute, cw 1.x can only abandon items or change testCommand and testCwd, with replan. \
+                 For more than that, abort the unit and create another.",
+            ));
+        }
         let outcome = self.send(step.call)?;
         let aborted = outcome.data.iter().flat_map(|answer| texts(&answer["replanImpact"]["aborted"]));
         let plan = Plan {
@@ -152,6 +158,10 @@ impl Engine for V1<'_> {
                 let gates = outcome.data.iter().flat_map(|answer| items(&answer["gateResults"]));
                 let reports = list_by(gates.map(|gate| text(&gate["report"])), "\n");
                 (outcome, true, reports)
+            }
+            // That gate comes last, so the others have passed: it is the input that is wrong, and not the code.
+            Err(failure) if failure.message.contains("gate failed: test-references-design-review") => {
+                return Err(failure);
             }
             Err(failure) if failure.code == Code::GateFailed => (Outcome::default(), false, failure.message),
             Err(failure) => return Err(failure),

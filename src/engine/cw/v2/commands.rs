@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{V2, check_id, newest, verdict_kind};
 use crate::call::{Call, Outcome};
-use crate::engine::cw::{flag, prose_flag, succeeded, text, unreadable};
-use crate::engine::{Engine, NewUnit, Observed};
+use crate::engine::cw::{flag, prose_flag, succeeded, text, texts, unreadable};
+use crate::engine::{Engine, NewUnit, Observed, split::check_order};
 use crate::failure::{Code, Failure, Result};
 use crate::input::{self, Fields};
 use crate::ledger::{Layer, Subject, Verdict};
@@ -85,6 +85,11 @@ impl V2<'_> {
         let contracts = fields.optional("contracts", "a list", list).unwrap_or_default();
         let entries = |value: &Value| list(value).filter(|split| split.iter().all(|entry| entry["unitId"].is_string()));
         let mut split = fields.optional("split", "a list of objects, each with a unitId", entries).unwrap_or_default();
+        let edges = |entry: &Value| (text(&entry["unitId"]), texts(&entry["dependsOn"]).map(str::to_owned).collect());
+        // cw would take a cycle, and its children could then never start.
+        check_order(&split.iter().map(edges).collect::<Vec<_>>())
+            .iter()
+            .for_each(|problem| fields.problem("split", problem));
         fields.finish()?;
 
         // cw wants the children to exist before the spec that names them.

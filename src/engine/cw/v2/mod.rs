@@ -55,7 +55,8 @@ fn split_ids(spec: &Value) -> Vec<String> {
 const RED_PHASE: (&str, &str) = (
     "无区分力",
     "cw 2.x also ran the command on the commit's parent, with the changed files that it names copied in, and it \
-     passed there too. It must fail there: commit the code together with a test that needs it.",
+     passed there too. It must fail there: commit the code together with a test that needs it. If an \
+     earlier commit of this wave passes already, amend it or squash into it, then execute again.",
 );
 
 /// cw saves what the tests printed beside the report that it names.
@@ -87,6 +88,12 @@ impl Engine for V2<'_> {
     }
 
     fn remark(&self, unit: &Unit) -> Option<&'static str> {
+        if unit.is_open() && unit.standing(Subject::Code).verdict == Some(Verdict::Fail) {
+            return Some(
+                "cw 2.x wants the tests to fail on the commit's parent. Amend the rejected commit with the fix, unless \
+                 the fix brings a new failing test for each acceptance item.",
+            );
+        }
         (!unit.is_wave() && unit.executed && unit.commit.is_none()).then_some(
             "cw 2.x itself shows a parent as closed only if its own acceptance was run: before closeout, that takes \
              cw_planning execute with the merged commitHash, cw_dev test and a code review.",
