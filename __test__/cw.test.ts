@@ -321,11 +321,12 @@ describe("the traps of cw 2.x", () => {
     refused(await it.design(), "out_of_order", "once cw_planning has executed calc");
   });
 
-  test("the worktrees of a bare repository share their units", async () => {
+  test("the worktrees of a bare repository share their units once CW_PROJECT_DIR names one", async () => {
     const project = scratch(cw2);
     const [bare, one, two] = ["bare.git", "one", "two"].map((name) => join(project.root, name));
     project.git("clone", "--bare", ".", bare);
     for (const dir of [one, two]) project.git("-C", bare, "worktree", "add", dir);
+    project.env.CW_PROJECT_DIR = one;
     await apiWave(cw2, { cwd: one }, project).run("create", "reviewDesign");
     const it = wave({ ...apiWave(cw2, { cwd: two }, project), engine: cw2, dir: two });
     expect(await it.run("execute", "closeout")).toMatchObject({ status: "closed" });

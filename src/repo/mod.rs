@@ -14,7 +14,7 @@ const STATE_DIR: &str = "countersign";
 pub struct Repo {
     /// The top of this worktree. Without git, the working directory.
     pub root: PathBuf,
-    /// The top of the main worktree, or else the bare repository.
+    /// The top of the main worktree, where there is one.
     pub main: PathBuf,
     /// The directory that all worktrees share.
     pub common_dir: Option<PathBuf>,
@@ -47,11 +47,9 @@ impl Repo {
     fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
         let git_dir = if dot_git.join("HEAD").is_file() { dot_git } else { follow(&dot_git, "gitdir:")? };
-        let Some(common_dir) = follow(&git_dir.join("commondir"), "") else {
-            return Some(Self { root: root.to_owned(), main: root.to_owned(), common_dir: Some(git_dir) });
-        };
-        let main = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(&common_dir).to_owned();
-        Some(Self { root: root.to_owned(), main, common_dir: Some(common_dir) })
+        let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or(git_dir);
+        let main = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(root);
+        Some(Self { root: root.to_owned(), main: main.to_owned(), common_dir: Some(common_dir) })
     }
 
     /// Where the ledger and its companions live.
