@@ -18,6 +18,9 @@ type Scenario = (run: Run) => Promise<Row[]>;
 const SCENARIOS: Scenario[] = [kills, races, spawns, faults, limits, values];
 const NAMES = SCENARIOS.map(({ name }) => name);
 
+/** By default glibc keeps freed blocks in an arena for each thread, which would look like a leak or hide one. */
+const EAGER_FREEING = ["env", "MALLOC_MMAP_THRESHOLD_=65536", "MALLOC_TRIM_THRESHOLD_=65536"];
+
 function quit(problem: unknown): never {
   console.error(`${String(problem)}\nUsage: npm run stress -- [--quick] [--seed <text>] [${NAMES.join("|")}]...`);
   process.exit(2);
@@ -34,7 +37,7 @@ function readArguments() {
 
 async function attempt(scenario: Scenario, run: Run): Promise<Row[]> {
   const seconds = run.quick ? 120 : 600;
-  const child = new Child(import.meta.resolve(`./${scenario.name}.mts`));
+  const child = new Child(import.meta.resolve(`./${scenario.name}.mts`), scenario === spawns ? EAGER_FREEING : []);
   const deadline = setTimeout(() => child.kill(), seconds * 1000);
   try {
     await using running = child;

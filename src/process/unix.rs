@@ -13,8 +13,9 @@ use super::{Cancel, Environment, Event, report_exit};
 
 const SHELL: &str = "/bin/sh";
 
-/// How long the watchdog may take over its last look at the process table.
-const SWEEP: Duration = Duration::from_secs(10);
+/// How long the watchdog may take over the process table. Only it knows the groups that descendants have made, so it
+/// must not be cut short on an overloaded machine.
+const SWEEP: Duration = Duration::from_secs(120);
 
 pub fn shell(_: &Environment) -> PathBuf {
     SHELL.into()

@@ -6,7 +6,11 @@ read -r _ && host=alive
 table() {
   if [ -r /proc/self/stat ]; then
     for file in /proc/[0-9]*/stat; do
-      read -r line <"$file" && set -- ${line##*) } && echo "${line%% *} $2 $3"
+      read -r pid line <"$file" || continue
+      # The name in brackets may hold anything. `##` would strip it in one step, but takes quadratic time in dash.
+      while case $line in *") "*) ;; *) false ;; esac; do line=${line#*) }; done
+      set -- $line
+      [ $# -gt 20 ] && echo "$pid $2 $3"
     done
   else
     /bin/ps -A -o pid= -o ppid= -o pgid=
