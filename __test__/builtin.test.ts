@@ -94,6 +94,9 @@ describe("parents", () => {
     await child.run("design", "reviewDesign");
     await it.author.workflow.decide({ decision: "reject", unitId: "slice:calc" });
     refused(await child.execute(), "unproven", "the design of slice:calc was rejected");
+    const same = { summary: "Parts", split: [entry("add")], reason: "No change" };
+    expect(ok(await it.call("replan", "slice:calc", same)).next).toContain("answer the findings");
+    expect((await child.execute()).text).toMatch(/^Refused by rule.*slice:calc/);
   });
 
   test("bad input gets every problem at once, with a right input", async () => {
@@ -225,12 +228,27 @@ describe("reviews", () => {
     }
   });
 
-  test("a later commit on a detached HEAD holds up a closeout too", async () => {
-    const it = apiWave();
-    it.project.git("switch", "--detach");
-    await it.run("create", "reviewCode");
+  test.each(["--detach", "-bside"])("a unit stays tied to the worktree (%s) where it was made", async (how) => {
+    const main = apiWave();
+    const [stacked, dir] = ["a-stacked", "work"].map((name) => join(main.project.root, name));
+    main.project.git("worktree", "add", how, dir);
+    const it = wave({ ...main, dir });
+    await it.run("create", "execute");
+    main.project.git("worktree", "add", stacked, main.project.git("-C", dir, "rev-parse", "HEAD"));
+    main.project.write({ "add.txt": "other work, not committed" }, stacked);
+    await it.run("test", "reviewCode");
+    main.project.git("-C", stacked, "restore", ".");
     it.commit("wrong");
+    ok(await it.test());
     refused(await it.closeout(), "content_changed");
+  });
+
+  test("a wrong commit that was never tested leaves no trace in the diff", async () => {
+    const it = apiWave();
+    await it.run("create", "reviewDesign");
+    ok(await it.execute("HEAD"));
+    await it.run("execute", "test");
+    expect(ok(await it.dossier()).dossier).not.toContain("README");
   });
 
   test("a commit from before the design is doubted, and stays in the diff after a fix", async () => {
@@ -238,6 +256,7 @@ describe("reviews", () => {
     const early = it.project.commit({ "early.txt": "the first try\n" });
     await it.run("create", "reviewDesign");
     expect(ok(await it.execute(early)).warning).toContain("was there before");
+    refused(await it.test(), "tests_failed");
     expect(ok(await it.execute()).warning).toBeUndefined();
     expect(ok(await it.dossier()).dossier).toMatch(/\+right.*\+the first try/s);
   });

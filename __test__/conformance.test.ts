@@ -100,7 +100,7 @@ describe.each(ENGINES)("on $name", (engine) => {
     expect(ok(await it.status()).data.status).not.toBe("closed");
     await it.run("reviewCode", "retrospect");
     const newer = it.commit();
-    refused(await it.closeout(), "content_changed", "its branch has a newer commit");
+    refused(await it.closeout(), "content_changed", "main has a newer commit");
     ok(await it.execute(newer));
     refused(await it.closeout(), "content_changed", "has changed since");
     await it.run("test", "closeout");
@@ -188,6 +188,19 @@ describe.each(ENGINES)("on $name", (engine) => {
     expect(asked.some(({ messages }) => textOf(messages[0]).includes(dir))).toBe(true);
     await it.run("retrospect", "closeout");
     expect(ledgerEvents(it.project).find(({ action }) => action === "test")).toMatchObject({ branch: "side" });
+  });
+
+  test("a person can accept a later commit that is no part of the unit, and only that one", async () => {
+    const it = await team();
+    await it.run("create", "retrospect");
+    const approve = async () => (await it.author.prompt(`/countersign approve ${it.unitId}`, true)).events;
+    const notes = it.project.commit({ "notes.md": "For later\n" });
+    refused(await it.closeout(), "content_changed", "/countersign approve");
+    expect((await approve()).find(({ method }) => method === "confirm").message).toContain(notes.slice(0, 10));
+    it.project.commit({ "notes.md": "More\n" });
+    refused(await it.closeout(), "content_changed");
+    await approve();
+    expect(ok(await it.closeout()).status).toBe("closed");
   });
 
   test("a rejected replan says how to go on, and that way works", async () => {

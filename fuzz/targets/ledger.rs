@@ -80,7 +80,7 @@ fn report(ledger: &Ledger) {
         for unit in state.units() {
             assert!(briefing::dossier(state, unit, 2).contains(&unit.objective));
             for verdict in [None, Some(Verdict::Pass)] {
-                is_printable(&briefing::question(state, unit, verdict));
+                is_printable(&briefing::question(state, unit, verdict, &[]));
             }
         }
         assert_eq!(state.roots().flat_map(|root| state.subtree(root)).count(), units.len(), "each is in one tree");

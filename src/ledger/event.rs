@@ -138,6 +138,18 @@ pub struct Finding {
     pub comment: String,
     /// How many reviews of this kind cw held after this one. Any beyond that are unsigned.
     pub engine_reviews: usize,
+    /// Where the line of work ended when a person passed its code. They accepted the commits up to there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tip: Option<String>,
+}
+
+/// Where a commit was made, and so where its successors would appear.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Line {
+    Branch(String),
+    /// The directory of a worktree with a detached HEAD.
+    Worktree(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -173,6 +185,8 @@ pub enum Change {
     Execute {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         commit: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        on: Option<Line>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         children: Vec<Child>,
     },

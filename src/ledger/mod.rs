@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use event::{
-    By, Change, Child, EngineKind, Event, Finding, Layer, Plan, Signature, Subject, TestRun, Verdict, design_hash,
+    By, Change, Child, EngineKind, Event, Finding, Layer, Line, Plan, Signature, Subject, TestRun, Verdict, design_hash,
 };
 pub use next::Next;
 pub use replay::Flaw;

@@ -24,6 +24,7 @@ pub enum Next {
 impl State {
     pub fn next(&self, unit: &Unit, max_rounds: u32) -> Next {
         let review_of = |subject| match unit.standing(subject) {
+            _ if unit.is_vetoed(subject) => Next::Rework(subject),
             standing if standing.unsigned => Next::Unsigned(subject),
             standing if standing.verdict == Some(Verdict::Fail) => Next::Rework(subject),
             _ => Next::Review(subject),
@@ -56,7 +57,7 @@ impl Next {
             Self::Step(action) => Some(*action),
             Self::Review(subject) | Self::Unsigned(subject) => Some(subject.action()),
             // cw 1.x never goes back to designing.
-            Self::Rework(Subject::Design) if unit.executed || unit.engine == EngineKind::Cw1 && unit.has_begun() => {
+            Self::Rework(Subject::Design) if unit.executed || unit.engine == EngineKind::Cw1 && unit.has_begun => {
                 Some(Action::Replan)
             }
             Self::Rework(Subject::Design) => Some(Action::Design),

@@ -35,8 +35,14 @@ fn statuses(ledger: &Ledger) -> Vec<String> {
 fn the_version_1_sample_opens_whole() {
     let (_dir, ledger) = holding(SAMPLE_V1);
     assert_eq!(health(&ledger), sound(0));
-    let expected =
-        ["slice:calc closed", "wave:calc::add closed", "wave:calc::sub aborted", "wave:shell designing", "two aborted"];
+    let expected = [
+        "slice:calc closed",
+        "wave:calc::add closed",
+        "wave:calc::sub aborted",
+        "wave:shell designing",
+        "two aborted",
+        "wave:late closed",
+    ];
     assert_eq!(statuses(&ledger), expected);
     for line in SAMPLE_V1.lines() {
         let kept = serde_json::json!(Event::parse(line.as_bytes()).unwrap());

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use strum::Display;
 
-use super::event::{By, Change, EngineKind, Event, Finding, Layer, Plan, Signature, Subject, TestRun, Verdict};
+use super::event::{By, Change, EngineKind, Event, Finding, Layer, Line, Plan, Signature, Subject, TestRun, Verdict};
 
 /// The status names of cw 1.x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
@@ -69,7 +69,7 @@ pub struct Content {
 pub struct Span {
     /// HEAD at the first design.
     pub base: Option<String>,
-    /// The first commit that was recorded, and the current one.
+    /// The first commit that was tested, and the current one.
     pub first: String,
     pub last: String,
 }
@@ -88,10 +88,15 @@ pub struct Unit {
     pub design: Option<Design>,
     /// HEAD at the first design. It outlasts a replan, so that no commit escapes the reviewer's diff.
     pub base: Option<String>,
-    first_commit: Option<String>,
+    first_tested: Option<String>,
+    /// Whether this design or an earlier one has been executed.
+    pub has_begun: bool,
     /// Whether the current design has been executed.
     pub executed: bool,
     pub commit: Option<String>,
+    pub line: Option<Line>,
+    /// The later commit up to which a person has accepted the line, with the newest verdict.
+    pub accepted_tip: Option<String>,
     /// The newest run of the current commit.
     pub test: Option<Box<TestRun>>,
     pub reviews: Vec<Review>,
@@ -119,9 +124,12 @@ impl Unit {
             authors: Vec::new(),
             design: None,
             base: None,
-            first_commit: None,
+            first_tested: None,
+            has_begun: false,
             executed: false,
             commit: None,
+            line: None,
+            accepted_tip: None,
             test: None,
             reviews: Vec::new(),
             standings: Default::default(),
@@ -166,12 +174,8 @@ impl Unit {
     }
 
     pub fn span(&self) -> Option<Span> {
-        Some(Span { base: self.base.clone(), first: self.first_commit.clone()?, last: self.commit.clone()? })
-    }
-
-    /// Whether this design or an earlier one has been executed.
-    pub fn has_begun(&self) -> bool {
-        self.executed || self.first_commit.is_some() || !self.children.is_empty()
+        let last = self.commit.clone()?;
+        Some(Span { base: self.base.clone(), first: self.first_tested.as_ref().unwrap_or(&last).clone(), last })
     }
 
     pub fn hash_of(&self, subject: Subject) -> Option<&str> {
@@ -221,14 +225,16 @@ impl Unit {
             Change::Unsigned { subject } => return self.standings[subject as usize].unsigned = true,
             Change::Create { .. } => {}
             Change::Design(plan) | Change::Replan(plan) => self.redesign(plan, hash),
-            Change::Execute { commit, .. } => {
+            Change::Execute { commit, on, .. } => {
                 if !self.executed || commit != self.commit {
-                    self.first_commit = self.first_commit.take().or(commit.clone());
                     self.move_to(commit);
-                    self.executed = true;
+                    (self.line, self.executed, self.has_begun) = (on, true, true);
                 }
             }
-            Change::Test(run) => self.test = Some(Box::new(run)),
+            Change::Test(run) => {
+                self.first_tested = self.first_tested.take().or(self.commit.clone());
+                self.test = Some(Box::new(run));
+            }
             Change::Retrospect { .. } => self.retrospected = true,
             Change::Closeout => self.end = Some(Status::Closed),
             Change::Abort { .. } => return self.end = Some(Status::Aborted),
@@ -260,7 +266,8 @@ impl Unit {
     }
 
     fn judge(&mut self, subject: Subject, finding: Finding, hash: String, signature: Signature) {
-        let Finding { verdict, comment, engine_reviews } = finding;
+        let Finding { verdict, comment, engine_reviews, tip } = finding;
+        self.accepted_tip = tip;
         self.standings[subject as usize] = Standing { verdict: Some(verdict), unsigned: false, engine_reviews };
         match (signature.by, verdict) {
             (By::Person, _) => self.failed_rounds = 0,

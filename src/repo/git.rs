@@ -21,6 +21,12 @@ pub struct Worktree {
     pub untracked: Vec<String>,
 }
 
+pub struct Checkout {
+    pub dir: PathBuf,
+    pub head: String,
+    pub branch: Option<String>,
+}
+
 pub struct Git<'a> {
     pub context: &'a Context,
     pub repo: &'a Repo,
@@ -92,14 +98,21 @@ impl Git<'_> {
         Ok(parse_status(&self.run(&[&["status", "--porcelain=v2", "--branch", "--no-renames"], &scope[..]].concat())?))
     }
 
-    /// Each worktree that is on disk, with its HEAD.
-    pub fn worktrees(&self) -> Result<Vec<(PathBuf, String)>> {
-        let listing = self.run(&["worktree", "list", "--porcelain"])?;
-        let entry = |block: &str| {
-            let (dir, rest) = block.strip_prefix("worktree ")?.split_once("\nHEAD ")?;
-            Some((PathBuf::from(dir), rest.lines().next()?.to_owned())).filter(|(dir, _)| dir.join(".git").exists())
+    /// Each worktree that is on disk, with ours first.
+    pub fn checkouts(&self) -> Result<Vec<Checkout>> {
+        let checkout = |block: &str| {
+            let field = |name: &str| block.lines().find_map(|line| line.strip_prefix(name)).map(str::to_owned);
+            let dir = PathBuf::from(field("worktree ")?);
+            dir.join(".git").exists().then_some(Checkout {
+                dir,
+                head: field("HEAD ")?,
+                branch: field("branch refs/heads/"),
+            })
         };
-        Ok(listing.split("\n\n").filter_map(entry).collect())
+        let mut all: Vec<_> =
+            self.run(&["worktree", "list", "--porcelain"])?.split("\n\n").filter_map(checkout).collect();
+        all.sort_by_key(|checkout| checkout.dir != self.repo.root);
+        Ok(all)
     }
 
     /// Whether `commit` is `later`, or one of its ancestors.
@@ -107,10 +120,10 @@ impl Git<'_> {
         Ok(self.spawn(&["merge-base", "--is-ancestor", "--end-of-options", commit, later])?.status("git")?.success())
     }
 
-    /// The commits up to `tip` that `commit` does not contain, newest first. Merges bring in others' work and do not
-    /// count.
-    pub fn newer(&self, commit: &str, tip: &str) -> Result<Vec<String>> {
-        let newer = self.run(&["rev-list", "--first-parent", "--no-merges", &format!("{commit}..{tip}"), "--"])?;
+    /// The commits up to `tip` that none of `known` contains, newest first. Merges bring in others' work and do not count.
+    pub fn newer(&self, tip: &str, known: &[&str]) -> Result<Vec<String>> {
+        let walk = ["rev-list", "--first-parent", "--no-merges", "--ignore-missing", tip, "--not"];
+        let newer = self.run(&[&walk, known, &["--"]].concat())?;
         Ok(newer.lines().map(str::to_owned).collect())
     }
 

@@ -2,7 +2,7 @@
 
 use super::{describe_run, who};
 use crate::ledger::{Next, State, Subject, Unit, Verdict};
-use crate::text::{count, excerpt, list, list_by, printable, short};
+use crate::text::{count, excerpt, list, list_by, printable, short, some_of};
 
 fn section(title: &str, body: String) -> Option<String> {
     (!body.is_empty()).then(|| format!("## {title}\n{body}"))
@@ -82,7 +82,8 @@ pub fn dossier(state: &State, unit: &Unit, max_rounds: u32) -> String {
 }
 
 /// What a person confirms: a title line, then the facts. No verdict means an abort.
-pub fn question(state: &State, unit: &Unit, verdict: Option<Verdict>) -> String {
+/// `later` holds the commits that an approval would accept along with the unit's own.
+pub fn question(state: &State, unit: &Unit, verdict: Option<Verdict>, later: &[String]) -> String {
     let (id, subject) = (&unit.id, unit.subject());
     let mut lines = vec![String::new(), excerpt(&unit.objective)];
     match verdict {
@@ -106,6 +107,12 @@ pub fn question(state: &State, unit: &Unit, verdict: Option<Verdict>) -> String 
             }
             let last = unit.reviews.last().filter(|review| review.verdict == Verdict::Fail);
             lines.extend(last.map(|review| format!("Last finding: {}", excerpt(&review.comment))));
+            let later: Vec<&str> = later.iter().map(|commit| short(commit)).collect();
+            lines.extend(
+                (!later.is_empty()).then(|| {
+                    format!("This also accepts later commits that no reviewer has seen: {}.", some_of(&later))
+                }),
+            );
             lines.push(format!("This is recorded as your decision. /countersign log {id} shows more."));
         }
     }

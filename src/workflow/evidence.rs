@@ -1,8 +1,7 @@
-//! What only git can tell: where a commit is checked out, that the tests ran on it, and that none came after the review.
+//! What only git can tell about a unit's commit: that the tests ran on it, and what it changes.
 
 use super::job::Job;
 use crate::call::Outcome;
-use crate::context::Context;
 use crate::engine::{Engine, Step};
 use crate::failure::{Code, Result};
 use crate::ledger::{Span, Status, Subject, TestRun, Unit};
@@ -16,19 +15,6 @@ impl Job<'_> {
     /// HEAD, as the start of a reviewer's diff. Designing needs no git, so this may be unknown.
     pub fn base(&self) -> Option<String> {
         self.git().find("HEAD").ok().flatten()
-    }
-
-    /// The caller's context, moved to the worktree that has the unit's commit if the caller's own does not.
-    /// A Pi session cannot change its directory, but its shell can commit anywhere.
-    pub fn context_at_commit(&self, id: &str) -> Result<Context> {
-        let mut context = self.context.clone();
-        let Some(commit) = self.look(|state| state.get(id)?.commit.clone())? else { return Ok(context) };
-        if self.base().as_ref() != Some(&commit)
-            && let Some((dir, _)) = self.git().worktrees()?.into_iter().find(|(_, head)| *head == commit)
-        {
-            context.cwd = dir;
-        }
-        Ok(context)
     }
 
     /// `HEAD` names the wrong commit when the work was done in another worktree than the caller's.
@@ -69,11 +55,11 @@ impl Job<'_> {
         } else {
             return Ok(worktree);
         };
-        Err(Code::Unproven.because(format!("{consequence}, because {finding}")))
+        Err(Code::Unproven.because(format!("{consequence} in {}, because {finding}", self.repo.root.display())))
     }
 
     /// The units, other than `unit`, whose current commit is one of `commits`. An aborted one answers for nothing.
-    fn units_at(&self, commits: &[String], unit: &Unit) -> Result<Vec<(Unit, Span)>> {
+    pub fn units_at(&self, commits: &[String], unit: &Unit) -> Result<Vec<(Unit, Span)>> {
         let is_there = |other: &&Unit| other.commit.as_ref().is_some_and(|commit| commits.contains(commit));
         self.look(|state| {
             let others = state.units().filter(|other| other.id != unit.id && other.status() != Status::Aborted);
@@ -92,34 +78,5 @@ impl Job<'_> {
         let caution = "Older commits are not shown. If the objective rests on code that is not here, read that too.";
         let notes = list_by(reviewed.chain([caution.into()]), "\n");
         Ok(format!("\n\n## Commits\n{}\n{notes}\n\n## Diff\n{diff}", log.trim_end()))
-    }
-
-    /// Where the tested line of work ends now: on its branch or, without one, at a detached HEAD that follows it.
-    fn tip(&self, unit: &Unit, commit: &str) -> Result<Option<String>> {
-        if let Some(branch) = unit.test.as_ref().and_then(|run| run.branch.as_ref()) {
-            return self.git().find(&format!("refs/heads/{branch}"));
-        }
-        let Worktree { head, branch, .. } = self.git().worktree()?;
-        Ok((branch.is_none() && self.git().precedes(commit, &head)?).then_some(head))
-    }
-
-    /// A later commit that is in no other unit's diff would be merged without a review.
-    pub fn require_newest_commit(&self, unit: &Unit) -> Result<()> {
-        let Some(commit) = &unit.commit else { return Ok(()) };
-        self.git().require(commit)?;
-        let Some(tip) = self.tip(unit, commit)? else { return Ok(()) };
-        let mut newer = self.git().newer(commit, &tip)?;
-        for (_, span) in self.units_at(&newer, unit)? {
-            let covered = self.git().commits(&span)?;
-            newer.retain(|commit| !covered.contains(commit));
-        }
-        let Some(newer) = newer.first() else { return Ok(()) };
-        Err(Code::ContentChanged.because(format!(
-            "{} was approved at {}, but its branch has a newer commit, {}, that no reviewer would see. Record it with \
-             cw_dev execute, on this unit or on one that was designed before it.",
-            unit.id,
-            short(commit),
-            short(newer)
-        )))
     }
 }

@@ -6,6 +6,7 @@ mod evidence;
 pub mod guard;
 mod identity;
 mod job;
+mod line;
 mod moving_in;
 mod person;
 mod reading;

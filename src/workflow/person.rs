@@ -9,7 +9,7 @@ use crate::call::{Call, Outcome};
 use crate::context::Context;
 use crate::failure::Result;
 use crate::input::Object;
-use crate::ledger::{Unit, Verdict};
+use crate::ledger::{Subject, Unit, Verdict};
 use crate::report::briefing;
 use crate::roles::{Action, Role};
 
@@ -56,10 +56,12 @@ impl Workflow {
     /// What to ask a person before `decide`. The decision then holds for this content only.
     pub fn propose(&self, context: &Context, decision: Decision, id: &str) -> Result<String> {
         self.as_person(context, id, |job, unit| {
+            let accepts_code = decision == Decision::Approve && unit.subject() == Subject::Code;
+            let later = if accepts_code { job.unreviewed(&unit)? } else { Vec::new() };
             job.look(|state| {
                 job.rules(state, id)?.check(&decision.call(&unit, ""), Caller::Person, decision.verdict())?;
                 job.note_shown(&unit);
-                Ok(briefing::question(state, &unit, decision.verdict()))
+                Ok(briefing::question(state, &unit, decision.verdict(), &later))
             })?
         })
     }

@@ -66,8 +66,8 @@ impl Rules<'_> {
         let (unit, id) = (self.unit, &self.unit.id);
         self.require_approval(Subject::Design)?;
         let is_refuted = |parent: &&Unit| {
-            let standing = parent.standing(Subject::Design);
-            standing.unsigned || standing.verdict == Some(Verdict::Fail)
+            let newest = parent.reviews.iter().rfind(|review| review.subject == Subject::Design);
+            parent.standing(Subject::Design).unsigned || newest.is_some_and(|review| review.verdict == Verdict::Fail)
         };
         if let Some(parent) = self.state.lineage(unit).find(is_refuted) {
             return Rules { unit: parent, ..*self }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::identity::Caller;
 use super::job::Job;
 use crate::call::{Call, Outcome};
 use crate::engine::{Engine, NewUnit, Step, abort_reason};
@@ -137,8 +138,11 @@ impl Job<'_> {
         let Step { call, unit, .. } = step;
         let review = |subject| -> Result<_> {
             let judgment = engine.judgment(call)?;
+            let accepts =
+                matches!((self.caller, subject, judgment.verdict), (Caller::Person, Subject::Code, Verdict::Pass));
+            let tip = if accepts { self.tip(unit)? } else { None };
             let (outcome, engine_reviews) = engine.review(step, subject, &judgment)?;
-            Ok((outcome, Finding { verdict: judgment.verdict, comment: judgment.comment, engine_reviews }))
+            Ok((outcome, Finding { verdict: judgment.verdict, comment: judgment.comment, engine_reviews, tip }))
         };
         let design = || -> Result<_> {
             let base = unit.design.is_none().then(|| self.base()).flatten();
@@ -154,9 +158,10 @@ impl Job<'_> {
             Action::ExecReview => making(review(Subject::Code), Change::ExecReview),
             Action::Execute => {
                 let doubt = call.commit.as_ref().map_or(Ok(None), |commit| self.doubt_commit(unit, commit))?;
+                let on = call.commit.as_ref().map_or(Ok(None), |commit| self.line_of(commit))?;
                 let (mut outcome, children) = engine.execute(step)?;
                 outcome.warnings.extend(doubt);
-                Ok((outcome, Change::Execute { commit: call.commit.clone(), children }))
+                Ok((outcome, Change::Execute { commit: call.commit.clone(), on, children }))
             }
             Action::Test => making(self.test(engine, step), Change::Test),
             Action::Retrospect => making(engine.retrospect(step), |note| Change::Retrospect { note }),
