@@ -233,8 +233,10 @@ describe("reviews", () => {
     const [stacked, dir] = ["a-stacked", "work"].map((name) => join(main.project.root, name));
     main.project.git("worktree", "add", how, dir);
     const it = wave({ ...main, dir });
-    await it.run("create", "execute");
-    main.project.git("worktree", "add", stacked, main.project.git("-C", dir, "rev-parse", "HEAD"));
+    await it.run("create", "reviewDesign");
+    const commit = it.commit();
+    main.project.git("worktree", "add", stacked, commit);
+    ok(await it.execute(commit));
     main.project.write({ "add.txt": "other work, not committed" }, stacked);
     await it.run("test", "reviewCode");
     main.project.git("-C", stacked, "restore", ".");

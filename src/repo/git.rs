@@ -115,6 +115,13 @@ impl Git<'_> {
         Ok(all)
     }
 
+    /// Whether its reflog ends with a commit made there.
+    pub fn last_moved_by_commit(&self, checkout: &Checkout) -> bool {
+        let there = Repo { root: checkout.dir.clone(), ..self.repo.clone() };
+        let entry = Git { repo: &there, ..*self }.run(&["reflog", "-1", "--no-show-signature", "--format=%gs"]);
+        entry.is_ok_and(|entry| entry.starts_with("commit"))
+    }
+
     /// Whether `commit` is `later`, or one of its ancestors.
     pub fn precedes(&self, commit: &str, later: &str) -> Result<bool> {
         Ok(self.spawn(&["merge-base", "--is-ancestor", "--end-of-options", commit, later])?.status("git")?.success())

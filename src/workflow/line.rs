@@ -15,7 +15,10 @@ impl Job<'_> {
     /// Where `commit` was made: in the worktree that is at it, or else in the caller's if that has gone on from it.
     pub fn line_of(&self, commit: &str) -> Result<Option<Line>> {
         let all = self.git().checkouts()?;
-        Ok(match (all.iter().find(|checkout| checkout.head == commit), all.first()) {
+        let there: Vec<&Checkout> = all.iter().filter(|checkout| checkout.head == commit).collect();
+        // Others may have been branched from it or fast-forwarded to it since.
+        let is_origin = |it: &&&Checkout| there.len() > 1 && self.git().last_moved_by_commit(it);
+        Ok(match (there.iter().find(is_origin).or(there.first()), all.first()) {
             (Some(checkout), _) => Some(line(checkout)),
             (_, Some(own)) if self.git().precedes(commit, &own.head)? => Some(line(own)),
             _ => None,
