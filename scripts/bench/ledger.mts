@@ -56,6 +56,18 @@ function reads(project: Project): Record<"warm" | "first", () => Promise<number>
   };
 }
 
+/** The real cw, where one is named, with nothing to list: the least that a call of it costs. */
+async function besideCw(project: Project, ours: () => Promise<number>): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const [index, command] of ["list", "status"].entries()) {
+    const cw = process.env[`COUNTERSIGN_TEST_CW${index + 1}`];
+    if (!cw) continue;
+    const times = await interleave(20, { ours, theirs: () => milliseconds(() => runDirectly(cw, [command], project)) });
+    rows.push({ work: "The same", beside: `the real cw ${index + 1}.x, with no units`, unit: "ms", ...times });
+  }
+  return rows;
+}
+
 export async function ledger(): Promise<Row[]> {
   using smallProject = await projectWith(200 * EVENTS_PER_WAVE);
   using largeProject = await projectWith(2000 * EVENTS_PER_WAVE);
@@ -66,6 +78,7 @@ export async function ledger(): Promise<Row[]> {
   const first = await interleave(30, { ours: large.first, theirs: small.first });
   return [
     { work: "Built-in `status`, 200 units, warm", beside: "`node -e 0`", unit: "ms", target: 1 / 50, ...floor },
+    ...(await besideCw(smallProject, small.warm)),
     { work: "The same with 2,000 units, warm", beside: "200 units", unit: "ms", target: 1.5, ...warm },
     { work: "The same with 2,000 units, first read", beside: "200 units", unit: "ms", target: 12, ...first },
     await opening(),
