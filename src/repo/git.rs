@@ -27,6 +27,13 @@ pub struct Checkout {
     pub branch: Option<String>,
 }
 
+/// A unit's work, as a reviewer reads it.
+pub struct Changes {
+    pub commits: Vec<String>,
+    pub log: String,
+    pub diff: String,
+}
+
 pub struct Git<'a> {
     pub context: &'a Context,
     pub repo: &'a Repo,
@@ -54,6 +61,14 @@ impl Git<'_> {
             return Err(Code::GitFailed.because(format!("git {} failed: {}", args[0], finished.stderr.trim())));
         }
         Ok(finished.stdout + if finished.cut { "\n[git's output was cut at 16 MB]" } else { "" })
+    }
+
+    fn run_in(&self, worktree: &Path, args: &[&str]) -> Result<String> {
+        Git { repo: &Repo { root: worktree.to_owned(), ..self.repo.clone() }, ..*self }.run(args)
+    }
+
+    fn rev_list(&self, args: &[&str]) -> Result<Vec<String>> {
+        Ok(self.run(&[&["rev-list"], args, &["--"]].concat())?.lines().map(str::to_owned).collect())
     }
 
     /// The full hash of the commit that `revision` names, if it names one.
@@ -88,8 +103,7 @@ impl Git<'_> {
 
     /// Whether the main worktree's index holds `file`.
     pub fn tracks(&self, file: &Path) -> Result<bool> {
-        let main = Repo { root: self.repo.main.clone(), ..self.repo.clone() };
-        let listed = Git { repo: &main, ..*self }.run(&["ls-files", "--", &format!(":(literal){}", file.display())])?;
+        let listed = self.run_in(&self.repo.main, &["ls-files", "--", &format!(":(literal){}", file.display())])?;
         Ok(!listed.is_empty())
     }
 
@@ -117,8 +131,7 @@ impl Git<'_> {
 
     /// Whether its reflog ends with a commit made there.
     pub fn last_moved_by_commit(&self, checkout: &Checkout) -> bool {
-        let there = Repo { root: checkout.dir.clone(), ..self.repo.clone() };
-        let entry = Git { repo: &there, ..*self }.run(&["reflog", "-1", "--no-show-signature", "--format=%gs"]);
+        let entry = self.run_in(&checkout.dir, &["reflog", "-1", "--no-show-signature", "--format=%gs"]);
         entry.is_ok_and(|entry| entry.starts_with("commit"))
     }
 
@@ -129,9 +142,7 @@ impl Git<'_> {
 
     /// The commits up to `tip` that none of `known` contains, newest first. Merges bring in others' work and do not count.
     pub fn newer(&self, tip: &str, known: &[&str]) -> Result<Vec<String>> {
-        let walk = ["rev-list", "--first-parent", "--no-merges", "--ignore-missing", tip, "--not"];
-        let newer = self.run(&[&walk, known, &["--"]].concat())?;
-        Ok(newer.lines().map(str::to_owned).collect())
+        self.rev_list(&[&["--first-parent", "--no-merges", "--ignore-missing", tip, "--not"], known].concat())
     }
 
     /// The commit before the work. None means that the work starts at the beginning.
@@ -149,22 +160,27 @@ impl Git<'_> {
 
     /// The commits that [`Self::changes`] shows, newest first.
     pub fn commits(&self, span: &Span) -> Result<Vec<String>> {
-        let range = self.start(span)?.map_or(span.last.clone(), |start| format!("{start}..{}", span.last));
-        Ok(self.run(&["rev-list", &range, "--"])?.lines().map(str::to_owned).collect())
+        self.rev_list(&[&range(self.start(span)?.as_deref(), &span.last)])
     }
 
-    /// The log and the diff of the work.
-    pub fn changes(&self, span: &Span) -> Result<(String, String)> {
+    pub fn changes(&self, span: &Span) -> Result<Changes> {
         let commit = &span.last;
         self.require(commit)?;
-        let (range, start) = match self.start(span)? {
-            Some(start) => (format!("{start}..{commit}"), start),
-            None => (commit.to_owned(), self.run(&["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned()),
+        let start = self.start(span)?;
+        let range = range(start.as_deref(), commit);
+        let start = match start {
+            Some(start) => start,
+            None => self.run(&["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned(),
         };
         let log = self.run(&["log", "--no-color", "--no-show-signature", "--format=%h %s", &range, "--"])?;
         let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=diff", "--stat", "--patch"];
-        Ok((log, self.run(&[&diff[..], &[&start, commit, "--"]].concat())?))
+        let diff = self.run(&[&diff[..], &[&start, commit, "--"]].concat())?;
+        Ok(Changes { commits: self.rev_list(&[&range])?, log, diff })
     }
+}
+
+fn range(start: Option<&str>, last: &str) -> String {
+    start.map_or_else(|| last.to_owned(), |start| format!("{start}..{last}"))
 }
 
 fn parse_status(status: &str) -> Worktree {

@@ -5,7 +5,7 @@ use crate::call::Outcome;
 use crate::engine::{Engine, Step};
 use crate::failure::{Code, Result};
 use crate::ledger::{Span, Status, Subject, TestRun, Unit};
-use crate::repo::git::Worktree;
+use crate::repo::git::{Changes, Worktree};
 use crate::text::{list_by, short, some_of};
 
 /// A stray `node_modules` is one entry, but a project can have thousands of loose files.
@@ -70,8 +70,8 @@ impl Job<'_> {
     /// The end of a reviewer's dossier.
     pub fn code_of(&self, unit: &Unit) -> Result<String> {
         let Some(span) = unit.span() else { return Ok(String::new()) };
-        let (log, diff) = self.git().changes(&span)?;
-        let others = self.units_at(&self.git().commits(&span)?, unit)?;
+        let Changes { commits, log, diff } = self.git().changes(&span)?;
+        let others = self.units_at(&commits, unit)?;
         let reviewed = others.iter().filter(|(other, _)| other.is_approved(Subject::Code)).map(|(other, span)| {
             format!("Commit {} ends the work of {}, which passed a review of its own.", short(&span.last), other.id)
         });
