@@ -10,9 +10,12 @@ use crate::repo::{Repo, git::Git};
 
 /// Only a file of our own making moves. One that git tracks, or a link, came with the project and is not believed.
 pub fn adopt_ledger(context: &Context, repo: &Repo, ledger: &Ledger) -> Result<()> {
+    if ledger.path().exists() {
+        return Ok(());
+    }
     let earlier = Ledger::in_dir(repo.state_dir_without_git());
     let is_there = dunce::canonicalize(earlier.path()).is_ok_and(|real| real == earlier.path());
-    if !is_there || ledger.path().exists() || (Git { context, repo }).tracks(earlier.path())? {
+    if !is_there || (Git { context, repo }).tracks(earlier.path())? {
         return Ok(());
     }
     match fs::create_dir_all(ledger.dir()).and_then(|()| fs::rename(earlier.path(), ledger.path())) {
