@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { registerCommand } from "../extension/command.ts";
 import { renderers, report } from "../extension/render.ts";
 import addon from "../index.js";
+import { createSession } from "../scripts/support/session.mts";
 import { apiWave, ok, wave } from "./support/fixtures.ts";
 
 const theme = { fg: (_colour, text) => text, bold: (text) => text };
@@ -58,8 +59,7 @@ test("subcommands and unit ids complete", async () => {
   ok(await it.create());
   ok(await it.abort());
   ok(await wave({ ...it, slug: "sub", unitId: "wave:sub" }).create());
-  const { cwd, agentDir } = it.project;
-  const session = new addon.Session({ cwd, agentDir, isProjectTrusted: false, systemPrompt: "", skillFile: "" });
+  const session = createSession(it.project);
   let command;
   const pi = { registerEntryRenderer() {}, registerCommand: (_name, given) => (command = given) };
   registerCommand({ pi, started: () => session });

@@ -5,6 +5,7 @@ import { expect, onTestFinished } from "vitest";
 import { Workflow } from "../../api/index.js";
 import { startPi } from "../../scripts/support/pi.mts";
 import { createProject } from "../../scripts/support/project.mts";
+import { ledgerPath } from "../../scripts/support/wave.mts";
 import { builtin, check } from "./engines.ts";
 
 export const PASS = { verdict: "pass", comment: "Looks right" };
@@ -87,7 +88,7 @@ export function apiWave(engine = builtin, options = {}, project = scratch(engine
   return { project, author, reviewer, ...wave({ project, engine, author, reviewer }) };
 }
 
-export const ledgerPath = (project) => join(project.cwd, ".git/countersign/ledger.jsonl");
+export { ledgerPath };
 
 export function ledgerEvents(project) {
   return readFileSync(ledgerPath(project), "utf8")

@@ -3,7 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { statSync, writeFileSync } from "node:fs";
 import { Child, memory } from "../support/child.mts";
 import { createProject, type Project } from "../support/project.mts";
-import { drive, events, ledgerFile, open, wave } from "../support/wave.mts";
+import { drive, events, ledgerPath, open, wave } from "../support/wave.mts";
 import { interleave, milliseconds, type Row } from "./measure.mts";
 import { callLead, openSession, runDirectly } from "./subjects.mts";
 
@@ -24,7 +24,7 @@ async function projectWith(eventCount: number): Promise<Project> {
     prev = createHash("sha256").update(line).digest("hex");
     return `${line}\n`;
   });
-  writeFileSync(ledgerFile(project), lines.join(""));
+  writeFileSync(ledgerPath(project), lines.join(""));
   return project;
 }
 
@@ -39,7 +39,7 @@ async function opening(): Promise<Row> {
   using project = await projectWith(100_000);
   await using child = new Child(import.meta.url);
   const { cwd, agentDir, env } = project;
-  const [ours, theirs] = [await child.call(peakOfOpening, { cwd, agentDir, env }), statSync(ledgerFile(project)).size];
+  const [ours, theirs] = [await child.call(peakOfOpening, { cwd, agentDir, env }), statSync(ledgerPath(project)).size];
   const work = "Opening 100,000 events: peak added memory";
   return { work, ours: ours / 1e6, beside: "the file's size", theirs: theirs / 1e6, unit: "MB", target: 2 };
 }

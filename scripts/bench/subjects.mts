@@ -2,23 +2,21 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
-import { Session, type ToolParameters } from "../../index.js";
-import { PACKAGE_DIR, type Project } from "../support/project.mts";
-import { AUTHOR, succeeded } from "../support/wave.mts";
+import type { Session, ToolParameters } from "../../index.js";
+import type { Project } from "../support/project.mts";
+import { createSession, leadReply } from "../support/session.mts";
+import { succeeded } from "../support/wave.mts";
 
 type Place = Pick<Project, "cwd" | "agentDir" | "env">;
 
-/** A Pi session's side of the addon. It reads `process.env` on each call, so the project's PATH and HOME go there. */
+/** A session reads `process.env` on each call, so the project's PATH and HOME go there. */
 export function openSession({ cwd, agentDir, env }: Place): Session {
   Object.assign(process.env, { PATH: env.PATH, HOME: env.HOME });
-  const skillFile = join(PACKAGE_DIR, "skills/using-superpowers/SKILL.md");
-  return new Session({ cwd, agentDir, isProjectTrusted: false, systemPrompt: "", skillFile });
+  return createSession({ cwd, agentDir });
 }
 
 export async function callLead(session: Session, parameters: ToolParameters): Promise<void> {
-  const call = { parameters, signal: new AbortController().signal, onProgress() {} };
-  succeeded((await session.callTool("cw_lead", call, AUTHOR)).details);
+  succeeded((await leadReply(session, parameters)).details);
 }
 
 /** Runs a program to its end and collects its output, as a wrapper in JavaScript would. */

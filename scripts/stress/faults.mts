@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import type { Call, Workflow } from "../../api/index.js";
 import { createProject } from "../support/project.mts";
 import { Child } from "../support/child.mts";
-import { AUTHOR, drive, events, ledgerFile, open, refused, REVIEWER, type Place, wave } from "../support/wave.mts";
+import { AUTHOR, drive, events, ledgerPath, open, refused, REVIEWER, type Place, wave } from "../support/wave.mts";
 import { limit, MB } from "./support.mts";
 import type { Row } from "./support.mts";
 
@@ -24,10 +24,10 @@ const LARGE = unit.design("true", "x".repeat(20_000));
 
 /** The call must fail in these words and leave the ledger as it was. */
 async function harmless(place: Place, workflow: Workflow, call: Call, code: string, wording: RegExp): Promise<string> {
-  const before = readFileSync(ledgerFile(place), "utf8");
+  const before = readFileSync(ledgerPath(place), "utf8");
   const result = await workflow.run(call.role === "review" ? REVIEWER : AUTHOR, call);
   refused(result, code, wording);
-  assert.equal(readFileSync(ledgerFile(place), "utf8"), before);
+  assert.equal(readFileSync(ledgerPath(place), "utf8"), before);
   return `\`${code}\`, "${wording.exec(result.ok ? "" : result.error)?.[0]}"`;
 }
 
@@ -40,7 +40,7 @@ async function mended(place: Place, workflow: Workflow, rest: Call[], row: Row):
 
 export async function fullDisk(): Promise<Row> {
   using project = createProject();
-  const [workflow, dir] = [open(project), dirname(ledgerFile(project))];
+  const [workflow, dir] = [open(project), dirname(ledgerPath(project))];
   mkdirSync(dir);
   execFileSync("mount", ["-t", "tmpfs", "-o", "size=256k", "tmpfs", dir]);
   using _ = { [Symbol.dispose]: () => void execFileSync("umount", [dir]) };
@@ -56,7 +56,7 @@ export async function fileSizeLimit(): Promise<Row> {
   using project = createProject();
   const workflow = open(project);
   await drive(workflow, ...APPROVED);
-  limit("fsize", statSync(ledgerFile(project)).size + 100);
+  limit("fsize", statSync(ledgerPath(project)).size + 100);
   const observed = await harmless(project, workflow, LARGE, "io", /File too large/).finally(() =>
     limit("fsize", "unlimited"),
   );
@@ -72,10 +72,10 @@ export async function readOnly(): Promise<Row> {
   using project = createProject();
   const workflow = open(project);
   await drive(workflow, ...APPROVED);
-  chmodSync(ledgerFile(project), 0o444);
+  chmodSync(ledgerPath(project), 0o444);
   const observed = await harmless(project, workflow, unit.execute, "io", /Permission denied/);
   await drive(open(project), unit.status);
-  chmodSync(ledgerFile(project), 0o644);
+  chmodSync(ledgerPath(project), 0o644);
   const size = `mode 444, uid ${process.getuid!()}`;
   return await mended(project, workflow, REST, { scenario: "Read-only ledger", size, observed });
 }

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { buildBootstrap, type Call, runCw } from "../../api/index.js";
-import { Session } from "../../index.js";
-import { createProject, PACKAGE_DIR, installCw } from "../support/project.mts";
+import { createProject, installCw } from "../support/project.mts";
 import { Child, memory } from "../support/child.mts";
+import { createSession, leadReply } from "../support/session.mts";
 import { AUTHOR, drive, events, open, refused, succeeded, wave } from "../support/wave.mts";
 import { count, limit, MB } from "./support.mts";
 import type { Row, Run } from "./support.mts";
@@ -86,12 +86,10 @@ export async function largeReply(): Promise<Row> {
   using project = createProject();
   const [unit, summary] = [wave("a"), "x".repeat(5 * MB)];
   await drive(open(project), unit.create, unit.design("true", summary));
-  const [{ cwd, agentDir }, skillFile] = [project, join(PACKAGE_DIR, "skills/using-superpowers/SKILL.md")];
-  const session = new Session({ cwd, agentDir, isProjectTrusted: false, systemPrompt: "", skillFile });
+  const session = createSession(project);
   capMemory();
 
-  const call = { parameters: unit.status, signal: new AbortController().signal, onProgress() {} };
-  const text = (await session.callTool("cw_lead", call, AUTHOR)).blocks.join("");
+  const text = (await leadReply(session, unit.status)).blocks.join("");
   const [, file = assert.fail("The reply names no file.")] = /whole of it in (.+?)\]/.exec(text) ?? [];
   assert.ok(Buffer.byteLength(text) <= 50_000 && readFileSync(file, "utf8").includes(summary));
   return {

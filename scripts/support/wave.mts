@@ -54,7 +54,7 @@ export async function drive(workflow: Workflow, ...calls: Call[]): Promise<void>
   for (const call of calls) succeeded(await workflow.run(call.role === "review" ? REVIEWER : AUTHOR, call));
 }
 
-export const ledgerFile = ({ cwd }: Place): string => join(cwd, ".git/countersign/ledger.jsonl");
+export const ledgerPath = ({ cwd }: Place): string => join(cwd, ".git/countersign/ledger.jsonl");
 
 export interface Event {
   unit: string;
@@ -66,7 +66,7 @@ export interface Event {
 
 /** The ledger, read and checked without the addon. */
 export function events(place: Place): Event[] {
-  const lines = readFileSync(ledgerFile(place), "utf8").split("\n");
+  const lines = readFileSync(ledgerPath(place), "utf8").split("\n");
   assert.equal(lines.pop(), "", "The ledger's last line is cut short.");
   const hashes = ["", ...lines.map((line) => createHash("sha256").update(line).digest("hex"))];
   return lines.map((line, index) => {

@@ -1,0 +1,14 @@
+// A Pi session's side of the addon, called as the extension calls it but with no Pi.
+import { join } from "node:path";
+import { Session, type ToolParameters } from "../../index.js";
+import { PACKAGE_DIR, type Project } from "./project.mts";
+import { AUTHOR } from "./wave.mts";
+
+export function createSession({ cwd, agentDir }: Pick<Project, "cwd" | "agentDir">): Session {
+  const skillFile = join(PACKAGE_DIR, "skills/using-superpowers/SKILL.md");
+  return new Session({ cwd, agentDir, isProjectTrusted: false, systemPrompt: "", skillFile });
+}
+
+export function leadReply(session: Session, parameters: ToolParameters): ReturnType<Session["callTool"]> {
+  return session.callTool("cw_lead", { parameters, signal: new AbortController().signal, onProgress() {} }, AUTHOR);
+}
