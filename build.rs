@@ -1,3 +1,4 @@
 fn main() {
+    #[cfg(feature = "bindings")]
     napi_build::setup();
 }

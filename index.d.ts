@@ -18,22 +18,51 @@ export declare class Session {
   /** What is wrong with the settings or the bootstrap skill. */
   get problems(): Array<string>
   get isDelegated(): boolean
-  arm(armed: boolean): void
+  arm(): void
+  settle(): void
   switchBootstrap(on: boolean): void
   /** The messages with the bootstrap, or null to leave them alone. */
   inject<Message>(withSystem: boolean, messages: Array<Message>, tools: Array<string>): Array<Message | BootstrapMessage> | null
-  callTool(tool: string, call: ToolCall, actor: Actor): Promise<ToolReply>
-  requestReview(call: ToolCall, pi: PiLaunch): Promise<ToolReply>
+  /** `turn` counts the calling model's answers. */
+  callTool(tool: string, parameters: ToolParameters, call: ToolCall, actor: Actor, turn: number): Promise<ToolReply>
+  requestReview(unitId: string | undefined | null, call: ToolCall): Promise<ToolReply | StartedReview>
+  /** `prompts` are the user's latest, oldest first. With no actor it is a person who submits. */
+  submit(submission: Submission, call: ToolCall, prompts: Array<string>, actor?: Actor | undefined | null): Promise<ToolReply | StartedReview>
   shellPrefix(): Promise<string | null>
-  footer(): Promise<string | null>
+  /** The id that a short name stands for. */
+  findUnit(name: string): Promise<string>
+  /** A unit's change or, with no name, the current branch's. */
+  diff(name?: string | undefined | null): Promise<Report>
+  /** The summary for a person's submit, or a report of why there is nothing to submit. */
+  summarize(base: string | undefined, own: string | undefined, signal: AbortSignal): Promise<string | Report>
+  /** Where a person's submit has left its unit. */
+  verdict(unitId: string, warning?: string | undefined | null): Promise<Report>
   units(): Promise<Array<UnitChoice>>
   /** The unit tree, or one unit's log. */
-  board(unitId?: string | undefined | null): Promise<string>
-  doctor(facts: HostFacts): Promise<string>
+  board(unitId?: string | undefined | null): Promise<Report>
+  doctor(facts: HostFacts): Promise<Report>
   /** The question that a person confirms before `decide`. */
-  propose(name: string, unitId: string): Promise<string>
+  propose(name: string, unitId: string): Promise<Dialog>
   /** Records the decision and gives the unit tree as it then stands. */
-  decide(name: string, unitId: string, comment: string): Promise<string>
+  decide(name: string, unitId: string, comment: string): Promise<Report>
+  footer(): Promise<string | null>
+  /** `startedAt` is in milliseconds since 1970. */
+  beginRun(startedAt: number, signal: AbortSignal): Promise<void>
+  /** A run that called no tool changed nothing, whatever the user saved meanwhile. */
+  endRun(hasActed: boolean, signal: AbortSignal): Promise<void>
+  /** For after a step that may have signed something. */
+  recountUnsigned(signal: AbortSignal): Promise<void>
+  isReminderWanted(): Promise<boolean>
+  /** Null unless this run has changed files that are neither signed nor exempt. */
+  reminder(signal: AbortSignal): Promise<string | null>
+}
+
+/** @internal */
+export declare class StartedReview {
+  get setup(): ReviewerSetup
+  callTool(tool: string, args: object, reviewer: ReviewerTurn, signal: AbortSignal): Promise<ReviewerToolAnswer>
+  /** Records the attempt, and gives the reply of the tool that asked for the review. */
+  finish(attempt: ReviewerAttempt): Promise<ToolReply>
 }
 
 /** A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained. */
@@ -42,6 +71,11 @@ export declare class Workflow {
   constructor(options?: WorkflowOptions | undefined | null)
   /** Takes one action as `actor`. A failure is a result; only misuse throws. */
   run(actor: Actor, call: Call, options?: RunOptions | undefined | null): Promise<CallResult>
+  /**
+   * Records a change, and runs its checks and its red evidence. Your own reviewer then reads `status` and gives its
+   * verdict through `run`, and a pass closes the change. With `data.signed` or `data.exempt`, none is needed.
+   */
+  submit(actor: Actor, submission: Submission, options?: RunOptions | undefined | null): Promise<CallResult>
   /** Records a person's decision on a unit's current design or code. Call it only after that person has confirmed. */
   decide(decision: Decision, options?: Pick<RunOptions, 'signal'>): Promise<CallResult>
 }
@@ -54,6 +88,16 @@ export interface Actor {
   ancestors?: ReadonlyArray<string>
   /** The tool calls of this session and those. One that could have shaped the work bars a review. */
   history?: ReadonlyArray<PastCall>
+}
+
+/**
+ * How Pi runs the agent's own commands.
+ * @internal
+ */
+export interface AgentShell {
+  program?: string
+  prefix?: string
+  binDir: string
 }
 
 /** The message that `injectBootstrap` adds. */
@@ -117,8 +161,10 @@ export interface CallSuccess {
   status?: 'created' | 'designing' | 'design-reviewed' | 'executing' | 'tested' | 'exec-reviewed' | 'retrospected' | 'closed' | 'aborted'
   /** What comes next and who does it, in words. */
   next?: string
-  /** For a reviewer's `status`: the objective, design, earlier findings, test evidence, commits and diff. */
+  /** For a reviewer's `status`: the objective, design, guidelines, evidence, open blockers, commits and diff. */
   dossier?: string
+  /** For `status`: names the unit's design and change as they stand. A verdict or a decision may give it as `about`. */
+  about?: string
 }
 
 /**
@@ -126,6 +172,41 @@ export interface CallSuccess {
  * @internal
  */
 export declare function checkAction(tool: string, action: string): void
+
+/** @internal */
+export interface CommandLine {
+  /** The command and its arguments. */
+  words: Array<string>
+  base?: string
+  head?: string
+  /** The answer to a question. Without one, the question is asked. */
+  yes?: boolean
+  /** Why the line could not be parsed. */
+  unparsed?: string
+  /** The standard input, for `hook run`. */
+  input?: string
+  cwd: string
+  agentDir: string
+  /** The folders whose settings file applies. */
+  trustedDirs: Array<string>
+  /** How the hook starts this command. */
+  node: string
+  cli: string
+}
+
+/** @internal */
+export interface CommandResult {
+  exitCode: number
+  report: Report
+  /** Whether the report says why the command could not do its work. */
+  isError: boolean
+  /** What `--json` prints. */
+  json: any
+  /** To be asked about the report. The command is then run again, with `yes`. */
+  question?: string
+  /** What is wrong with the settings. */
+  warnings: Array<string>
+}
 
 export interface CwFound {
   ok: true
@@ -156,10 +237,23 @@ export interface CwOptions {
 
 export type CwResolution = CwFound | CwNotFound
 
+export interface DamagedRecord {
+  path: string
+  problem: string
+}
+
 export interface Decision {
   decision: 'approve' | 'reject' | 'abort'
   unitId: string
   comment?: string
+  /** What `status` gave as `about`. The decision is then refused if the unit has changed since. */
+  about?: string
+}
+
+/** @internal */
+export interface Dialog {
+  title: string
+  facts: string
 }
 
 /** @internal */
@@ -184,20 +278,67 @@ export interface PastCall {
 }
 
 /** @internal */
-export interface PiLaunch {
-  program: string
-  script?: string
-  extension: string
-  argv: Array<string>
-  model?: string
-  thinking?: string
+export declare function printable(text: string): string
+
+/**
+ * The folders whose settings file would apply to a session in `cwd`.
+ * @internal
+ */
+export declare function projectSettingsDirs(cwd: string): Array<string>
+
+/** @internal */
+export interface Report {
+  rows: Array<ReportRow>
+  /** The same, for where there is no terminal. */
+  text: string
 }
 
 /** @internal */
-export declare function printable(text: string): string
+export interface ReportRow {
+  /** Indentation, with any mark or label. A wrapped row hangs from its end. */
+  lead: string
+  text: string
+  tone: 'text' | 'accent' | 'success' | 'warning' | 'error' | 'muted' | 'added' | 'removed'
+}
 
 /** Finds coding-workflow's `cw` on PATH. Each binary is asked for its version once per process. */
 export declare function resolveCw(options?: CwOptions | undefined | null): Promise<CwResolution>
+
+/** @internal */
+export interface ReviewerAttempt {
+  sessionId: string
+  model?: string
+  usage: object
+  durationMs: number
+  ending: string
+  cause?: string
+  transcript: string
+}
+
+/** @internal */
+export interface ReviewerSetup {
+  brief: string
+  prompt: string
+  cwd: string
+  model?: string
+  timeoutSeconds: number
+  maxTokens?: number
+  tools: Array<{ name: string; description: string; parameters: object }>
+}
+
+/** @internal */
+export interface ReviewerToolAnswer {
+  text: string
+  isError: boolean
+  isVerdict: boolean
+}
+
+/** @internal */
+export interface ReviewerTurn {
+  sessionId: string
+  model?: string
+  turn: number
+}
 
 /** A role's whitelist. */
 export declare function roleActions(role: Call['role']): RoleActions
@@ -208,6 +349,9 @@ export interface RoleActions {
   writes: Array<string>
   reads: Array<string>
 }
+
+/** @internal */
+export declare function runCommand(line: CommandLine, signal?: AbortSignal): Promise<CommandResult>
 
 /**
  * Runs one whitelisted call of the real `cw`, 1.x or 2.x. A failure is a result; only misuse throws.
@@ -227,17 +371,45 @@ export interface RunOptions {
 export interface SessionOptions {
   cwd: string
   agentDir: string
-  isProjectTrusted: boolean
+  /** Those of `projectSettingsDirs` that the user trusts. */
+  trustedDirs: Array<string>
   bootstrapFlag?: string
   systemPrompt: string
   skillFile: string
 }
 
+export interface SignedCheck {
+  name: string
+  command: string
+  cwd: string
+  passed: boolean
+}
+
+export interface Signer {
+  by: 'agent' | 'person' | 'outside'
+  session?: string
+  model?: string
+}
+
+/** A change to have checked and reviewed. */
+export interface Submission {
+  /** What the change is for, as the user asked. Needed unless there is a `unitId`. */
+  summary?: string
+  /** Runs in the workflow's `cwd`, beside the policy's checks. */
+  testCommand?: string
+  /** Default: the working tree as it stands. */
+  commitHash?: string
+  /** The commit before the work. Default: where the branch left the target. */
+  base?: string
+  /** A wave with an approved design. */
+  unitId?: string
+}
+
 /** @internal */
 export interface ToolCall {
-  parameters: ToolParameters
   signal: AbortSignal
   onProgress: (text: string) => void
+  shell?: AgentShell
 }
 
 /** The bootstrap's `## Pi tool mapping` section for these active tools. Default: Pi's own four. */
@@ -268,6 +440,76 @@ export interface UnitChoice {
   isOpen: boolean
 }
 
+/** `verify` could not tell. */
+export interface Unverified {
+  ok: false
+  outcome: 'unknown'
+  code: CallFailure['code']
+  /** What stood in the way, and what mends it. */
+  error: string
+  markdown: string
+}
+
+/** `verify` could tell. */
+export interface Verified {
+  /** Whether all that the head adds to the target is signed or exempt. */
+  ok: boolean
+  outcome: 'signed' | 'unsigned'
+  /** Commit hashes. `base` is where the head left the target, if that is one commit. */
+  head: string
+  target: string
+  base?: string
+  /** The files that differ from what was signed. */
+  uncovered: Array<string>
+  exempt: Array<string>
+  damaged: Array<DamagedRecord>
+  /** The sign-offs that cover the other files. */
+  signOffs: Array<VerifiedSignOff>
+  /** Those that would cover more, but fall short of the target's policy. */
+  refused: Array<VerifiedSignOff>
+  /** What the command prints. */
+  text: string
+  /** The same, for a pull request. */
+  markdown: string
+}
+
+export interface VerifiedSignOff {
+  unitId: string
+  summary: string
+  /** A record in the head, or this clone's ledger. */
+  source: 'record' | 'ledger'
+  files: Array<string>
+  authors: Array<Signer>
+  reviewer: Signer
+  checks: Array<SignedCheck>
+  /** Whether the checks ran on another base than the change has now. */
+  rebased: boolean
+  red: 'fails' | 'passes' | 'inconclusive' | 'none'
+  notShown: Array<string>
+  /** Why it does not count, in words. */
+  problems: Array<string>
+}
+
+/** Whether all that a commit adds to the target is signed or exempt. It runs nothing but git. Only misuse throws. */
+export declare function verify(options?: VerifyOptions | undefined | null): Promise<Verified | Unverified>
+
+export interface VerifyOptions {
+  /** Any directory in the repository. Default: the process's working directory. */
+  cwd?: string
+  /** The whole environment of git, PATH included. Default: `process.env`, as it is now. */
+  env?: Record<string, string | undefined>
+  /**
+   * The target: a branch, or anything that git resolves to a commit. Default: the remote's default branch, else
+   * `main`, `master` or `trunk`.
+   */
+  base?: string
+  /** Default: `HEAD`. */
+  head?: string
+  /** The limit on each run of git. Default: 300. */
+  timeoutSeconds?: number
+  signal?: AbortSignal
+}
+
 export interface WorkflowOptions {
   /** Any directory in the repository. Default: the process's working directory. */
   cwd?: string
@@ -281,4 +523,6 @@ export interface WorkflowOptions {
   maxReviewRounds?: number
   /** Makes a failure of anything that cw writes to stderr. Default: false. */
   failOnStderr?: boolean
+  /** The branch that work merges into. Default: the remote's default, else `main`, `master` or `trunk`. */
+  targetBranch?: string
 }

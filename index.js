@@ -843,13 +843,17 @@ function __napiStampBindingTarget(exportsObject, target) {
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
 module.exports.Session = nativeBinding.Session
+module.exports.StartedReview = nativeBinding.StartedReview
 module.exports.Workflow = nativeBinding.Workflow
 module.exports.buildBootstrap = nativeBinding.buildBootstrap
 module.exports.checkAction = nativeBinding.checkAction
 module.exports.injectBootstrap = nativeBinding.injectBootstrap
 module.exports.printable = nativeBinding.printable
+module.exports.projectSettingsDirs = nativeBinding.projectSettingsDirs
 module.exports.resolveCw = nativeBinding.resolveCw
 module.exports.roleActions = nativeBinding.roleActions
+module.exports.runCommand = nativeBinding.runCommand
 module.exports.runCw = nativeBinding.runCw
 module.exports.toolMapping = nativeBinding.toolMapping
 module.exports.toolSpecs = nativeBinding.toolSpecs
+module.exports.verify = nativeBinding.verify

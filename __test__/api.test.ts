@@ -15,7 +15,7 @@ test("the tests run on a Node that Pi supports", () => {
 
 test("the package exports these names, each a promise to keep", () => {
   expect(Object.keys(createRequire(import.meta.url)("pi-countersign")).join(" ")).toBe(
-    "buildBootstrap injectBootstrap resolveCw roleActions runCw toolMapping Workflow",
+    "buildBootstrap injectBootstrap resolveCw roleActions runCw toolMapping verify Workflow",
   );
 });
 

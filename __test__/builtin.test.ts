@@ -171,7 +171,7 @@ describe("test runs", () => {
       { onProgress: (text) => reports.push(text) },
     );
     const pid = await stubborn.started();
-    refused(await running, "timeout", /timeoutSeconds.*compiling/s);
+    refused(await running, "timeout", /compiling.*timeoutSeconds/s);
     await expectEnded(pid);
     expect(reports.at(-1)).toMatch(/^\d+ s\ncompiling$/);
   });

@@ -1,7 +1,7 @@
 // The same scenarios on all three engines, each through real Pis: one for the author and one for the reviewer.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { textOf, withReviewer } from "../scripts/support/model.mts";
+import { withReviewer } from "../scripts/support/model.mts";
 import { check, ENGINES } from "./support/engines.ts";
 import {
   expectEnded,
@@ -100,7 +100,7 @@ describe.each(ENGINES)("on $name", (engine) => {
     expect(ok(await it.status()).data.status).not.toBe("closed");
     await it.run("reviewCode", "retrospect");
     const newer = it.commit();
-    refused(await it.closeout(), "content_changed", "main has a newer commit");
+    refused(await it.closeout(), "content_changed", "branch main has newer work");
     ok(await it.execute(newer));
     refused(await it.closeout(), "content_changed", "has changed since");
     await it.run("test", "closeout");
@@ -110,9 +110,9 @@ describe.each(ENGINES)("on $name", (engine) => {
     const it = await team();
     await it.run("create", "execute");
     it.project.write({ "add.txt": "right, but not committed" });
-    refused(await it.test(), "unproven", /tracked files differ.*add\.txt/);
+    refused(await it.test(), "unproven", /no worktree holds commit.*add\.txt/);
     it.project.commit({ "add.txt": "right, but not recorded" });
-    refused(await it.test(), "unproven", "not the recorded commit");
+    refused(await it.test(), "unproven", "record its newest commit");
   });
 
   test("a replan that swaps the test command needs a new design review", async () => {
@@ -129,6 +129,7 @@ describe.each(ENGINES)("on $name", (engine) => {
     const plan = (action, input) => author.call("cw_planning", { action, unitId, input });
     ok(await author.call("cw_lead", { action: "create", input: { layer: "slice", slug: "calc", objective: "Sums" } }));
     ok(await plan("design", engine.split));
+    ok(await reviewer.call("cw_review", { action: "status", unitId }));
     ok(await reviewer.call("cw_review", { action: "design-review", unitId, input: PASS }));
     refused(await author.call("cw_dev", { action: "execute", unitId }), "not_allowed", "Use cw_planning");
     ok(await plan("execute"));
@@ -175,9 +176,8 @@ describe.each(ENGINES)("on $name", (engine) => {
   });
 
   test("a session in the main worktree tests and reviews work that its shell did in another", async () => {
-    const asked = [];
-    const script = withReviewer(() => PASS);
-    const it = await team({ script: (request) => (asked.push(request), script(request)) });
+    const dossiers = [];
+    const it = await team({ script: withReviewer((dossier) => (dossiers.push(dossier), PASS)) });
     const dir = join(it.project.root, "linked");
     it.project.git("worktree", "add", dir, "-b", "side");
     await it.run("create", "reviewDesign");
@@ -185,9 +185,9 @@ describe.each(ENGINES)("on $name", (engine) => {
     ok(await it.execute(commit));
     ok(await it.test());
     ok(await it.author.call("cw_request_review", { unitId: it.unitId }));
-    expect(asked.some(({ messages }) => textOf(messages[0]).includes(dir))).toBe(true);
+    expect(dossiers[0]).toContain("+right");
     await it.run("retrospect", "closeout");
-    expect(ledgerEvents(it.project).find(({ action }) => action === "test")).toMatchObject({ branch: "side" });
+    expect(ledgerEvents(it.project).find(({ action }) => action === "execute").work.branch).toEqual({ named: "side" });
   });
 
   test("a person can accept a later commit that is no part of the unit, and only that one", async () => {
@@ -220,7 +220,7 @@ describe.each(ENGINES)("on $name", (engine) => {
     expect(await request()).toBe("design-reviewed");
     await it.run("execute", "test");
     expect(await request()).toBe("exec-reviewed");
-    expect(dossiers[1]).toMatch(/## Design.*The plan.*## Test evidence.*passed.*## Diff.*\+right/s);
+    expect(dossiers[1]).toMatch(/## Design.*The plan.*## Evidence.*passed.*## Diff.*\+right/s);
   });
 
   test("an abort ends a test run's whole tree, and an aborted unit takes no more steps", async () => {

@@ -38,7 +38,8 @@ test("an author can start a second Pi and dictate its verdict", async () => {
   const it = wave({ project, author });
   await it.run("create", "design");
   const args = { action: "design-review", unitId: it.unitId, input: JSON.stringify(PASS) };
-  project.write({ prompt: order({ name: "cw_review", args }) }, project.root);
+  const status = { name: "cw_review", args: { action: "status", unitId: it.unitId } };
+  project.write({ prompt: order(status, { name: "cw_review", args }) }, project.root);
   ok(await author.call("bash", { command: `node '${PI_CLI}' -e '${PACKAGE_DIR}' -p <../prompt` }));
   expect(ok(await it.status()).status).toBe("design-reviewed");
 });
@@ -49,7 +50,7 @@ test("a forged line with the right hash is believed, and so is a ledger without 
   const before = readFileSync(ledgerPath(it.project), "utf8");
   const prev = createHash("sha256").update(before.trimEnd().split("\n").at(-1)).digest("hex");
   const { v, time, unit, hash } = ledgerEvents(it.project).at(-1);
-  const forged = { v, time, unit, action: "design-review", ...PASS, engineReviews: 0, by: "person", hash, prev };
+  const forged = { v, time, unit, action: "design-review", ...PASS, seen: true, by: "person", hash, prev };
   appendFileSync(ledgerPath(it.project), `${JSON.stringify(forged)}\n`);
   expect(ok(await it.status()).status).toBe("design-reviewed");
   writeFileSync(ledgerPath(it.project), before);
@@ -76,26 +77,21 @@ test("a test command that proves nothing passes, if a reviewer has accepted it",
   expect((await it.run("test", "closeout")).status).toBe("closed");
 });
 
-test("code that arrives by a merge, or was committed before the first design, is in no reviewer's diff", async () => {
+test("code that is on the target before the first design is in no reviewer's diff", async () => {
   const it = apiWave();
   it.project.commit({ "early.txt": "committed early\n" });
   await it.run("create", "test");
   expect(ok(await it.dossier()).dossier).not.toContain("committed early");
-  ok(await it.reviewCode());
-  it.project.git("switch", "-c", "side");
-  it.project.commit({ "late.txt": "merged late\n" });
-  it.project.git("switch", "main");
-  it.project.git("merge", "--no-ff", "--no-edit", "side");
-  expect(ok(await it.closeout()).status).toBe("closed");
+  expect((await it.run("reviewCode", "closeout")).status).toBe("closed");
 });
 
-test("a change that git is told to overlook can make the tests pass", async () => {
+test("a change that git is told to overlook is seen all the same", async () => {
   const it = apiWave();
   await it.run("create", "reviewDesign");
   ok(await it.execute(it.commit("wrong")));
   it.project.git("update-index", "--skip-worktree", "add.txt");
   it.project.write({ "add.txt": "right" });
-  expect(ok(await it.test()).status).toBe("tested");
+  refused(await it.test(), "unproven", "add.txt");
 });
 
 test("git merges work whose unit is still open", async () => {

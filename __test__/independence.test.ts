@@ -113,6 +113,7 @@ test("a parent's owner cannot review a child that others wrote", async () => {
       input: { summary: "x", split: [{ slug: "a", objective: "x" }] },
     }),
   );
+  ok(await reviewer.call("cw_review", { action: "status", unitId }));
   ok(await reviewer.call("cw_review", { action: "design-review", unitId, input: PASS }));
   ok(await author.call("cw_planning", { action: "execute", unitId }));
   const child = wave({ project, author, reviewer: owner, unitId: "wave:s::a" });

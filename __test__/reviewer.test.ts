@@ -1,11 +1,9 @@
 // cw_request_review on plain Pi. PATH has no `pi` in any of these.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { obey, promptOf, textOf, withReviewer } from "../scripts/support/model.mts";
+import { isReview, obey, textOf, withReviewer } from "../scripts/support/model.mts";
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { FAIL, ledgerEvents, ok, openPi, PASS, refused, scratch, wave } from "./support/fixtures.ts";
-
-const isReview = (request) => promptOf(request).startsWith("Review the");
 
 async function designed(options, project = scratch()) {
   const author = await openPi(project, options);
@@ -27,7 +25,7 @@ test("one plain session plays every author's role and closes a wave, one reject 
     verdict: "fail",
     findings: FAIL.comment,
     model: "scripted/model",
-    tokens: 303,
+    tokens: 101,
   });
   await it.run("execute", "test");
   ok(await it.request());

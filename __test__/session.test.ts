@@ -60,14 +60,11 @@ describe("tools", () => {
 
   test("the model gets at most 50 KB, and the path of the rest", async () => {
     const it = apiWave();
-    await it.run("create", "reviewDesign");
-    it.project.commit({ "big.txt": `${"A long line of a long file.\n".repeat(9000)}The end.\n` });
-    await it.run("execute", "test");
-    const { text, blocks } = await (
-      await openPi(it.project)
-    ).call("cw_review", { action: "status", unitId: it.unitId });
+    ok(await it.create());
+    ok(await it.design("true", `${"A long line of a long design. ".repeat(9000)}The end.`));
+    const { blocks } = await (await openPi(it.project)).call("cw_wave", { action: "status", unitId: it.unitId });
     expect(Buffer.byteLength(blocks.join(""))).toBeLessThanOrEqual(50_000);
-    expect(readFileSync(/whole of it in (.*)\]$/.exec(text)[1], "utf8")).toContain("+The end.");
+    expect(readFileSync(/whole of it in (.*)\]$/.exec(blocks[0])[1], "utf8")).toContain("The end.");
   });
 
   test.each([
@@ -121,10 +118,11 @@ describe("/countersign", () => {
       "  written by author",
       "  design signed by reviewer",
       "  code rejected by reviewer",
+      "  - F1 blocker: - Negative numbers are wrong",
       "  waits for a fix to its rejected code",
     ]);
     expect((await pi.prompt("/countersign LOG wave:add")).notices).toMatch(
-      /created on the built-in engine · author.*It is right.*design review of \w+: pass · reviewer.*exit code 0.*1 passed.*Negative/s,
+      /created on the built-in engine · author.*It is right.*design review of \w+: pass · reviewer.*test command passed.*1 passed.*Negative/s,
     );
     await pi.prompt("/countersign abort wave:add", true);
     expect(footers(pi)).toEqual(["countersign: 1 open · wave:add waits for a fix to its rejected code", undefined]);
@@ -134,7 +132,9 @@ describe("/countersign", () => {
     const it = apiWave();
     await it.run("create", "execute");
     const pi = await openPi(it.project);
-    expect((await pi.prompt("/countersign approve wave:add", true)).notices).toContain("has not run the tests");
+    expect((await pi.prompt("/countersign approve wave:add", true)).notices).toMatch(
+      /has not run the tests.* It waits for a test run\.$/,
+    );
     expect((await pi.prompt("/countersign reject wave:add", false)).notices).toBe("Nothing was recorded.");
     expect(ledgerEvents(it.project)).toHaveLength(4);
     const { events } = await pi.prompt("/countersign reject wave:add Use the parser", true);
@@ -146,7 +146,7 @@ describe("/countersign", () => {
 
   test("mistakes are named", async () => {
     const pi = await openPi(scratch());
-    expect((await pi.prompt("/countersign aprove")).notices).toContain("Try: log, approve, reject");
+    expect((await pi.prompt("/countersign aprove")).notices).toContain("Try: review, diff, log, approve, reject");
     expect((await pi.prompt("/countersign log")).notices).toContain("Name the unit");
     expect((await pi.prompt("/countersign abort nope")).notices).toContain('There is no unit "nope"');
   });

@@ -9,6 +9,8 @@ const find = (...patterns) => globSync(patterns, { cwd: PACKAGE_DIR });
 const words = (file) => read(file).split(/\s+/).length;
 const { skills, diagnostics } = loadSkillsFromDir({ dir: join(PACKAGE_DIR, "skills"), source: "test" });
 const names = skills.map(({ name }) => name).toSorted();
+const textOfSkill = (name) => read(`skills/${name}/SKILL.md`);
+const namedIn = (name) => [...textOfSkill(name).matchAll(/`([a-z-]+)` skill/g)].map((match) => match[1]);
 
 test("Pi loads all fifteen with no diagnostic", () => {
   expect(diagnostics).toEqual([]);
@@ -19,6 +21,33 @@ test("Pi loads all fifteen with no diagnostic", () => {
       "writing-skills",
   );
   expect(skills.filter(({ description }) => !description.startsWith("Use "))).toEqual([]);
+});
+
+test("the bootstrap names only listed skills, and a hidden one is reached from a skill that gives its path", () => {
+  const hidden = skills.filter((skill) => skill.disableModelInvocation).map(({ name }) => name);
+  const isHidden = (name) => hidden.includes(name);
+  expect(namedIn("using-superpowers").filter(isHidden)).toEqual([]);
+
+  const reached = new Set(["using-superpowers", ...names.filter((name) => !isHidden(name))]);
+  for (const name of reached) {
+    if (namedIn(name).some(isHidden)) expect(textOfSkill(name), name).toContain("`../<name>/SKILL.md`");
+    for (const next of namedIn(name)) reached.add(next);
+  }
+  expect([...reached].toSorted()).toEqual(names);
+  expect(names.filter((name) => !existsSync(join(PACKAGE_DIR, "skills", name, "SKILL.md")))).toEqual([]);
+});
+
+test.each([
+  ["test-driven-development", ["requesting-code-review", "verification-before-completion"]],
+  ["systematic-debugging", ["requesting-code-review"]],
+])("%s ends in a submit, and names other skills only as fallbacks", (name, fallbacks) => {
+  expect(textOfSkill(name)).toMatch(/^Submit .*\n\nWith no tool for submitting/m);
+  expect(namedIn(name)).toEqual(fallbacks);
+});
+
+test("npx is always told our package, since the command's own name could be a stranger's", () => {
+  const commands = find("skills/**/*.md", "agents/*.md").flatMap((file) => read(file).match(/`npx [^`]*`/g) ?? []);
+  expect(commands).toEqual(["`npx -p pi-countersign countersign summary`"]);
 });
 
 test("they stay short", () => {
@@ -37,6 +66,19 @@ test.each(find("skills/**/*.md", "agents/*.md", "docs/*.md", "README.md"))(
   },
 );
 
+test.each(find("docs/*.md", "README.md"))("every link to a heading in %s finds it", (file) => {
+  const anchor = (heading) =>
+    heading
+      .toLowerCase()
+      .replaceAll(/^#+ |[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const broken = [...read(file).matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)].filter(([, page, wanted]) => {
+    const headings = read(page ? join(dirname(file), page) : file).match(/^#+ .*/gm);
+    return !headings.map(anchor).includes(wanted);
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
 test("only the countersign skill and the per-host pages name a host's tool", () => {
   const tool = /`(read|write|edit|bash|grep|find|ls|subagent|todo|Task|Skill)`|TodoWrite|cw_\w+|\w+_(sub)?agent\b/;
   const generic = find("skills/**/*.md").filter((file) => !/countersign\/|-tools\.md$/.test(file));
@@ -44,11 +86,12 @@ test("only the countersign skill and the per-host pages name a host's tool", () 
 });
 
 test.each(["pi", "codex", "antigravity"])(
-  "the page for %s has a row for delegating and one for tracking tasks",
+  "the page for %s has rows for delegating, tracking tasks and submitting",
   (host) => {
     const page = read(`skills/using-superpowers/references/${host}-tools.md`);
     expect(page).toMatch(/^\| Delegat.*`(subagent|spawn_agent|invoke_subagent)`/m);
     expect(page).toMatch(/^\| Track/m);
+    expect(page).toMatch(/^\| Submit/m);
     expect(read("skills/using-superpowers/SKILL.md").split("## Platform Adaptation")[1]).toContain(`${host}-tools.md`);
   },
 );
@@ -68,7 +111,7 @@ test("owners and the reviewer have no shell and no write tool, and each agent ha
     "cw_planning, cw_request_review",
     "cw_wave, cw_request_review",
     "cw_review",
-    "bash, edit, write, cw_dev, cw_request_review",
+    "bash, edit, write, cw_dev, cw_submit, cw_request_review",
     "bash, cw_lead",
   ]);
   expect(JSON.parse(read("package.json")).pi).toMatchObject({

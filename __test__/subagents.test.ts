@@ -60,7 +60,7 @@ test("the agents take a slice of two waves, in separate worktrees, to closed and
   );
   for (const slug of ["add", "sub"])
     expect(readFileSync(join(project.cwd, `${slug}.txt`), "utf8")).toBe("right, and mended");
-  expect(ledgerEvents(project).flatMap(({ branch }) => branch ?? [])).toEqual(["add", "add", "sub", "sub"]);
+  expect(ledgerEvents(project).flatMap(({ work }) => work?.branch.named ?? [])).toEqual(["add", "add", "sub", "sub"]);
 
   expect(textOf(pi.requests.at(-1).messages[1])).toContain("- Delegate: `subagent`");
   expect(pi.requests.filter(agentOf).filter(hasBootstrap)).toEqual([]);
@@ -81,7 +81,7 @@ test("a reviewer in the background gets no bootstrap and can sign, and a forked 
   expect(pi.requests.filter(agentOf).map(hasBootstrap)).toEqual([false, false]);
 
   const before = pi.requests.length;
-  await delegate("cw-review", review, { async: true });
+  await delegate("cw-review", [cw("cw_review", "status", it.unitId), ...review], { async: true });
   const background = () => pi.requests.slice(before).filter(agentOf);
   await expect.poll(() => ledgerEvents(it.project).at(-1).action).toBe("design-review");
   expect(background().map(hasBootstrap)).not.toContain(true);

@@ -1,4 +1,13 @@
-export { buildBootstrap, injectBootstrap, resolveCw, roleActions, runCw, toolMapping, Workflow } from "../index.js";
+export {
+  buildBootstrap,
+  injectBootstrap,
+  resolveCw,
+  roleActions,
+  runCw,
+  toolMapping,
+  verify,
+  Workflow,
+} from "../index.js";
 export type {
   Actor,
   BootstrapMessage,
@@ -13,5 +22,10 @@ export type {
   PastCall,
   RoleActions,
   RunOptions,
+  Submission,
+  Unverified,
+  Verified,
+  VerifiedSignOff,
+  VerifyOptions,
   WorkflowOptions,
 } from "../index.js";

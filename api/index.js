@@ -7,4 +7,5 @@ exports.resolveCw = addon.resolveCw;
 exports.roleActions = addon.roleActions;
 exports.runCw = addon.runCw;
 exports.toolMapping = addon.toolMapping;
+exports.verify = addon.verify;
 exports.Workflow = addon.Workflow;

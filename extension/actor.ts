@@ -1,10 +1,15 @@
 // What Pi knows about the calling session. The addon decides what it means.
 import { readFile } from "node:fs/promises";
-import { type ExtensionContext, type FileEntry, parseSessionEntries } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionContext,
+  type FileEntry,
+  parseSessionEntries,
+  parseSkillBlock,
+} from "@earendil-works/pi-coding-agent";
 import type { Actor, PastCall } from "../index.js";
 import type { Host } from "./host.ts";
 
-export function modelOf(ctx: ExtensionContext): string | undefined {
+function modelOf(ctx: ExtensionContext): string | undefined {
   return ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
 }
 
@@ -13,12 +18,16 @@ function pastCall(tool: string, args: unknown): PastCall {
   return { tool, action: typeof action === "string" ? action : undefined };
 }
 
-/** Every call in `entries`, but for those that named a tool which the session did not have. */
+/** Pi runs none of the calls of a message that broke off, or that the output limit cut. */
+const UNFINISHED: ReadonlySet<string> = new Set(["error", "aborted", "length"]);
+
+/** Every call in `entries`, but for those that certainly never ran. */
 function callsIn(entries: FileEntry[]): PastCall[] {
   const messages = entries.flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
   const calls: Array<PastCall & { id?: string }> = [];
   for (const message of messages) {
     if (message.role === "assistant") {
+      if (UNFINISHED.has(message.stopReason)) continue;
       for (const part of message.content) {
         if (part.type === "toolCall") calls.push({ id: part.id, ...pastCall(part.name, part.arguments) });
       }
@@ -48,6 +57,28 @@ async function ancestry(parent: string | undefined): Promise<Map<string, FileEnt
 
 export function actorOf(ctx: ExtensionContext): Actor {
   return { sessionId: ctx.sessionManager.getSessionId(), model: modelOf(ctx) };
+}
+
+/** Counts the model's answers. All the calls of one answer share a turn. */
+export function turnOf(ctx: ExtensionContext): number {
+  return ctx.sessionManager
+    .getEntries()
+    .filter((entry) => entry.type === "message" && entry.message.role === "assistant").length;
+}
+
+/** What the user typed on this branch of the session, oldest first. The addon keeps the newest that fit. */
+export function promptsOf(ctx: ExtensionContext): string[] {
+  const prompts = ctx.sessionManager.getBranch().flatMap((entry) => {
+    if (entry.type !== "message" || entry.message.role !== "user") return [];
+    const { content } = entry.message;
+    if (typeof content === "string") return [content];
+    return [content.map((part) => (part.type === "text" ? part.text : "")).join("\n")];
+  });
+  // Pi expands `/skill:name` into the skill's whole text, which is not the user's.
+  return prompts.map((prompt) => {
+    const skill = parseSkillBlock(prompt);
+    return skill ? (skill.userMessage ?? "") : prompt;
+  });
 }
 
 /** The actor with its whole past: every branch, what compaction hid, and what a fork left behind in its source. */

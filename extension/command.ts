@@ -1,11 +1,10 @@
 // `/countersign` and its subcommands.
 import { type ExtensionCommandContext, formatSkillsForPrompt, VERSION } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { COMMAND, type Host, say, SKILLS_DIR, SWITCH_ENTRY } from "./host.ts";
-import { report } from "./render.ts";
-
-/** A report is kept as a session entry, which people see and the model does not. */
-const REPORT_ENTRY = "countersign-report";
+import type { Report } from "../index.js";
+import { COMMAND, type Host, REPORT_ENTRY, say, SKILLS_DIR, SWITCH_ENTRY } from "./host.ts";
+import { plain } from "./render.ts";
+import { TEAM_SUBCOMMANDS } from "./team.ts";
 
 interface Invocation {
   host: Host;
@@ -13,91 +12,113 @@ interface Invocation {
   name: string;
   unitId: string;
   comment: string;
+  /** All that follows the name, as it was typed. */
+  rest: string;
 }
 
 interface Subcommand {
   description: string;
   /** The units that it can take, if it takes one. */
   units?: "all" | "open";
-  run(invocation: Invocation): Promise<string> | string;
+  isUnitOptional?: boolean;
+  /** Gives nothing if it has shown its answer itself. */
+  run(invocation: Invocation): Promise<Report | undefined> | Report;
 }
 
-async function decide({ host, ctx, name, unitId, comment }: Invocation): Promise<string> {
+async function review({ host, ctx, rest }: Invocation): Promise<Report> {
+  const { reviewBranch } = await import("./branch-review.ts");
+  return reviewBranch(host, ctx, rest);
+}
+
+async function diff({ host, ctx, unitId }: Invocation): Promise<Report | undefined> {
+  const shown = await host.session(ctx).diff(unitId || undefined);
+  if (ctx.mode !== "tui" || shown.rows.length === 1) return shown;
+  const { page } = await import("./pager.ts");
+  await page(ctx, shown.rows);
+}
+
+async function decide({ host, ctx, name, unitId: typed, comment }: Invocation): Promise<Report> {
   if (!ctx.hasUI) throw new Error(`${name} needs your confirmation. Run it in an interactive Pi.`);
-  const [title = "", ...facts] = (await host.session(ctx).propose(name, unitId)).split("\n");
-  if (!(await ctx.ui.confirm(title, facts.join("\n")))) return "Nothing was recorded.";
+  const unitId = await host.session(ctx).findUnit(typed);
+  const { title, facts } = await host.session(ctx).propose(name, unitId);
+  if (!(await ctx.ui.confirm(title, facts))) return plain("Nothing was recorded.");
   return host.session(ctx).decide(name, unitId, comment);
 }
 
-function switchBootstrap({ host, ctx, name }: Invocation): string {
+function switchBootstrap({ host, ctx, name }: Invocation): Report {
   host.session(ctx).switchBootstrap(name === "on");
   host.pi.appendEntry(SWITCH_ENTRY, name);
-  return `The bootstrap is ${name} for this session. The skills and the workflow tools stay available.`;
+  return plain(`The bootstrap is ${name} for this session. The skills and the workflow tools stay available.`);
 }
 
-function doctor({ host, ctx }: Invocation): Promise<string> {
+function doctor({ host, ctx }: Invocation): Promise<Report> {
   const skills = ctx.getSystemPromptOptions().skills?.filter(({ filePath }) => filePath.startsWith(SKILLS_DIR)) ?? [];
   const facts = { piVersion: VERSION, tools: host.pi.getActiveTools(), skillListing: formatSkillsForPrompt(skills) };
   return host.session(ctx).doctor(facts);
 }
 
 const SUBCOMMANDS = new Map<string, Subcommand>([
+  ["review", { description: "Check and review the current branch's work", run: review }],
+  ["diff", { description: "Show a change with its findings", units: "all", isUnitOptional: true, run: diff }],
   ["log", { description: "Show a unit's history and evidence", units: "all", run: (it) => board(it, it.unitId) }],
   ["approve", { description: "Approve a unit's design or code yourself", units: "open", run: decide }],
   ["reject", { description: "Reject a unit's design or code yourself", units: "open", run: decide }],
   ["abort", { description: "Give up a unit and all below it", units: "open", run: decide }],
+  ...TEAM_SUBCOMMANDS,
   ["doctor", { description: "Check the set-up", run: doctor }],
   ["on", { description: "Send the bootstrap in this session", run: switchBootstrap }],
   ["off", { description: "Send no bootstrap in this session", run: switchBootstrap }],
 ]);
 
-function board({ host, ctx }: Invocation, unitId?: string): Promise<string> {
+function board({ host, ctx }: Invocation, unitId?: string): Promise<Report> {
   return host.session(ctx).board(unitId);
 }
 
-function run(invocation: Invocation): Promise<string> | string {
+function run(invocation: Invocation): Promise<Report | undefined> | Report {
   const { name, unitId } = invocation;
   if (!name) return board(invocation);
   const subcommand = SUBCOMMANDS.get(name);
   if (!subcommand) throw new Error(`There is no /${COMMAND} ${name}. Try: ${[...SUBCOMMANDS.keys()].join(", ")}.`);
-  if (subcommand.units && !unitId)
+  if (subcommand.units && !subcommand.isUnitOptional && !unitId)
     throw new Error(`Name the unit: /${COMMAND} ${name} <unit>. /${COMMAND} lists them.`);
   return subcommand.run(invocation);
 }
 
-async function complete(host: Host, typed: string): Promise<AutocompleteItem[]> {
+export async function complete(host: Host, typed: string): Promise<AutocompleteItem[]> {
   const [name = "", start, ...rest] = typed.trimStart().split(/\s+/);
   if (start === undefined) {
     return [...SUBCOMMANDS]
       .filter(([own]) => own.startsWith(name.toLowerCase()) && own !== name)
       .map(([own, { description, units }]) => ({ value: units ? `${own} ` : own, label: own, description }));
   }
-  const wanted = SUBCOMMANDS.get(name.toLowerCase())?.units;
+  const { units: wanted, isUnitOptional } = SUBCOMMANDS.get(name.toLowerCase()) ?? {};
+  if (isUnitOptional && !start) return [];
   const units = (wanted && rest.length === 0 && (await host.started()?.units())) || [];
   // An id that is typed in full needs no menu, which would take the Enter key.
   if (units.some(({ id }) => id === start)) return [];
   return units
     .filter(({ id, isOpen }) => id.includes(start) && (isOpen || wanted === "all"))
-    .map(({ id, status }) => ({ value: `${name} ${id}`, label: id, description: status }));
+    .map(({ id, status }) => ({
+      value: `${name} ${id.includes(" ") ? `"${id}"` : id}`,
+      label: id,
+      description: status,
+    }));
 }
 
-export function registerCommand(host: Host): void {
-  host.pi.registerEntryRenderer<string>(REPORT_ENTRY, ({ data = "" }, _options, theme) => report(data, theme));
-  host.pi.registerCommand(COMMAND, {
-    description: "Show the units and who signed them",
-    getArgumentCompletions: (typed) => complete(host, typed).catch(() => []),
-    async handler(args, ctx) {
-      // An id that was made in cw's shell may hold spaces, and is then quoted.
-      const [, name = "", quoted, bare = "", comment = ""] =
-        /^(\S*)\s*(?:"([^"]*)"|(\S*))\s*(.*)$/s.exec(args.trim()) ?? [];
-      try {
-        const text = await run({ host, ctx, name: name.toLowerCase(), unitId: quoted ?? bare, comment });
-        if (ctx.mode === "tui") host.pi.appendEntry(REPORT_ENTRY, text);
-        else say(ctx, text);
-      } catch (error) {
-        say(ctx, host.addon.printable((error as Error).message), "error");
-      }
-      await host.refreshFooter(ctx);
-    },
-  });
+export async function handle(host: Host, args: string, ctx: ExtensionCommandContext): Promise<void> {
+  // An id that was made in cw's shell may hold spaces, and is then quoted.
+  const [, name = "", quoted, bare = "", comment = ""] =
+    /^(\S*)\s*(?:"([^"]*)"|(\S*))\s*(.*)$/s.exec(args.trim()) ?? [];
+  try {
+    const rest = args.trim().slice(name.length).trim();
+    const shown = await run({ host, ctx, name: name.toLowerCase(), unitId: quoted ?? bare, comment, rest });
+    if (shown && ctx.mode === "tui") host.pi.appendEntry(REPORT_ENTRY, shown.rows);
+    else if (shown) say(ctx, shown.text);
+  } catch (error) {
+    // The context of a session that has ended throws.
+    if (host.lifetime.signal.aborted) return;
+    say(ctx, host.addon.printable((error as Error).message), "error");
+  }
+  void host.watch(ctx, (session, signal) => session.recountUnsigned(signal));
+  await host.refreshFooter(ctx);
 }

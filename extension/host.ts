@@ -2,8 +2,18 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+  hasTrustRequiringProjectResources,
+  ProjectTrustStore,
+} from "@earendil-works/pi-coding-agent";
 import type * as Native from "../index.js";
+import type * as Views from "./render.ts";
+
+// For `render.ts`. If it imported these itself, an unbundled Pi's `require` would compile a second copy of pi-tui.
+export { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 
 export const COMMAND = "countersign";
 export const BOOTSTRAP_FLAG = "countersign-bootstrap";
@@ -12,6 +22,9 @@ export const SKILLS_DIR = join(PACKAGE_DIR, "skills");
 
 /** The session entry in which `/countersign on|off` outlasts a resume. */
 export const SWITCH_ENTRY = "countersign-bootstrap";
+
+/** A report is kept as a session entry, which people see and the model does not. */
+export const REPORT_ENTRY = "countersign-report";
 
 export type Addon = typeof Native;
 
@@ -24,7 +37,13 @@ export interface Host {
   started(): Native.Session | undefined;
   /** Aborted when the session ends, which stops whatever we started. */
   lifetime: AbortController;
+  /** Reads only the ledger. Never rejects. */
   refreshFooter(ctx: ExtensionContext): Promise<void>;
+  /** Queues a look at the worktree, and then refreshes the footer. One that fails, as outside git, gives nothing. */
+  watch<T>(
+    ctx: ExtensionContext,
+    look: (session: Native.Session, signal: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined>;
 }
 
 export function loadAddon(): Addon | Error {
@@ -39,17 +58,40 @@ export function loadAddon(): Addon | Error {
   }
 }
 
+let views: typeof Views | undefined;
+
+/** Pi draws synchronously, so this cannot be an `import()`. Pi's own loader supplies `require`. */
+export function loadViews(): typeof Views {
+  return (views ??= require("./render.ts") as typeof Views);
+}
+
 /** Tells the user something, in any mode. In JSON mode stdout belongs to the protocol. */
 export function say(ctx: ExtensionContext, text: string, level: "info" | "warning" | "error" = "info"): void {
   if (ctx.hasUI) ctx.ui.notify(text, level);
   else process.stderr.write(`${text}\n`);
 }
 
+/** Pi calls a folder trusted, without asking, if it holds none of Pi's own files. Ours is not among those. */
+function isTrusted(pi: ExtensionAPI, ctx: ExtensionContext, dir: string): boolean {
+  if (!ctx.isProjectTrusted()) return false;
+  const needsTrust = hasTrustRequiringProjectResources(dir);
+  const isApproved = process.argv.some((argument) => argument === "--approve" || argument === "-a");
+  if (isApproved || (needsTrust && dir === ctx.cwd)) return true;
+  const byDefault = pi.getSettings().defaultProjectTrust;
+  const decision = new ProjectTrustStore(getAgentDir()).get(dir);
+  return decision ?? (byDefault === "always" || (byDefault !== "never" && !needsTrust));
+}
+
+/** The folders whose settings file applies. */
+export function trustedDirs(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): string[] {
+  return addon.projectSettingsDirs(ctx.cwd).filter((dir) => isTrusted(pi, ctx, dir));
+}
+
 function openSession(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): Native.Session {
   const session = new addon.Session({
     cwd: ctx.cwd,
     agentDir: getAgentDir(),
-    isProjectTrusted: ctx.isProjectTrusted(),
+    trustedDirs: trustedDirs(pi, addon, ctx),
     bootstrapFlag: pi.getFlag(BOOTSTRAP_FLAG)?.toString(),
     systemPrompt: ctx.getSystemPrompt(),
     skillFile: join(SKILLS_DIR, "using-superpowers", "SKILL.md"),
@@ -63,17 +105,33 @@ function openSession(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): Nat
 export function connect(pi: ExtensionAPI, addon: Addon): Host {
   let session: Native.Session | undefined;
   let footer: string | undefined;
+  let [readings, newestShown] = [0, 0];
+  let looks: Promise<unknown> = Promise.resolve();
+
+  async function showFooter(ctx: ExtensionContext): Promise<void> {
+    const { signal } = host.lifetime;
+    if (signal.aborted || !ctx.hasUI) return;
+    const own = ++readings;
+    const reading = host.session(ctx).footer();
+    const line = await reading.catch(() => `${COMMAND}: run /${COMMAND} doctor`).then((text) => text ?? undefined);
+    if (own < newestShown || signal.aborted) return;
+    newestShown = own;
+    if (line !== footer) ctx.ui.setStatus(COMMAND, (footer = line));
+  }
+
   const host: Host = {
     pi,
     addon,
     lifetime: new AbortController(),
     session: (ctx) => (session ??= openSession(pi, addon, ctx)),
     started: () => session,
-    async refreshFooter(ctx) {
-      if (!ctx.hasUI) return;
-      const reading = host.session(ctx).footer();
-      const line = await reading.catch(() => `${COMMAND}: run /${COMMAND} doctor`).then((text) => text ?? undefined);
-      if (line !== footer && !host.lifetime.signal.aborted) ctx.ui.setStatus(COMMAND, (footer = line));
+    // A program that embeds Pi may dispose of a session with no `session_shutdown`, and its context then throws.
+    refreshFooter: (ctx) => showFooter(ctx).catch(() => {}),
+    watch(ctx, look) {
+      const own = host.session(ctx);
+      const result = looks.then(() => look(own, host.lifetime.signal)).catch(() => undefined);
+      looks = result.then(() => host.refreshFooter(ctx));
+      return result;
     },
   };
   return host;

@@ -1,8 +1,21 @@
 // Pi's entry. It only connects Pi's events and tools to the addon, where every rule lives.
+// Each file that it imports slows Pi's start, so tool calls, the command and the views load on first use.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { registerCommand } from "./command.ts";
+import type { ReportRow } from "../index.js";
+import { registerGuard } from "./guard.ts";
 import { registerHooks } from "./hooks.ts";
-import { BOOTSTRAP_FLAG, COMMAND, connect, loadAddon, PACKAGE_DIR, say, SKILLS_DIR } from "./host.ts";
+import {
+  BOOTSTRAP_FLAG,
+  COMMAND,
+  connect,
+  type Host,
+  loadAddon,
+  loadViews,
+  PACKAGE_DIR,
+  REPORT_ENTRY,
+  say,
+  SKILLS_DIR,
+} from "./host.ts";
 import { registerTools } from "./tools.ts";
 
 export default function countersign(pi: ExtensionAPI): void {
@@ -19,8 +32,26 @@ export default function countersign(pi: ExtensionAPI): void {
 
   const host = connect(pi, addon);
   registerHooks(host);
+  registerGuard(host);
   registerTools(host);
   registerCommand(host);
+}
+
+function registerCommand(host: Host): void {
+  host.pi.registerEntryRenderer<ReportRow[] | string>(REPORT_ENTRY, ({ data = "" }, _options, theme) =>
+    loadViews().report(data, theme),
+  );
+  host.pi.registerCommand(COMMAND, {
+    description: "Show the units and who signed them",
+    async getArgumentCompletions(typed) {
+      const { complete } = await import("./command.ts");
+      return complete(host, typed).catch(() => []);
+    },
+    async handler(args, ctx) {
+      const { handle } = await import("./command.ts");
+      await handle(host, args, ctx);
+    },
+  });
 }
 
 /** An extension that throws while loading makes Pi exit, so this one stays and explains. */

@@ -37,7 +37,8 @@ if (existsSync(join(root, "node_modules/@napi-rs/cli"))) {
 } else {
   // Rust links musl statically unless told otherwise, and then cannot make a shared library.
   if (addonName().includes("musl")) process.env.RUSTFLAGS ??= "-C target-feature=-crt-static";
-  run("cargo build --release --locked --target-dir target");
+  // Cargo optimises at link time only if the crate is not also built as a Rust library.
+  run("cargo rustc --lib --crate-type cdylib --release --locked --target-dir target");
   /** @type {Record<string, string>} */
   const libraries = { darwin: "libpi_countersign.dylib", win32: "pi_countersign.dll" };
   // A running Pi may have the old file mapped, so it is replaced and not overwritten.

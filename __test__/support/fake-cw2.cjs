@@ -96,11 +96,11 @@ const commands = {
     if (!spec || !build) fail("nothing to verify", 2);
     const dir = fs.mkdtempSync(join(store.dir, "evidence-"));
     let [result, why] = ["pass", ""];
-    const hasParent = git("rev-parse", `${build.commit}^`).status === 0;
+    const hasRedPhase = !process.argv.includes("--no-red-phase") && git("rev-parse", `${build.commit}^`).status === 0;
     for (const item of spec.acceptance) {
       if (!(await accept(build.commit, item, join(dir, `${item.id}.stdout`)))) result = "fail";
       // It must fail on the commit's parent. The real one says "tells nothing apart" in these words.
-      else if (hasParent && (await accept(`${build.commit}^`, item, join(dir, "red"))))
+      else if (hasRedPhase && (await accept(`${build.commit}^`, item, join(dir, "red"))))
         [result, why] = ["fail", " 无区分力"];
     }
     const runId = `verify-${unit.verifyRuns.length}`;

@@ -50,6 +50,11 @@ export function refused({ details, isError, text }, code, words = "") {
 /** The steps of one wave, as `author` and `reviewer` take them. */
 export function wave({ project, engine = builtin, author, reviewer, slug = "add", unitId = engine.id(slug), dir }) {
   const by = (session, tool, action, rest) => session.call(tool, { action, unitId, ...rest });
+  /** In Pi, a pass counts only after the dossier. */
+  const judge = async (session, action, input) => {
+    if (!session.workflow && input.verdict !== "fail") await by(session, "cw_review", "status");
+    return by(session, "cw_review", action, { input });
+  };
   let commits = 0;
   const steps = {
     unitId,
@@ -57,7 +62,7 @@ export function wave({ project, engine = builtin, author, reviewer, slug = "add"
     design: (command = check(slug), summary) =>
       by(author, "cw_wave", "design", { input: engine.design(command, summary) }),
     replan: (command) => by(author, "cw_wave", "replan", { input: engine.replan(command) }),
-    reviewDesign: (input = PASS, session = reviewer) => by(session, "cw_review", "design-review", { input }),
+    reviewDesign: (input = PASS, session = reviewer) => judge(session, "design-review", input),
     /** cw 2.x wants a test to fail on the commit's parent, so right code always follows wrong code. */
     commit(content = "right") {
       if (content === "right") project.commit({ [`${slug}.txt`]: `draft ${++commits}\n` }, dir);
@@ -65,7 +70,7 @@ export function wave({ project, engine = builtin, author, reviewer, slug = "add"
     },
     execute: (commitHash = steps.commit()) => by(author, "cw_dev", "execute", { commitHash }),
     test: () => by(author, "cw_dev", "test", { input: engine.test }),
-    reviewCode: (input = PASS, session = reviewer) => by(session, "cw_review", "exec-review", { input }),
+    reviewCode: (input = PASS, session = reviewer) => judge(session, "exec-review", input),
     retrospect: () => by(author, "cw_wave", "retrospect", { input: engine.retrospect(unitId) }),
     closeout: () => by(author, "cw_wave", "closeout"),
     abort: () => by(author, "cw_lead", "abort", { input: { reason: "-not needed" } }),

@@ -7,6 +7,7 @@ import { json } from "node:stream/consumers";
 export interface Message {
   role: string;
   content?: string | Array<{ text?: string }> | null;
+  tool_calls?: unknown[];
 }
 
 export interface Request {
@@ -41,8 +42,10 @@ export function resultsOf({ messages }: Request): string[] {
   return turn.filter(({ role }) => role === "tool").map(textOf);
 }
 
+/** The last user message, less any bootstrap that opens it. */
 export function promptOf({ messages }: Request): string {
-  return textOf(messages.findLast(({ role }) => role === "user"));
+  const text = textOf(messages.findLast(({ role }) => role === "user"));
+  return text.replace(/^<EXTREMELY_IMPORTANT>.*?<\/EXTREMELY_IMPORTANT>\n/s, "");
 }
 
 /** A prompt that makes `obey` call these tools, one after another. */
@@ -58,15 +61,36 @@ export function obey(request: Request): Reply {
   return next ? [next] : (results.at(-1) ?? "Done.");
 }
 
-/** Plays the reviewers that `cw_request_review` starts: each reads the dossier, and `judge` gives its verdict. */
+/** Whether a request comes from a reviewer that the package started. */
+export const isReview = (request: Request): boolean => promptOf(request).startsWith("# Review of ");
+
+/** Plays the started reviewers: each reads every page of its dossier, and `judge` gives its verdict. */
 export function withReviewer(judge: (dossier: string) => object, others: Script = obey): Script {
   return (request) => {
-    const [, unit, action] =
-      /^Review the \w+ of the unit whose unitId is (".*"), with (.*)\./.exec(promptOf(request)) ?? [];
-    if (!unit) return others(request);
-    const [unitId, [dossier, recorded]] = [JSON.parse(unit), resultsOf(request)];
-    if (dossier === undefined) return [{ name: "cw_review", args: { action: "status", unitId } }];
-    return recorded ?? [{ name: "cw_review", args: { action, unitId, input: JSON.stringify(judge(dossier)) } }];
+    if (!isReview(request)) return others(request);
+    const pages = [promptOf(request), ...resultsOf(request)];
+    const last = pages.at(-1) ?? "";
+    if (last.startsWith("cw_review ")) return last;
+    const nextPage = /Call cw_review status with input (\{"page":\d+\})\.\]$/.exec(last)?.[1];
+    if (nextPage) return [{ name: "cw_review", args: { action: "status", input: nextPage } }];
+    const action = /then call cw_review (\S+)/.exec(promptOf(request))?.[1];
+    return [{ name: "cw_review", args: { action, input: JSON.stringify(judge(pages.join("\n"))) } }];
+  };
+}
+
+/**
+ * Plays `script` behind a strict chat template: after any system message, and tool calls and their results aside,
+ * user and assistant must take turns. Any other request gets HTTP 400, and fails the test.
+ */
+export function alternating(script: Script = obey): Script {
+  return (request) => {
+    const turns = request.messages.filter(({ role, tool_calls }) => role !== "tool" && !tool_calls?.length);
+    const roles = turns.map(({ role }) => role);
+    if (roles[0] === "system" || roles[0] === "developer") roles.shift();
+    if (roles.some((role, index) => role !== (index % 2 === 0 ? "user" : "assistant"))) {
+      throw new Error(`Roles must alternate between user and assistant, but were: ${roles.join(", ")}`);
+    }
+    return script(request);
   };
 }
 

@@ -15,6 +15,8 @@ export type PiEvent = { type: string } & Record<string, any>;
 
 export interface PiOptions {
   script?: Script;
+  /** A compiled Pi to run, in place of the installed one under this Node. */
+  executable?: string;
   /** The package to load with `--extension`, or false to rely on what is installed. */
   extension?: string | false;
   args?: string[];
@@ -85,8 +87,10 @@ export async function startPi(project: Project, options: PiOptions = {}): Promis
 
   const model = await serveModel(script, fail);
   configure(project, model.baseUrl, options);
-  const argv = [PI_CLI, "--mode", "rpc", ...(extension ? ["--extension", extension] : []), ...args];
-  const child = spawn(process.execPath, argv, { cwd, env: { ...project.env, ...options.env } });
+  const argv = ["--mode", "rpc", ...(extension ? ["--extension", extension] : []), ...args];
+  const launcher = options.executable ? [] : [PI_CLI];
+  const env = { ...project.env, ...options.env };
+  const child = spawn(options.executable ?? process.execPath, [...launcher, ...argv], { cwd, env });
   const closed = once(child, "close").then(([code, signal]) =>
     fail(new Error(`pi exited (${signal ?? code})\n${stderr}`)),
   );

@@ -6,9 +6,9 @@ import { AUTHOR } from "./wave.mts";
 
 export function createSession({ cwd, agentDir }: Pick<Project, "cwd" | "agentDir">): Session {
   const skillFile = join(PACKAGE_DIR, "skills/using-superpowers/SKILL.md");
-  return new Session({ cwd, agentDir, isProjectTrusted: false, systemPrompt: "", skillFile });
+  return new Session({ cwd, agentDir, trustedDirs: [], systemPrompt: "", skillFile });
 }
 
 export function leadReply(session: Session, parameters: ToolParameters): ReturnType<Session["callTool"]> {
-  return session.callTool("cw_lead", { parameters, signal: new AbortController().signal, onProgress() {} }, AUTHOR);
+  return session.callTool("cw_lead", parameters, { signal: new AbortController().signal, onProgress() {} }, AUTHOR, 0);
 }

@@ -61,6 +61,9 @@ export interface Event {
   action: string;
   session?: string;
   verdict?: string;
+  seen?: boolean;
+  red?: { reason: { kind: string } };
+  work?: { change: { tree: string } };
   prev: string;
 }
 

@@ -4,8 +4,8 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::convert;
-use crate::call::Arguments;
-use crate::roles;
+use crate::model::call::Arguments;
+use crate::model::roles;
 
 fn role(name: &str) -> Result<roles::Role> {
     convert::word("role", name, "planning, wave, dev, review or lead")

@@ -5,10 +5,9 @@ use std::str::FromStr;
 
 use napi::bindgen_prelude::*;
 
-use crate::context::Context;
-use crate::process::{Cancel, Environment};
-use crate::settings::Settings;
-use crate::text::excerpt;
+use crate::model::settings::Settings;
+use crate::model::text::excerpt;
+use crate::process::{Cancel, Context, Environment};
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(Status::InvalidArg, message.into())
@@ -60,8 +59,9 @@ pub fn context(env: &Env, cwd: Option<String>, variables: Option<Object>, given:
     if !problems.is_empty() {
         return Err(invalid(problems.join(". ") + "."));
     }
-    let (cwd, env) = (directory(cwd)?, environment(env, variables)?);
-    Ok(Context { cwd, env, settings, cancel: Cancel::default(), progress: None })
+    let cwd = directory(cwd)?;
+    let env = environment(env, variables)?;
+    Ok(Context { cwd, env, settings, shell: Default::default(), cancel: Cancel::default(), progress: None })
 }
 
 /// As text, because JSON would turn NaN into an absent value.

@@ -8,8 +8,10 @@ use super::calls::Call;
 use super::convert::{context, number};
 use super::results::call_result;
 use super::task;
-use crate::context::Context;
-use crate::engine::cw::{self, Cw};
+use crate::cw::Cw;
+use crate::process::Context;
+use crate::render::{self, answer::outcome};
+use crate::usecases;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -63,7 +65,9 @@ pub fn resolve_cw<'env>(env: &'env Env, options: Option<CwOptions>) -> Result<Ob
     let (context, signal) = options.unwrap_or_default().split(env)?;
     task::spawn::<CwResolution>(env, signal, move |cancel| match Cw::resolve(&Context { cancel, ..context }) {
         Ok(cw) => Either::A(CwFound { ok: true, path: cw.path.to_string_lossy().into_owned(), version: cw.version }),
-        Err(failure) => Either::B(CwNotFound { ok: false, error: failure.message, code: failure.code.into() }),
+        Err(failure) => {
+            Either::B(CwNotFound { ok: false, error: render::failure(&failure), code: failure.code().into() })
+        }
     })
 }
 
@@ -75,7 +79,7 @@ pub fn run_cw<'env>(env: &'env Env, call: Call, options: Option<CwOptions>) -> R
     let (role, arguments) = call.split()?;
     let (context, signal) = options.unwrap_or_default().split(env)?;
     task::spawn(env, signal, move |cancel| {
-        let result = cw::run(&Context { cancel, ..context }, role, &arguments);
+        let result = usecases::run_cw(&Context { cancel, ..context }, role, &arguments).map(outcome);
         call_result(&arguments.action, arguments.unit_id, result)
     })
 }

@@ -4,9 +4,11 @@
 
 pub mod bootstrap;
 pub mod calls;
+pub mod cli;
 mod convert;
 pub mod cw;
 pub mod pi;
 pub mod results;
 mod task;
+pub mod verify;
 pub mod workflow;

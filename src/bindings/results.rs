@@ -4,9 +4,9 @@ use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::call::Outcome;
-use crate::failure::Result;
-use crate::text::{excerpt, list_by};
+use crate::model::failure::{Failure, Result};
+use crate::model::text::{excerpt, list_by};
+use crate::render::{self, answer::Outcome};
 
 #[napi(object, object_from_js = false)]
 pub struct CallSuccess {
@@ -30,8 +30,10 @@ pub struct CallSuccess {
     pub status: Option<String>,
     /// What comes next and who does it, in words.
     pub next: Option<String>,
-    /// For a reviewer's `status`: the objective, design, earlier findings, test evidence, commits and diff.
+    /// For a reviewer's `status`: the objective, design, guidelines, evidence, open blockers, commits and diff.
     pub dossier: Option<String>,
+    /// For `status`: names the unit's design and change as they stand. A verdict or a decision may give it as `about`.
+    pub about: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -51,13 +53,25 @@ pub struct CallFailure {
 #[napi]
 pub type CallResult = Either<CallSuccess, CallFailure>;
 
+/// Puts a failure into words, for an agent or for a person.
+pub(super) type Wording = fn(&Failure) -> String;
+
 pub(super) fn call_result(action: &str, unit_id: Option<String>, result: Result<Outcome>) -> CallResult {
+    worded_result(action, unit_id, result, render::failure)
+}
+
+pub(super) fn worded_result(
+    action: &str,
+    unit_id: Option<String>,
+    result: Result<Outcome>,
+    word: Wording,
+) -> CallResult {
     let action = excerpt(action);
     match result {
-        Ok(Outcome { unit_id, stdout, data, warnings, status, next, dossier, .. }) => Either::A(CallSuccess {
+        Ok(Outcome { unit_id, stdout, data, warnings, status, next, dossier, about, .. }) => Either::A(CallSuccess {
             ok: true,
             action,
-            unit_id,
+            unit_id: unit_id.map(|id| id.to_string()),
             stdout,
             parsed: data.is_some(),
             data,
@@ -65,9 +79,10 @@ pub(super) fn call_result(action: &str, unit_id: Option<String>, result: Result<
             status: status.map(|status| status.to_string()),
             next,
             dossier,
+            about,
         }),
         Err(failure) => {
-            Either::B(CallFailure { ok: false, action, unit_id, error: failure.message, code: failure.code.into() })
+            Either::B(CallFailure { ok: false, action, unit_id, error: word(&failure), code: failure.code().into() })
         }
     }
 }

@@ -8,8 +8,7 @@ use napi::bindgen_prelude::*;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 
 use super::convert::{call, invalid};
-use crate::context::Progress;
-use crate::process::Cancel;
+use crate::process::{Cancel, Progress};
 
 /// Weak, so that it never keeps the process alive: the promise does that.
 pub type Listener = ThreadsafeFunction<String, Unknown<'static>, String, Status, false, true>;

@@ -8,10 +8,15 @@ use serde_json::json;
 
 use super::calls::Call;
 use super::convert::{self, context, invalid, number};
-use super::results::call_result;
+use super::results::{CallResult, call_result};
 use super::task::{self, Listener};
-use crate::context::Context;
-use crate::workflow;
+use crate::model::actor::{self, Caller};
+use crate::model::ids::{SessionId, UnitId};
+use crate::model::rules::person;
+use crate::process::Context;
+use crate::render::{self, answer::outcome};
+use crate::usecases::submit::{self, Progress};
+use crate::usecases::{self, decide::decide};
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -30,6 +35,8 @@ pub struct WorkflowOptions<'env> {
     pub max_review_rounds: Option<f64>,
     /// Makes a failure of anything that cw writes to stderr. Default: false.
     pub fail_on_stderr: Option<bool>,
+    /// The branch that work merges into. Default: the remote's default, else `main`, `master` or `trunk`.
+    pub target_branch: Option<String>,
 }
 
 #[napi(object, object_to_js = false)]
@@ -54,7 +61,7 @@ pub struct Actor<'env> {
     pub history: Option<Object<'env>>,
 }
 
-impl TryFrom<Actor<'_>> for workflow::Actor {
+impl TryFrom<Actor<'_>> for actor::Actor {
     type Error = Error;
 
     fn try_from(actor: Actor) -> Result<Self> {
@@ -62,16 +69,14 @@ impl TryFrom<Actor<'_>> for workflow::Actor {
             return Err(invalid("sessionId must not be empty."));
         }
         let history = convert::list("history", actor.history)?.into_iter();
-        let past = |PastCall { tool, action, read_only }| workflow::PastCall {
-            tool,
-            action,
-            read_only: read_only == Some(true),
-        };
+        let past =
+            |PastCall { tool, action, read_only }| actor::PastCall { tool, action, read_only: read_only == Some(true) };
         Ok(Self {
-            session: actor.session_id,
+            session: SessionId::new(actor.session_id),
             model: actor.model,
-            ancestors: convert::list("ancestors", actor.ancestors)?,
+            ancestors: convert::list::<String>("ancestors", actor.ancestors)?.into_iter().map(SessionId::new).collect(),
             history: history.map(past).collect(),
+            turn: None,
         })
     }
 }
@@ -93,17 +98,54 @@ pub struct Decision {
     pub decision: String,
     pub unit_id: String,
     pub comment: Option<String>,
+    /// What `status` gave as `about`. The decision is then refused if the unit has changed since.
+    pub about: Option<String>,
 }
 
-pub(super) fn decision(name: &str) -> Result<workflow::Decision> {
+/// A change to have checked and reviewed.
+#[napi(object, object_to_js = false)]
+pub struct Submission {
+    /// What the change is for, as the user asked. Needed unless there is a `unitId`.
+    pub summary: Option<String>,
+    /// Runs in the workflow's `cwd`, beside the policy's checks.
+    pub test_command: Option<String>,
+    /// Default: the working tree as it stands.
+    pub commit_hash: Option<String>,
+    /// The commit before the work. Default: where the branch left the target.
+    pub base: Option<String>,
+    /// A wave with an approved design.
+    pub unit_id: Option<String>,
+}
+
+impl From<Submission> for submit::Arguments {
+    fn from(Submission { summary, test_command, commit_hash, base, unit_id }: Submission) -> Self {
+        Self { summary, test_command, commit_hash, base, unit_id }
+    }
+}
+
+pub(super) fn decision(name: &str) -> Result<person::Decision> {
     convert::word("decision", name, "approve, reject or abort")
 }
 
 /// A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained.
 #[napi]
 pub struct Workflow {
-    inner: Arc<workflow::Workflow>,
+    inner: Arc<usecases::Workflow>,
     context: Context,
+}
+
+impl Workflow {
+    fn spawn<'env>(
+        &self,
+        env: &'env Env,
+        options: Option<RunOptions>,
+        call: impl FnOnce(&usecases::Workflow, &Context) -> CallResult + Send + 'static,
+    ) -> Result<Object<'env>> {
+        let RunOptions { signal, on_progress } = options.unwrap_or_default();
+        let workflow = self.inner.clone();
+        let context = Context { progress: task::progress(on_progress), ..self.context.clone() };
+        task::spawn(env, signal, move |cancel| call(&workflow, &Context { cancel, ..context }))
+    }
 }
 
 #[napi]
@@ -117,8 +159,12 @@ impl Workflow {
             "timeoutSeconds": number(options.timeout_seconds),
             "maxReviewRounds": number(options.max_review_rounds),
             "failOnStderr": options.fail_on_stderr,
+            "targetBranch": options.target_branch,
         });
-        Ok(Self { inner: Arc::default(), context: context(env, options.cwd, options.env, settings)? })
+        Ok(Self {
+            inner: Arc::new(usecases::Workflow::new(render::dossier::pages)),
+            context: context(env, options.cwd, options.env, settings)?,
+        })
     }
 
     /// Takes one action as `actor`. A failure is a result; only misuse throws.
@@ -131,12 +177,29 @@ impl Workflow {
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
         let (actor, (role, arguments)) = (actor.try_into()?, call.split()?);
-        let RunOptions { signal, on_progress } = options.unwrap_or_default();
-        let (inner, context) =
-            (self.inner.clone(), Context { progress: task::progress(on_progress), ..self.context.clone() });
-        task::spawn(env, signal, move |cancel| {
-            let result = inner.run(&Context { cancel, ..context }, &actor, role, &arguments);
+        self.spawn(env, options, move |workflow, context| {
+            let result = usecases::run(workflow, context, &actor, role, &arguments).map(outcome);
             call_result(&arguments.action, arguments.unit_id, result)
+        })
+    }
+
+    /// Records a change, and runs its checks and its red evidence. Your own reviewer then reads `status` and gives its
+    /// verdict through `run`, and a pass closes the change. With `data.signed` or `data.exempt`, none is needed.
+    #[napi(catch_unwind, strict, ts_return_type = "Promise<CallResult>")]
+    pub fn submit<'env>(
+        &self,
+        env: &'env Env,
+        actor: Actor,
+        submission: Submission,
+        options: Option<RunOptions>,
+    ) -> Result<Object<'env>> {
+        let (actor, arguments): (actor::Actor, submit::Arguments) = (actor.try_into()?, submission.into());
+        self.spawn(env, options, move |workflow, context| {
+            let progress = workflow
+                .open(context)
+                .and_then(|workspace| submit::submit(&workspace, Caller::Agent(&actor), &arguments));
+            let answer = progress.map(|(Progress::Done(answer) | Progress::NeedsReview { answer, .. })| answer);
+            call_result("submit", arguments.unit_id, answer.map(outcome))
         })
     }
 
@@ -153,10 +216,16 @@ impl Workflow {
         decision: Decision,
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
-        let Decision { decision, unit_id, comment } = decision;
-        let (decision, inner, context) = (self::decision(&decision)?, self.inner.clone(), self.context.clone());
-        task::spawn(env, options.and_then(|options| options.signal), move |cancel| {
-            let result = inner.decide(&Context { cancel, ..context }, decision, &unit_id, &comment.unwrap_or_default());
+        let Decision { decision, unit_id, comment, about } = decision;
+        let decision = self::decision(&decision)?;
+        let options = options.map(|options| RunOptions { on_progress: None, ..options });
+        self.spawn(env, options, move |workflow, context| {
+            let id = UnitId::new(unit_id.clone());
+            let comment = comment.unwrap_or_default();
+            let result = workflow
+                .open(context)
+                .and_then(|workspace| decide(&workspace, decision, &id, &comment, about.as_deref()))
+                .map(outcome);
             call_result(&decision.to_string(), Some(unit_id), result)
         })
     }

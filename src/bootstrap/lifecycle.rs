@@ -1,7 +1,7 @@
 //! Which requests carry the bootstrap.
 
+use crate::model::settings::BootstrapMode;
 use crate::process::Environment;
-use crate::settings::BootstrapMode;
 
 /// The Pi events that can change a request's messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,14 +15,40 @@ pub struct Lifecycle {
     configured: BootstrapMode,
     pub delegated: bool,
     /// What `/countersign on` or `off` chose for this session.
-    pub switch: Option<bool>,
-    /// For `once`: set when a session starts or is compacted, cleared when the agent's run ends.
-    pub armed: bool,
+    switch: Option<bool>,
+    /// For `once`: set when a session starts or is compacted, cleared when a run that carried the bootstrap ends.
+    armed: bool,
+    /// The tools that were active when the bootstrap was first sent since it was armed.
+    sent_with: Option<Vec<String>>,
 }
 
 impl Lifecycle {
     pub fn new(configured: BootstrapMode, delegated: bool) -> Self {
-        Self { configured, delegated, switch: None, armed: true }
+        Self { configured, delegated, switch: None, armed: true, sent_with: None }
+    }
+
+    /// The conversation has a new head, so the bootstrap is due and no cached prefix depends on its mapping.
+    pub fn arm(&mut self) {
+        self.armed = true;
+        self.sent_with = None;
+    }
+
+    /// The run has ended, retries included. A compaction at its very end is still owed a bootstrap.
+    pub fn settle(&mut self) {
+        if self.sent_with.is_some() {
+            self.armed = false;
+        }
+    }
+
+    pub fn switch(&mut self, on: bool) {
+        self.switch = Some(on);
+        self.armed |= on;
+    }
+
+    /// Notes that a request carries the bootstrap, and gives the tools for its mapping. The bootstrap opens the
+    /// conversation, so a mapping that followed every change of tools would cost the provider's whole cached prefix.
+    pub fn send(&mut self, active_tools: Vec<String>) -> &[String] {
+        self.sent_with.get_or_insert(active_tools)
     }
 
     pub fn mode(&self) -> BootstrapMode {

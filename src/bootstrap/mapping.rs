@@ -1,6 +1,6 @@
 //! The table that maps the actions which skills name to the tools which a session really has.
 
-use crate::roles::REQUEST_REVIEW;
+use crate::model::roles::{REQUEST_REVIEW, SUBMIT, TODO_TOOLS};
 
 /// What Pi switches on unless told otherwise.
 pub const DEFAULT_TOOLS: [&str; 4] = ["read", "bash", "edit", "write"];
@@ -22,25 +22,23 @@ const DELEGATE: Row = Row {
 
 const TRACK: Row = Row {
     action: "Track tasks",
-    tools: &[
-        "todo",
-        "todos",
-        "todo_write",
-        "todowrite",
-        "manage_todo_list",
-        "task_create",
-        "taskcreate",
-        "update_plan",
-    ],
+    tools: TODO_TOOLS,
     fallback: "no todo tool is installed; keep a checklist in the plan file or `TODO.md`",
 };
 
-const ROWS: [Row; 6] = [
+const SUBMIT_CHANGE: Row = Row {
+    action: "Submit a change",
+    tools: &[SUBMIT],
+    fallback: "run the suite, ask for a review, and call the work unsigned",
+};
+
+const ROWS: [Row; 7] = [
     Row { action: "Load a skill's SKILL.md", tools: &["read", "bash"], fallback: "ask the user for `/skill:name`" },
     Row { action: "Change files", tools: &["edit", "write", "bash"], fallback: "show the change" },
     Row { action: "Run commands", tools: &["bash", "powershell"], fallback: "ask the user to run them" },
     DELEGATE,
     TRACK,
+    SUBMIT_CHANGE,
     Row { action: "Get a workflow unit reviewed", tools: &[REQUEST_REVIEW], fallback: "ask the user" },
 ];
 
@@ -82,7 +80,7 @@ pub fn tool_mapping(active: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::list;
+    use crate::model::text::list;
 
     fn line(action: &str, active: &[&str]) -> String {
         let active: Vec<String> = active.iter().map(|tool| tool.to_string()).collect();
@@ -93,6 +91,8 @@ mod tests {
     fn it_names_an_active_tool_or_gives_the_fallback() {
         assert_eq!(line("Delegate", &["subagent"]), "- Delegate: `subagent`");
         assert_eq!(line("Delegate", &DEFAULT_TOOLS), format!("- Delegate: {}", DELEGATE.fallback));
+        assert_eq!(line("Submit", &[SUBMIT]), "- Submit a change: `cw_submit`");
+        assert_eq!(line("Submit", &DEFAULT_TOOLS), format!("- Submit a change: {}", SUBMIT_CHANGE.fallback));
         assert_eq!(line("Track", &["TodoWrite"]), "- Track tasks: `TodoWrite`");
         assert_eq!(line("Track", &["mastodon"]), format!("- Track tasks: {}", TRACK.fallback));
     }

@@ -9,13 +9,20 @@ use std::path::{Path, PathBuf};
 pub use lifecycle::{Hook, Lifecycle, is_delegated};
 pub use mapping::{DEFAULT_TOOLS, subagent_tool, todo_tool, tool_mapping};
 
-use crate::text::{self, markdown_body};
+use crate::model::text::markdown_body;
+use crate::process::read_file;
 
 const OPEN: &str = "<EXTREMELY_IMPORTANT>";
 const CLOSE: &str = "</EXTREMELY_IMPORTANT>";
 
 /// Shared with Superpowers, so that each package can tell that the other has already injected.
 const MARKER: &str = "superpowers:using-superpowers bootstrap for pi";
+
+/// The skill's last section. It links to a page for each host, and a message has no folder to resolve links from.
+const HOST_PAGES: &str = "\n\n## Platform Adaptation\n";
+
+/// A session's mapping never changes, but its tools can.
+const LATER_TOOLS: &str = "A tool that you gain later overrides this list.";
 
 /// Injected messages are never stored, so another package's bootstrap can only be among the first few.
 const HEAD_MESSAGES: usize = 3;
@@ -36,15 +43,28 @@ impl Skill {
     }
 
     pub fn read(path: &Path) -> Result<Self, UnreadableSkill> {
-        let body = text::read_file(path).map(|text| markdown_body(&text));
-        let body = body.and_then(|body| if body.is_empty() { Err(io::Error::other("it is empty")) } else { Ok(body) });
-        body.map(Self).map_err(|source| UnreadableSkill { path: path.to_owned(), source })
+        let unreadable = |source| UnreadableSkill { path: path.to_owned(), source };
+        let body = markdown_body(&read_file(path).map_err(unreadable)?);
+        if body.is_empty() {
+            return Err(unreadable(io::Error::other("it is empty")));
+        }
+        Ok(Self(body))
     }
 
-    /// The whole bootstrap for a session in which `tools` are active.
+    /// The bootstrap for a Pi session that starts with `tools`. The mapping takes the place of the pages for each host.
     pub fn bootstrap(&self, tools: &[String]) -> String {
-        format!("{OPEN}\n{MARKER}\nYou have superpowers.\n\n{}\n\n{}\n{CLOSE}", self.0, tool_mapping(tools))
+        let routing = self.0.split_once(HOST_PAGES).map_or(self.0.as_str(), |(routing, _)| routing);
+        envelop(routing, &format!("{} {LATER_TOOLS}", tool_mapping(tools)))
     }
+
+    /// The bootstrap with all of the skill, for a program that sends it itself.
+    pub fn unabridged_bootstrap(&self, tools: &[String]) -> String {
+        envelop(&self.0, &tool_mapping(tools))
+    }
+}
+
+fn envelop(skill: &str, mapping: &str) -> String {
+    format!("{OPEN}\n{MARKER}\nYou have superpowers.\n\n{skill}\n\n{mapping}\n{CLOSE}")
 }
 
 /// A message list that is read one message at a time, so that a long one costs no more than a short one.
@@ -64,6 +84,31 @@ pub fn insertion_point(transcript: &impl Transcript) -> Option<usize> {
         .take_while(|&index| transcript.role(index).is_some_and(|role| role != "assistant"))
         .filter_map(|index| transcript.text(index));
     (!head.any(|text| is_bootstrap(text.trim()))).then_some(start)
+}
+
+/// How the bootstrap goes into a conversation, by the index of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    OwnMessage(usize),
+    StartOfPrompt(usize),
+    EndOfSummary(usize),
+}
+
+/// A place that adds no turn, since some chat templates refuse two user messages in a row.
+/// `None` if a bootstrap is there already.
+pub fn shared_placement(transcript: &impl Transcript) -> Option<Placement> {
+    let start = insertion_point(transcript)?;
+    for index in start.. {
+        match transcript.role(index).as_deref() {
+            // Pi sends an extension's custom message as the user's.
+            Some("user" | "custom") => return Some(Placement::StartOfPrompt(index)),
+            Some("assistant") | None => break,
+            Some(_) => {}
+        }
+    }
+    // A compaction in the middle of a turn leaves the summary as the only user message before the assistant's.
+    let summary = (0..start).rfind(|&index| transcript.role(index).as_deref() == Some("compactionSummary"));
+    Some(summary.map_or(Placement::OwnMessage(start), Placement::EndOfSummary))
 }
 
 fn is_bootstrap(text: &str) -> bool {
@@ -93,6 +138,18 @@ mod tests {
     }
 
     #[test]
+    fn it_shares_the_first_prompt_or_else_the_summary() {
+        let place = |roles: &[&str]| shared_placement(&roles.iter().map(|role| (*role, "")).collect::<Vec<_>>());
+        assert_eq!(place(&["system", "user", "assistant", "user"]), Some(Placement::StartOfPrompt(1)));
+        assert_eq!(place(&["system", "custom", "assistant"]), Some(Placement::StartOfPrompt(1)));
+        assert_eq!(place(&["system", "bashExecution", "user"]), Some(Placement::StartOfPrompt(2)));
+        assert_eq!(place(&["system", "compactionSummary", "user"]), Some(Placement::StartOfPrompt(2)));
+        assert_eq!(place(&["system", "compactionSummary", "assistant", "user"]), Some(Placement::EndOfSummary(1)));
+        assert_eq!(place(&["system", "compactionSummary"]), Some(Placement::EndOfSummary(1)));
+        assert_eq!(place(&["system", "assistant", "user"]), Some(Placement::OwnMessage(1)));
+    }
+
+    #[test]
     fn only_a_real_bootstrap_at_the_head_counts() {
         let bootstrap = Skill::shipped().bootstrap(&[]);
         let quoted = format!("What does this mean? {bootstrap}");
@@ -106,11 +163,14 @@ mod tests {
 
     #[test]
     fn it_stays_within_1800_bytes_whichever_tools_are_active() {
-        let all = ["read", "write", "edit", "bash", "subagent", "subagents_enable", "todo", "cw_request_review"];
+        let all =
+            ["read", "write", "edit", "bash", "subagent", "subagents_enable", "todo", "cw_request_review", "cw_submit"];
         for chosen in 0..1 << all.len() {
             let tools = all.iter().enumerate().filter(|(bit, _)| chosen >> bit & 1 == 1);
             let tools: Vec<String> = tools.map(|(_, tool)| tool.to_string()).collect();
-            assert!(Skill::shipped().bootstrap(&tools).len() <= 1800, "too long with {tools:?}");
+            for text in [Skill::shipped().bootstrap(&tools), Skill::shipped().unabridged_bootstrap(&tools)] {
+                assert!(text.len() <= 1800, "{} bytes with {tools:?}", text.len());
+            }
         }
     }
 }

@@ -1,28 +1,27 @@
 //! The append-only record of who did what.
 
-mod event;
-mod next;
+mod line;
+mod migrate;
 mod replay;
-mod state;
-mod unit;
+mod v1;
+mod v2;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-pub use event::{
-    By, Change, Child, EngineKind, Event, Finding, Layer, Line, Plan, Signature, Subject, TestRun, Verdict, design_hash,
-};
-pub use next::Next;
-pub use replay::Flaw;
+pub use line::{Entry, decode};
+pub use migrate::migrate_into_git;
 use replay::Replay;
-pub use state::State;
-pub use unit::{Content, Span, Status, Unit};
 
-use crate::failure::{Code, Failure, Result};
-use crate::process::Cancel;
+use crate::model::engine::Receipt;
+use crate::model::event::Event;
+use crate::model::failure::{Advice, Failure, LedgerFlaw, Result};
+use crate::model::ids::UnitId;
+use crate::model::state::State;
+use crate::process::{Cancel, wait_for_lock};
 
 /// The lock is held for one check and one synced line. A holder that takes this long is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
@@ -30,7 +29,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Health {
     pub events: usize,
-    pub flaw: Option<Flaw>,
+    pub flaw: Option<LedgerFlaw>,
 }
 
 /// One ledger file, and the state that has been folded from it so far.
@@ -38,21 +37,6 @@ pub struct Ledger {
     dir: PathBuf,
     path: PathBuf,
     replay: Mutex<Replay>,
-}
-
-/// Waits for a file lock, which lasts until the file is closed.
-pub fn lock(
-    what: &str,
-    cancel: &Cancel,
-    patience: Duration,
-    try_lock: impl Fn() -> Result<(), TryLockError>,
-) -> Result<()> {
-    let attempt = || match try_lock() {
-        Err(TryLockError::WouldBlock) => None,
-        Err(TryLockError::Error(error)) => Some(Err(Failure::io(&format!("take {what}"), error))),
-        Ok(()) => Some(Ok(())),
-    };
-    cancel.wait_for(what, patience, attempt)?
 }
 
 impl Ledger {
@@ -90,35 +74,46 @@ impl Ledger {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 *replay = Replay::default();
             }
-            _ => {
-                let file = File::open(&self.path).map_err(self.failed("open"))?;
-                lock("the ledger's lock", cancel, LOCK_PATIENCE, || file.try_lock_shared())?;
-                replay.catch_up(&file).map_err(self.failed("read"))?;
-            }
+            _ => replay.catch_up(&self.open_for_reading(cancel)?, &self.path).map_err(self.failed("read"))?,
         }
         Ok(replay)
     }
 
-    /// Looks at the current state. A damaged ledger shows what precedes the damage.
-    pub fn read<T>(&self, cancel: &Cancel, look: impl FnOnce(&State) -> T) -> Result<T> {
-        Ok(look(&self.caught_up(cancel)?.state))
+    /// Reads the current state. A damaged ledger shows what precedes the damage.
+    pub fn read<T>(&self, cancel: &Cancel, read: impl FnOnce(&State) -> T) -> Result<T> {
+        Ok(read(&self.caught_up(cancel)?.state))
     }
 
     pub fn health(&self, cancel: &Cancel) -> Result<Health> {
         let replay = self.caught_up(cancel)?;
-        Ok(Health { events: replay.events, flaw: replay.flaw.clone() })
+        Ok(Health { events: replay.state.event_count(), flaw: replay.flaw.clone() })
     }
 
-    /// Every event that touched `unit`, oldest first.
-    pub fn history(&self, unit: &Unit) -> Result<Vec<Event>> {
-        let mut reader = BufReader::new(File::open(&self.path).map_err(self.failed("open"))?);
-        let read = |offset: &u64| {
+    /// Every event that touched a unit, oldest first.
+    pub fn history(&self, cancel: &Cancel, id: &UnitId) -> Result<Vec<Entry>> {
+        let offsets = self.caught_up(cancel)?.trace(id).map(|trace| trace.offsets.clone()).unwrap_or_default();
+        let mut reader = BufReader::new(self.open_for_reading(cancel)?);
+        let mut entries = Vec::new();
+        for offset in offsets {
             let mut line = Vec::new();
-            reader.seek(SeekFrom::Start(*offset))?;
-            reader.read_until(b'\n', &mut line)?;
-            Event::parse(replay::trim(&line)).map_err(|problem| io::Error::other(format!("a line {problem}")))
-        };
-        unit.offsets.iter().map(read).collect::<io::Result<_>>().map_err(self.failed("read"))
+            reader.seek(SeekFrom::Start(offset)).map_err(self.failed("read"))?;
+            reader.read_until(b'\n', &mut line).map_err(self.failed("read"))?;
+            let was_edited = |_| self.failed("read")(io::ErrorKind::InvalidData.into());
+            entries.push(decode(line::trim(&line)).map_err(was_edited)?);
+        }
+        Ok(entries)
+    }
+
+    /// The receipts of a unit's newest design review and code review.
+    pub fn receipts(&self, cancel: &Cancel, id: &UnitId) -> Result<[Receipt; 2]> {
+        Ok(self.caught_up(cancel)?.trace(id).map(|trace| trace.receipts).unwrap_or_default())
+    }
+
+    /// Even old lines need the lock: on Windows, any read fails while a writer holds it.
+    fn open_for_reading(&self, cancel: &Cancel) -> Result<File> {
+        let file = File::open(&self.path).map_err(self.failed("open"))?;
+        wait_for_lock("the ledger's lock", cancel, LOCK_PATIENCE, || file.try_lock_shared())?;
+        Ok(file)
     }
 
     fn open_for_writing(&self) -> Result<File> {
@@ -132,7 +127,8 @@ impl Ledger {
             fs::write(self.dir.join(".gitignore"), "*\n")?;
             let file = open()?;
             // A new file is only as durable as the directory entries that lead to it. Windows cannot sync those.
-            for dir in self.dir.ancestors().take(if cfg!(unix) { 2 } else { 0 }) {
+            #[cfg(unix)]
+            for dir in self.dir.ancestors().take(2) {
                 File::open(dir)?.sync_all()?;
             }
             Ok(file)
@@ -140,19 +136,19 @@ impl Ledger {
         create().map_err(self.failed("create"))
     }
 
-    fn refuse_damage(&self, replay: &Replay) -> Result<()> {
+    fn refuse_damage(replay: &Replay) -> Result<()> {
         match &replay.flaw {
-            Some(flaw @ Flaw::Damaged { .. }) => Err(Code::LedgerDamaged.because(flaw.describe(&self.path))),
+            Some(flaw @ LedgerFlaw::Damaged { .. }) => Err(Failure::LedgerDamaged(flaw.clone())),
             _ => Ok(()),
         }
     }
 
     /// Fails if the ledger is damaged.
     pub fn require_sound(&self, cancel: &Cancel) -> Result<()> {
-        self.refuse_damage(&*self.caught_up(cancel)?)
+        Self::refuse_damage(&*self.caught_up(cancel)?)
     }
 
-    /// Fails now if an append would, so that cw is not told of a step that cannot be recorded.
+    /// Fails now if an append would, so that an engine is not told of a step that cannot be recorded.
     pub fn require_writable(&self) -> Result<()> {
         self.open_for_writing().map(drop)
     }
@@ -161,14 +157,15 @@ impl Ledger {
     pub fn append(&self, cancel: &Cancel, decide: impl FnOnce(&State) -> Result<Event>) -> Result<()> {
         let mut replay = self.replay();
         let mut file = self.open_for_writing()?;
-        lock("the ledger's lock", cancel, LOCK_PATIENCE, || file.try_lock())?;
-        replay.catch_up(&file).map_err(self.failed("read"))?;
-        self.refuse_damage(&replay)?;
+        wait_for_lock("the ledger's lock", cancel, LOCK_PATIENCE, || file.try_lock())?;
+        replay.catch_up(&file, &self.path).map_err(self.failed("read"))?;
+        Self::refuse_damage(&replay)?;
 
-        let event = Event { prev: replay.last_hash.clone(), ..decide(&replay.state)? };
-        let line = serde_json::to_vec(&event).map_err(|error| self.failed("write to")(error.into()))?;
+        let event = decide(&replay.state)?;
+        let line = line::encode(event, replay.last_hash.clone());
+        let line = line.map_err(|error| self.failed("write to")(error.into()))?;
         // Never write what could not be read back.
-        replay.admit(&line).map_err(|problem| Code::BadInput.because(format!("This step {problem}.")))?;
+        replay.admit(&line).map_err(Failure::Senseless)?;
 
         let start = replay.end;
         let bytes = [if replay.lacks_newline { &b"\n"[..] } else { b"" }, &line, b"\n"].concat();
@@ -182,7 +179,7 @@ impl Ledger {
         };
         write().map_err(|error| {
             let _ = file.set_len(start);
-            self.failed("write to")(error).advise("The step was not recorded. Everything before it is intact.")
+            self.failed("write to")(error).advise(Advice::NothingRecorded)
         })
     }
 }

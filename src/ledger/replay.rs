@@ -5,49 +5,27 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::event::{Event, sha256};
-use super::state::State;
+use super::line::{decode, trim};
+use crate::model::engine::Receipt;
+use crate::model::event::{Event, Step};
+use crate::model::failure::{LedgerFlaw, LineProblem};
+use crate::model::ids::{UnitId, sha256};
+use crate::model::state::State;
 
-const BROKEN_CHAIN: &str = "does not follow the line before it: one of the two was changed, or a line is missing";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Flaw {
-    /// A writer died in the middle of the last line. Its step was never acknowledged.
-    Torn { line: usize },
-    Damaged {
-        line: usize,
-        problem: String,
-        /// The first line that is in doubt. A line that was changed shows only in the hash that the next one holds.
-        from: usize,
-    },
-}
-
-impl Flaw {
-    pub fn describe(&self, path: &Path) -> String {
-        let path = path.display();
-        match self {
-            Self::Torn { line } => format!(
-                "The last line ({line}) of {path} was cut short by an interrupted write and is dropped. \
-                 That step never succeeded; the next write clears it away."
-            ),
-            Self::Damaged { line, problem, from } => format!(
-                "The ledger is damaged: line {line} of {path} {problem}. Writes are blocked and nothing was deleted. \
-                 Ask a person to restore it, or to move line {from} and all after it to another file."
-            ),
-        }
-    }
-}
-
-/// A line without what an editor may have put around it. Lines are hashed in this form.
-pub fn trim(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+/// What the file holds on a unit, beyond the model.
+#[derive(Default)]
+pub struct Trace {
+    /// Where its events start.
+    pub offsets: Vec<u64>,
+    pub receipts: [Receipt; 2],
 }
 
 #[derive(Default)]
 pub struct Replay {
     pub state: State,
-    pub events: usize,
-    pub flaw: Option<Flaw>,
+    /// One for each unit, in the state's order.
+    traces: Vec<Trace>,
+    pub flaw: Option<LedgerFlaw>,
     /// Where the sound lines end.
     pub end: u64,
     pub lacks_newline: bool,
@@ -68,7 +46,7 @@ impl Replay {
         self.flaw.is_none() && self.stamp.is_some() && self.stamp == stamp(metadata)
     }
 
-    pub fn catch_up(&mut self, mut file: &File) -> io::Result<()> {
+    pub fn catch_up(&mut self, mut file: &File, path: &Path) -> io::Result<()> {
         let metadata = file.metadata()?;
         if self.is_current(&metadata) {
             return Ok(());
@@ -78,14 +56,14 @@ impl Replay {
         }
         self.stamp = None;
         file.seek(SeekFrom::Start(self.end))?;
-        self.fold(BufReader::with_capacity(64 * 1024, file))?;
+        self.fold(BufReader::with_capacity(64 * 1024, file), path)?;
         self.stamp = stamp(&metadata);
         Ok(())
     }
 
     /// Only if the file has grown and still has our last event where we left it. Any other change is an edit.
     fn can_continue(&self, mut file: &File, length: u64) -> io::Result<bool> {
-        if length <= self.end || self.lacks_newline || matches!(self.flaw, Some(Flaw::Damaged { .. })) {
+        if length <= self.end || self.lacks_newline || matches!(self.flaw, Some(LedgerFlaw::Damaged { .. })) {
             return Ok(false);
         }
         let mut last = Vec::new();
@@ -94,35 +72,35 @@ impl Replay {
         Ok(last.ends_with(b"\n") && sha256(trim(&last)) == self.last_hash)
     }
 
-    /// The event in `line`, if it may come next. The error completes a sentence about the line.
-    pub fn admit(&self, line: &[u8]) -> Result<Event, String> {
-        let event = Event::parse(line)?;
-        if event.prev != self.last_hash {
-            return Err(BROKEN_CHAIN.into());
-        }
-        self.state.check(&event)?;
-        Ok(event)
+    pub fn trace(&self, id: &UnitId) -> Option<&Trace> {
+        self.traces.get(self.state.position(id)?)
     }
 
-    fn fold(&mut self, mut reader: impl BufRead) -> io::Result<()> {
+    /// The event in `line`, if it may come next.
+    pub fn admit(&self, line: &[u8]) -> Result<Event, LineProblem> {
+        let entry = decode(line)?;
+        if entry.prev != self.last_hash {
+            return Err(LineProblem::BrokenChain);
+        }
+        self.state.check(&entry.event)?;
+        Ok(entry.event)
+    }
+
+    fn fold(&mut self, mut reader: impl BufRead, path: &Path) -> io::Result<()> {
         self.flaw = None;
         let mut raw = Vec::new();
         while reader.read_until(b'\n', &mut raw)? > 0 {
-            let (line, is_whole) = (trim(&raw), raw.ends_with(b"\n"));
+            let line = trim(&raw);
+            let is_whole = raw.ends_with(b"\n");
             if !line.is_empty() {
                 match self.admit(line) {
-                    Ok(event) => self.state.apply(event, self.end),
+                    Ok(event) => self.take(event, line),
                     Err(problem) => {
                         let is_torn = !is_whole && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err();
-                        let line = self.lines + 1;
-                        let from = if problem == BROKEN_CHAIN { self.last_line.max(1) } else { line };
-                        self.flaw =
-                            Some(if is_torn { Flaw::Torn { line } } else { Flaw::Damaged { line, problem, from } });
+                        self.flaw = Some(self.flaw_in_next_line(path, problem, is_torn));
                         break;
                     }
                 }
-                self.events += 1;
-                (self.last_start, self.last_line, self.last_hash) = (self.end, self.lines + 1, sha256(line));
             }
             self.lines += 1;
             self.end += raw.len() as u64;
@@ -130,5 +108,32 @@ impl Replay {
             raw.clear();
         }
         Ok(())
+    }
+
+    fn take(&mut self, event: Event, line: &[u8]) {
+        if let Step::Review(review) = &event.step
+            && let Some(trace) = self.state.position(&event.unit).and_then(|position| self.traces.get_mut(position))
+        {
+            trace.receipts[review.about.subject() as usize] = event.receipt;
+        }
+        for position in self.state.apply(event) {
+            if self.traces.len() <= position {
+                self.traces.resize_with(position + 1, Trace::default);
+            }
+            self.traces[position].offsets.push(self.end);
+        }
+        self.last_start = self.end;
+        self.last_line = self.lines + 1;
+        self.last_hash = sha256(line);
+    }
+
+    fn flaw_in_next_line(&self, path: &Path, problem: LineProblem, is_torn: bool) -> LedgerFlaw {
+        let path = path.to_owned();
+        let line = self.lines + 1;
+        if is_torn {
+            return LedgerFlaw::Torn { path, line };
+        }
+        let from = if problem == LineProblem::BrokenChain { self.last_line.max(1) } else { line };
+        LedgerFlaw::Damaged { path, line, problem, from }
     }
 }

@@ -1,9 +1,17 @@
 use tempfile::TempDir;
 
 use super::*;
+use crate::model::actor::Signature;
+use crate::model::engine::EngineKind;
+use crate::model::event::{Layer, Step};
+use crate::model::failure::Code;
+use crate::render;
 
 /// Written by version 1 of the format. It must open, whole, in every later release: never regenerate it.
 const SAMPLE_V1: &str = include_str!("../../__test__/fixtures/ledger-v1.jsonl");
+
+/// Version 2 lines after some of version 1. Never regenerate this one either.
+const SAMPLE_V2: &str = include_str!("../../__test__/fixtures/ledger-v2.jsonl");
 
 fn holding(text: &str) -> (TempDir, Ledger) {
     let dir = tempfile::tempdir().unwrap();
@@ -13,9 +21,8 @@ fn holding(text: &str) -> (TempDir, Ledger) {
 }
 
 fn create(ledger: &Ledger, id: &str) -> Result<()> {
-    let change =
-        Change::Create { layer: Layer::Wave, engine: EngineKind::Builtin, objective: "x".into(), parent: None };
-    ledger.append(&Cancel::default(), |_| Ok(Event::now(id, change, Signature::OUTSIDE, None)))
+    let step = Step::Create { layer: Layer::Wave, engine: EngineKind::Builtin, objective: "x".into(), parent: None };
+    ledger.append(&Cancel::default(), |_| Ok(Event::new(&UnitId::new(id), step, Signature::OUTSIDE)))
 }
 
 fn health(ledger: &Ledger) -> Health {
@@ -45,7 +52,25 @@ fn the_version_1_sample_opens_whole() {
     ];
     assert_eq!(statuses(&ledger), expected);
     for line in SAMPLE_V1.lines() {
-        let kept = serde_json::json!(Event::parse(line.as_bytes()).unwrap());
+        let kept = serde_json::json!(serde_json::from_str::<v1::Line>(line).unwrap());
+        assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
+    }
+}
+
+#[test]
+fn the_version_2_sample_opens_whole() {
+    let (_dir, ledger) = holding(SAMPLE_V2);
+    assert_eq!(health(&ledger), Health { events: SAMPLE_V2.lines().count(), flaw: None });
+    let expected = ["wave:old closed", "change:sum closed", "slice:calc aborted", "wave:calc::add aborted"];
+    assert_eq!(statuses(&ledger), expected);
+    let sign_offs = ledger.read(&Cancel::default(), State::sign_offs).unwrap();
+    assert_eq!(
+        sign_offs.iter().map(|it| it.unit.as_str()).collect::<Vec<_>>(),
+        ["wave:old", "change:sum", "change:sum"]
+    );
+    for line in SAMPLE_V2.lines().filter(|line| line.starts_with(r#"{"v":2"#)) {
+        let Entry { event, time, prev } = decode(line.as_bytes()).unwrap();
+        let kept = serde_json::json!(v2::Line::from_event(event, time, prev));
         assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
     }
 }
@@ -74,10 +99,27 @@ fn a_write_that_was_cut_at_any_byte_loses_only_itself() {
     let whole = fs::read(ledger.path()).unwrap();
     for length in SAMPLE_V1.len() + 1..whole.len() - 1 {
         fs::write(ledger.path(), &whole[..length]).unwrap();
-        assert_eq!(health(&ledger), Health { flaw: Some(Flaw::Torn { line: sound(1).events }), ..sound(0) });
+        assert_eq!(
+            health(&ledger),
+            Health { flaw: Some(LedgerFlaw::Torn { path: ledger.path().into(), line: sound(1).events }), ..sound(0) }
+        );
     }
     create(&ledger, "a").unwrap();
     assert_eq!(health(&Ledger::in_dir(ledger.dir().into())), sound(1));
+}
+
+#[test]
+fn a_history_is_not_read_while_a_writer_holds_the_lock() {
+    let (_dir, ledger) = holding(SAMPLE_V1);
+    assert_eq!(health(&ledger), sound(0));
+    let writer = File::open(ledger.path()).unwrap();
+    writer.lock().unwrap();
+    // A call that is already aborted fails only if it has to wait.
+    let (aborted, id) = (Cancel::default(), UnitId::new("slice:calc"));
+    aborted.set();
+    assert_eq!(ledger.history(&aborted, &id).err().map(|failure| failure.code()), Some(Code::Aborted));
+    writer.unlock().unwrap();
+    assert!(!ledger.history(&aborted, &id).unwrap().is_empty());
 }
 
 #[test]
@@ -91,14 +133,15 @@ fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
         (with_line_2(|line| line[..40].into()), "line 2 of", "is not an event"),
         (with_line_2(|_| String::new()), "line 3 of", "does not follow"),
         (with_line_2(|line| line.replace("\"session\":\"", "\"session\":\"x")), "line 3 of", "move line 2 and"),
-        (with_line_2(|_| r#"{"v":2}"#.into()), "line 2 of", "needs a newer pi-countersign"),
+        (with_line_2(|_| r#"{"v":3}"#.into()), "line 2 of", "needs a newer pi-countersign"),
     ];
     for (text, line, problem) in cases {
         // A ledger that was open before the damage notices it too.
         let (_dir, ledger) = holding(SAMPLE_V1);
         assert_eq!(health(&ledger), sound(0));
         fs::write(ledger.path(), &text).unwrap();
-        let Failure { code, message } = create(&ledger, "new").unwrap_err();
+        let failure = create(&ledger, "new").unwrap_err();
+        let (code, message) = (failure.code(), render::failure(&failure));
         assert!(code == Code::LedgerDamaged && message.contains(line) && message.contains(problem), "{message}");
         assert_eq!(fs::read_to_string(ledger.path()).unwrap(), text);
         fs::write(ledger.path(), SAMPLE_V1).unwrap();
@@ -110,7 +153,7 @@ fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
 fn an_event_that_makes_no_sense_is_never_written() {
     let (_dir, ledger) = holding(SAMPLE_V1);
     assert_eq!(
-        create(&ledger, "slice:calc").unwrap_err().message,
+        render::failure(&create(&ledger, "slice:calc").unwrap_err()),
         "This step creates slice:calc, which already exists."
     );
     assert_eq!(fs::read_to_string(ledger.path()).unwrap(), SAMPLE_V1);

@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::failure::{Code, Result};
+use crate::model::failure::{ProcessFailure, Result};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
@@ -20,11 +23,11 @@ impl Cancel {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.is_set() { Err(Code::Aborted.because("The call was aborted.")) } else { Ok(()) }
+        if self.is_set() { Err(ProcessFailure::Aborted.into()) } else { Ok(()) }
     }
 
     /// Repeats `attempt` until it gives a value. Locks are taken this way because a blocking wait cannot be cancelled.
-    pub fn wait_for<T>(&self, what: &str, patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Result<T> {
+    pub fn wait_for<T>(&self, lock: &str, patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Result<T> {
         let started = Instant::now();
         loop {
             if let Some(value) = attempt() {
@@ -32,10 +35,10 @@ impl Cancel {
             }
             self.check()?;
             if started.elapsed() > patience {
-                let advice = "Another call holds it: let that finish, or end a Pi that is suspended, and try again.";
-                return Err(Code::Timeout.because(format!("Timed out waiting for {what}. {advice}")));
+                return Err(ProcessFailure::LockNotFreed { lock: lock.into() }.into());
             }
-            thread::sleep(Duration::from_millis(1));
+            // A short wait ends promptly, and one that lasts a whole review costs little.
+            thread::sleep((started.elapsed() / 100).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     }
 }

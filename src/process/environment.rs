@@ -3,6 +3,21 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+/// Git sets these inside its hooks, where they would point a child at another repository than the one it runs in.
+const GIT_REDIRECTIONS: [&str; 11] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Environment(Vec<(String, String)>);
 
@@ -28,6 +43,11 @@ impl Environment {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// What every child gets: all variables but `GIT_DIR` and its kin.
+    pub fn without_git_redirections(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.iter().filter(|(name, _)| !GIT_REDIRECTIONS.iter().any(|redirection| same_name(name, redirection)))
     }
 
     fn path(&self) -> impl Iterator<Item = PathBuf> {

@@ -1,42 +1,44 @@
-//! Supervised child processes: no shell, bounded output, and a whole tree that ends with the run.
+//! Supervised child processes: bounded output, and a whole tree that ends with the run.
 //!
 //! A run blocks its thread. The bindings give each call a thread of its own.
 
 mod cancel;
+mod context;
 mod environment;
+mod files;
 mod output;
+mod progress;
+pub mod scratch;
+mod secrets;
+mod shell;
+mod supervise;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod tree;
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::SyncSender;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use cancel::Cancel;
+pub use context::{Context, Progress};
 pub use environment::Environment;
+pub use files::{read_file, unless_missing, wait_for_lock, without_parent_steps};
+use output::Stream;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
-use output::{Sink, Stream};
-use tree::Tree;
+pub use progress::Tail;
+pub use secrets::Masker;
+pub use shell::{Shell, shell_word};
 
-use crate::context::Context;
-use crate::failure::{Code, Result};
-use crate::text::last_lines;
-
-/// How long a tree has between the polite signal and the forced one.
-const GRACE: Duration = Duration::from_secs(1);
-
-/// How long output is awaited once the tree has ended. Only a process that left the tree can still hold a pipe.
-const DRAIN: Duration = Duration::from_millis(250);
+use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};
+use crate::model::text::last_lines;
 
 /// How soon a cancellation or a deadline is noticed.
 const TICK: Duration = Duration::from_millis(20);
-
-/// Chunks that may wait for the supervisor. A child that writes faster is held up, not buffered.
-const BACKLOG: usize = 16;
 
 enum Event {
     Output(Stream, Vec<u8>),
@@ -67,24 +69,15 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// The exit status, or the failure of a run that was stopped. `what` names the run.
-    pub fn status(&self, what: &str) -> Result<ExitStatus> {
-        let seconds = self.duration.as_secs_f64();
-        let (failure, forced) = match self.ending {
+    /// The exit status, or the failure of a run that was stopped. `program` names the run.
+    pub fn status(&self, program: &str) -> Result<ExitStatus> {
+        let (why, forced) = match self.ending {
             Ending::Exited(status) => return Ok(status),
-            Ending::Cancelled { forced } => (Code::Aborted.because(format!("{what} was aborted.")), forced),
-            Ending::TimedOut { forced } => {
-                let advice = "Raise timeoutSeconds if it needs longer.";
-                (Code::Timeout.because(format!("{what} timed out after {seconds:.1} s. {advice}")), forced)
-            }
+            Ending::Cancelled { forced } => (Stop::Aborted, forced),
+            Ending::TimedOut { forced } => (Stop::TimedOut(self.duration), forced),
         };
-        let failure = if forced { failure.advise("It ignored the request to stop and was killed.") } else { failure };
-        let output = format!("{}\n{}", last_lines(&self.stdout, 10), last_lines(&self.stderr, 10));
-        Err(if output.trim().is_empty() {
-            failure
-        } else {
-            failure.advise(format!("Its last output:\n{}", output.trim()))
-        })
+        let last_output = format!("{}\n{}", last_lines(&self.stdout, 10), last_lines(&self.stderr, 10)).trim().into();
+        Err(ProcessFailure::Stopped { program: program.into(), why, forced, last_output }.into())
     }
 }
 
@@ -93,31 +86,29 @@ pub struct Spawn<'a> {
     command: Command,
     cwd: PathBuf,
     stdin: Vec<u8>,
+    stdout: Option<File>,
     capture: Capture,
     timeout: Duration,
     cancel: &'a Cancel,
+    /// Whether it runs without the host's controlling terminal.
+    is_detached: bool,
 }
 
 impl<'a> Spawn<'a> {
     /// `program` must be absolute: searching PATH would make Rust fork, which stalls a host with a large heap.
     pub fn new(context: &'a Context, program: &Path) -> Self {
         let mut command = Command::new(program);
-        command.env_clear().envs(context.env.iter());
+        command.env_clear().envs(context.env.without_git_redirections());
         Self {
             command,
             cwd: context.cwd.clone(),
             stdin: Vec::new(),
+            stdout: None,
             capture: Capture::Pipes,
             timeout: context.settings.timeout(),
             cancel: &context.cancel,
+            is_detached: false,
         }
-    }
-
-    /// A command line for the system's shell. Only a design's test command runs this way.
-    pub fn shell(context: &'a Context, line: &str) -> Self {
-        let mut spawn = Self::new(context, &tree::shell(&context.env));
-        tree::pass_line(&mut spawn.command, line);
-        spawn
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Self {
@@ -145,6 +136,11 @@ impl<'a> Spawn<'a> {
         Self { stdin: stdin.into(), ..self }
     }
 
+    /// Stdout goes to `file` alone, byte for byte and never cut.
+    pub fn stdout_to(self, file: File) -> Self {
+        Self { stdout: Some(file), ..self }
+    }
+
     pub fn capture(self, capture: Capture) -> Self {
         Self { capture, ..self }
     }
@@ -157,77 +153,20 @@ impl<'a> Spawn<'a> {
         self.watch(|_| {})
     }
 
-    /// Runs to the end. `watcher` gets each chunk of stdout, and an empty one on each quiet tick.
+    /// Runs to the end. `watcher` gets what the [`Capture`] sends it, and an empty chunk on each quiet tick.
     pub fn watch(self, watcher: impl FnMut(&[u8])) -> Result<Finished> {
         self.cancel.check()?;
-        let (program, cwd) = (PathBuf::from(self.command.get_program()), self.cwd.clone());
+        let program = PathBuf::from(self.command.get_program());
+        let cwd = self.cwd.clone();
         self.supervise(watcher).map_err(|error| {
-            let advice = match error.kind() {
-                _ if !cwd.is_dir() => format!("The directory {} does not exist.", cwd.display()),
-                io::ErrorKind::InvalidInput | io::ErrorKind::ArgumentListTooLong => {
-                    "An argument is too long or holds a character that a command line cannot carry.".into()
-                }
-                _ => "Check that it and its interpreter are installed and executable.".into(),
+            let problem = match error.kind() {
+                _ if !cwd.is_dir() => StartProblem::NoDirectory(cwd),
+                io::ErrorKind::InvalidInput | io::ErrorKind::ArgumentListTooLong => StartProblem::BadArgument,
+                _ => StartProblem::NotExecutable,
             };
-            Code::SpawnFailed.because(format!("Could not start {}: {error}. {advice}", program.display()))
+            ProcessFailure::NotStarted { program, cause: error.to_string(), problem }.into()
         })
     }
-
-    fn supervise(mut self, mut watcher: impl FnMut(&[u8])) -> io::Result<Finished> {
-        let started = Instant::now();
-        let (events, inbox) = sync_channel(BACKLOG);
-        self.command.current_dir(&self.cwd);
-        feed(&mut self.command, self.stdin)?;
-        let mut sink = Sink::attach(&mut self.command, self.capture, &events)?;
-        let mut tree = Tree::spawn(self.command, events)?;
-
-        // Until the child exits. A stop asks politely first.
-        let mut stop: Option<(bool, Instant)> = None;
-        let status = loop {
-            match inbox.recv_timeout(TICK) {
-                Ok(Event::Exited(status)) => break Some(status?),
-                Ok(event) => sink.take(event, &mut watcher),
-                Err(RecvTimeoutError::Timeout) => watcher(&[]),
-                Err(RecvTimeoutError::Disconnected) => return Err(io::Error::other("its exit went unreported")),
-            }
-            match stop {
-                Some((_, since)) if since.elapsed() >= GRACE => break None,
-                None if self.cancel.is_set() || started.elapsed() >= self.timeout => {
-                    tree.ask_to_stop();
-                    stop = Some((self.cancel.is_set(), Instant::now()));
-                }
-                _ => {}
-            }
-        };
-        drop(tree);
-
-        let deadline = Instant::now() + DRAIN;
-        while sink.is_open() {
-            let left = deadline.checked_duration_since(Instant::now());
-            let Some(Ok(event)) = left.map(|left| inbox.recv_timeout(left)) else { break };
-            sink.take(event, &mut watcher);
-        }
-
-        let forced = status.is_none();
-        let ending = match (stop, status) {
-            (None, Some(status)) => Ending::Exited(status),
-            (Some((true, _)), _) => Ending::Cancelled { forced },
-            _ => Ending::TimedOut { forced },
-        };
-        let (stdout, stderr, cut) = sink.finish()?;
-        Ok(Finished { ending, stdout, stderr, cut, duration: started.elapsed() })
-    }
-}
-
-/// Gives the child its stdin and then closes it. The child need not read it.
-fn feed(command: &mut Command, bytes: Vec<u8>) -> io::Result<()> {
-    if bytes.is_empty() {
-        command.stdin(Stdio::null());
-        return Ok(());
-    }
-    let (reader, mut writer) = io::pipe()?;
-    command.stdin(reader);
-    helper(move || drop(writer.write_all(&bytes)))
 }
 
 /// Starts a thread that ends by itself when its pipe closes or its child exits.

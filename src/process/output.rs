@@ -53,7 +53,8 @@ impl Sink {
                 command.stdout(both.try_clone()?).stderr(both);
             }
             Capture::Files => {
-                let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+                let out = tempfile::tempfile()?;
+                let err = tempfile::tempfile()?;
                 command.stdout(out.try_clone()?).stderr(err.try_clone()?);
                 sink.files = vec![out, err];
             }

@@ -4,7 +4,9 @@ use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::supervise::DRAIN;
 use super::*;
+use crate::model::failure::Code;
 
 fn context() -> Context {
     Context::for_test(Path::new("/"))
@@ -26,8 +28,14 @@ fn assert_ends(pid: &str) {
 
 /// Cancels `line` once it has printed a pid, and checks that this process goes from alive to gone.
 fn cancel_when_announced(line: &str) -> Ending {
+    let [attached, detached] = [false, true].map(|is_detached| cancel(line, is_detached));
+    assert_eq!(std::mem::discriminant(&attached), std::mem::discriminant(&detached));
+    detached
+}
+
+fn cancel(line: &str, is_detached: bool) -> Ending {
     let (context, mut pid) = (context(), String::new());
-    let finished = Spawn::shell(&context, line).capture(Capture::Watched).watch(|chunk| {
+    let finished = Spawn { is_detached, ..Spawn::shell(&context, line) }.capture(Capture::Watched).watch(|chunk| {
         if pid.is_empty() && !chunk.is_empty() {
             pid = String::from_utf8_lossy(chunk).trim().to_owned();
             assert!(is_alive(&pid));
@@ -71,9 +79,21 @@ fn a_flood_is_cut_at_the_limit() {
 }
 
 #[test]
+fn a_slow_watcher_still_gets_the_end_of_the_output() {
+    let (context, mut seen) = (context(), 0);
+    let spawn = Spawn::shell(&context, "head -c 500000 /dev/zero").capture(Capture::Watched);
+    let watched = spawn.watch(|chunk| {
+        seen += chunk.len();
+        // Slow throughout, so that output piles up, and slowest on what is left when the child has exited.
+        thread::sleep(if seen > 450_000 { DRAIN } else { TICK });
+    });
+    assert_eq!((watched.unwrap().status("").unwrap().code(), seen), (Some(0), 500_000));
+}
+
+#[test]
 fn an_endless_flood_still_times_out() {
     let finished = Spawn::shell(&context(), "yes").timeout(Duration::from_millis(200)).run().unwrap();
-    assert_eq!(finished.status("yes").unwrap_err().code, Code::Timeout);
+    assert_eq!(finished.status("yes").unwrap_err().code(), Code::Timeout);
 }
 
 #[test]
@@ -121,7 +141,29 @@ fn a_daemon_that_left_the_tree_cannot_hold_up_the_result() {
 #[test]
 fn a_program_or_directory_that_is_missing_is_named() {
     let failure = Spawn::new(&context(), Path::new("/no/such/program")).run().unwrap_err();
-    assert_eq!((failure.code, failure.message.contains("/no/such/program")), (Code::SpawnFailed, true));
+    assert_eq!(
+        (failure.code(), crate::render::failure(&failure).contains("/no/such/program")),
+        (Code::SpawnFailed, true)
+    );
     let failure = Spawn::shell(&context(), "true").cwd("/no/such/dir".into()).run().unwrap_err();
-    assert!(failure.message.ends_with("The directory /no/such/dir does not exist."));
+    assert!(crate::render::failure(&failure).ends_with("The directory /no/such/dir does not exist."));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_shell_command_leads_a_session_that_has_no_terminal() {
+    let stat = run("bash -ic true 2>/dev/null; cat /proc/$$/stat; true").stdout;
+    let fields: Vec<&str> = stat.split(' ').collect();
+    let (pid, session, terminal) = (fields[0], fields[5], fields[6]);
+    assert_eq!((session, terminal), (pid, "0"));
+}
+
+#[test]
+fn variables_that_redirect_git_reach_no_child() {
+    let mut context = context();
+    for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_AUTHOR_NAME"] {
+        context.env.set(name, "x".into());
+    }
+    let listed = Spawn::new(&context, Path::new("/usr/bin/env")).run().unwrap().stdout;
+    assert_eq!(listed.lines().filter(|line| line.starts_with("GIT_")).collect::<Vec<_>>(), ["GIT_AUTHOR_NAME=x"]);
 }

@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
+use process_wrap::std::{CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
 use super::{Cancel, Environment, Event, report_exit};
@@ -17,7 +18,7 @@ const SHELL: &str = "/bin/sh";
 /// must not be cut short on an overloaded machine.
 const SWEEP: Duration = Duration::from_secs(120);
 
-pub fn shell(_: &Environment) -> PathBuf {
+pub fn system_shell(_: &Environment) -> PathBuf {
     SHELL.into()
 }
 
@@ -28,23 +29,42 @@ pub fn pass_line(command: &mut Command, line: &str) {
 /// Dropping it kills whatever is left of the tree.
 pub struct Tree {
     watchdog: Child,
+    /// The group of a detached child, which cannot join the watchdog's from a session of its own.
+    detached: Option<Pid>,
     stopping: bool,
 }
 
 impl Tree {
-    pub(super) fn spawn(mut command: Command, events: SyncSender<Event>) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, is_detached: bool, events: SyncSender<Event>) -> io::Result<Self> {
         let watchdog = Command::new(SHELL)
             .args(["-c", include_str!("watchdog.sh"), "countersign-watchdog"])
+            .args(is_detached.then_some("detached"))
             .env_clear()
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let tree = Self { watchdog, stopping: false };
-        let mut child = command.process_group(tree.group().as_raw_nonzero().get()).spawn()?;
-        report_exit(events, move || child.wait())?;
+        let mut tree = Self { watchdog, detached: None, stopping: false };
+        if is_detached {
+            tree.start_detached(command, events)?;
+        } else {
+            let mut child = command.process_group(tree.group().as_raw_nonzero().get()).spawn()?;
+            report_exit(events, move || child.wait())?;
+        }
         Ok(tree)
+    }
+
+    /// A new session has no controlling terminal. It costs a fork, so only shell commands start this way.
+    fn start_detached(&mut self, command: Command, events: SyncSender<Event>) -> io::Result<()> {
+        let mut session = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
+        let id = session.id();
+        self.detached = i32::try_from(id).ok().and_then(Pid::from_raw);
+        if let Some(orders) = &mut self.watchdog.stdin {
+            orders.write_all(format!("{id}\n").as_bytes())?;
+        }
+        // The child itself: waiting on the session would wait for its whole group.
+        report_exit(events, move || session.inner_mut().wait())
     }
 
     fn group(&self) -> Pid {
@@ -54,7 +74,7 @@ impl Tree {
     pub fn ask_to_stop(&mut self) {
         self.stopping = true;
         // The tree stands still while the watchdog lists it, or a process could leave the group unseen.
-        let _ = kill_process_group(self.group(), Signal::STOP);
+        let _ = kill_process_group(self.detached.unwrap_or(self.group()), Signal::STOP);
         let _ = kill_process(self.group(), Signal::CONT);
         if let Some(orders) = &mut self.watchdog.stdin {
             let _ = orders.write_all(b"\n");
@@ -70,6 +90,9 @@ impl Drop for Tree {
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
             let exited = || waitid(WaitId::Pid(self.group()), options).transpose();
             let _ = Cancel::default().wait_for("the watchdog", SWEEP, exited);
+        }
+        if let Some(group) = self.detached {
+            let _ = kill_process_group(group, Signal::KILL);
         }
         let _ = kill_process_group(self.group(), Signal::KILL);
         let _ = self.watchdog.wait();

@@ -1,6 +1,9 @@
 # Leads a child's process group and waits on stdin.
 # A line asks the tree to stop. End of file, which also comes when the host dies, kills it.
 trap '' TERM HUP INT TTIN TTOU
+groups=
+# A detached child leads a group of its own, which the first line names.
+if [ "$1" ] && read -r child; then groups=" -$child"; fi
 read -r _ && host=alive
 
 table() {
@@ -18,7 +21,6 @@ table() {
 }
 
 # Finds the groups that descendants have made for themselves, as the test runs of cw 2.x do.
-groups=
 collect() {
   rows=$(table) members= grown=yes
   while [ "$grown" ]; do

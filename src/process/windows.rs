@@ -13,7 +13,7 @@ use process_wrap::std::{CommandWrap, JobObject, KillOnDrop};
 
 use super::{Cancel, Environment, Event, TICK, report_exit};
 
-pub fn shell(env: &Environment) -> PathBuf {
+pub fn system_shell(env: &Environment) -> PathBuf {
     env.get("ComSpec").unwrap_or(r"C:\Windows\System32\cmd.exe").into()
 }
 
@@ -27,14 +27,14 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(super) fn spawn(command: Command, events: SyncSender<Event>) -> io::Result<Self> {
+    pub(super) fn spawn(command: Command, _is_detached: bool, events: SyncSender<Event>) -> io::Result<Self> {
         let mut job = CommandWrap::from(command).wrap(JobObject).wrap(KillOnDrop).spawn()?;
         let stop = Cancel::default();
         let tree = Self { stop: stop.clone() };
         report_exit(events, move || {
             loop {
-                // The child itself: waiting on the job would wait for every grandchild too.
-                if let Some(status) = job.inner_mut().try_wait()? {
+                // The child itself, beneath both wrappers: the job would wait for every grandchild too.
+                if let Some(status) = job.inner_mut().inner_mut().try_wait()? {
                     let _ = job.start_kill();
                     return Ok(status);
                 }

@@ -1,21 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type Call, Workflow } from "pi-countersign";
-import { expect, onTestFinished, test } from "vitest";
-
-/** A git repository with one commit, which holds a passing test. */
-function repository(): string {
-  const cwd = mkdtempSync(join(tmpdir(), "example-"));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
-  const git = (...args: string[]) => execFileSync("git", args, { cwd, stdio: "pipe" });
-  writeFileSync(join(cwd, "add.test.cjs"), 'require("node:assert").equal(2 + 3, 5);');
-  git("init");
-  git("add", ".");
-  git("-c", "user.name=Example", "-c", "user.email=example@example.invalid", "commit", "-m", "Add two numbers");
-  return cwd;
-}
+import { expect, test } from "vitest";
+import { repository } from "./repository.mjs";
 
 test("a wave closes once a second session has signed its design and its code", { timeout: 60_000 }, async () => {
   const workflow = new Workflow({ cwd: repository(), engine: "builtin" });

@@ -6,18 +6,29 @@ use std::sync::Arc;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
-use super::{bootstrap::inject, convert, task};
+use super::bootstrap::{inject, inject_shared};
+use super::convert;
+use super::results::Wording;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
-use crate::context::Context;
-use crate::failure;
-use crate::process::Cancel;
-use crate::settings::{Settings, Sources};
-use crate::workflow::Workflow;
+use crate::model::failure;
+use crate::model::settings::Settings;
+use crate::model::text;
+use crate::process::{Cancel, Context};
+use crate::render;
+use crate::usecases::Workflow;
+use crate::usecases::settings::{self, Sources};
 
 /// @internal
 #[napi(catch_unwind)]
 pub fn printable(text: String) -> String {
-    crate::text::printable(&text)
+    text::printable(&text)
+}
+
+/// The folders whose settings file would apply to a session in `cwd`.
+/// @internal
+#[napi(catch_unwind)]
+pub fn project_settings_dirs(cwd: String) -> Vec<String> {
+    settings::project_dirs(Path::new(&cwd)).iter().map(|dir| dir.to_string_lossy().into_owned()).collect()
 }
 
 /// @internal
@@ -25,7 +36,8 @@ pub fn printable(text: String) -> String {
 pub struct SessionOptions {
     pub cwd: String,
     pub agent_dir: String,
-    pub is_project_trusted: bool,
+    /// Those of `projectSettingsDirs` that the user trusts.
+    pub trusted_dirs: Vec<String>,
     pub bootstrap_flag: Option<String>,
     pub system_prompt: String,
     pub skill_file: String,
@@ -38,29 +50,29 @@ pub struct Session {
     cwd: PathBuf,
     settings: Settings,
     problems: Vec<String>,
+    trusted_dirs: Vec<PathBuf>,
     skill: Option<Skill>,
     lifecycle: Lifecycle,
     workflow: Arc<Workflow>,
+    watched: Arc<watch::Watched>,
 }
 
 /// Throws, or rejects the promise, with the failure's message.
-fn or_reject<T>(result: failure::Result<T>) -> Result<T> {
-    result.map_err(|failure| Error::from_reason(crate::text::printable(&failure.message)))
+fn or_reject<T>(result: failure::Result<T>, word: Wording) -> Result<T> {
+    result.map_err(|failure| Error::from_reason(text::printable(&word(&failure))))
 }
 
 impl Session {
     fn context(&self, env: &Env) -> Result<Context> {
         let (cwd, settings) = (self.cwd.clone(), self.settings.clone());
-        Ok(Context { cwd, env: convert::environment(env, None)?, settings, cancel: Cancel::default(), progress: None })
-    }
-
-    fn ask<'env, T: ToNapiValue + Send + 'static>(
-        &self,
-        env: &'env Env,
-        question: impl FnOnce(&Workflow, &Context) -> failure::Result<T> + Send + 'static,
-    ) -> Result<Object<'env>> {
-        let (workflow, context) = (self.workflow.clone(), self.context(env)?);
-        task::spawn_fallible(env, None, move |_| or_reject(question(&workflow, &context)))
+        Ok(Context {
+            cwd,
+            env: convert::environment(env, None)?,
+            settings,
+            shell: Default::default(),
+            cancel: Cancel::default(),
+            progress: None,
+        })
     }
 }
 
@@ -69,21 +81,32 @@ impl Session {
     #[napi(constructor, catch_unwind)]
     pub fn new(env: &Env, options: SessionOptions) -> Result<Self> {
         let (cwd, env) = (PathBuf::from(options.cwd), convert::environment(env, None)?);
-        let (settings, mut problems) = Settings::load(&Sources {
+        let trusted_dirs: Vec<PathBuf> = options.trusted_dirs.into_iter().map(PathBuf::from).collect();
+        let (settings, problems) = settings::load(&Sources {
             agent_dir: Path::new(&options.agent_dir),
-            project: options.is_project_trusted.then_some(&cwd),
+            project: &trusted_dirs,
             env: &env,
             flag: options.bootstrap_flag.as_deref(),
         });
+        let mut problems: Vec<String> = problems.iter().map(render::settings_problem).collect();
         let skill = Skill::read(Path::new(&options.skill_file)).map_err(|error| problems.push(error.to_string())).ok();
         let lifecycle = Lifecycle::new(settings.bootstrap, is_delegated(&options.system_prompt, &env));
-        Ok(Self { cwd, settings, problems, skill, lifecycle, workflow: Arc::default() })
+        Ok(Self {
+            cwd,
+            settings,
+            problems,
+            trusted_dirs,
+            watched: Arc::default(),
+            skill,
+            lifecycle,
+            workflow: Arc::new(Workflow::new(render::dossier::pages)),
+        })
     }
 
     /// What is wrong with the settings or the bootstrap skill.
     #[napi(getter, catch_unwind)]
     pub fn problems(&self) -> Vec<String> {
-        self.problems.iter().map(|problem| crate::text::printable(problem)).collect()
+        self.problems.iter().map(|problem| text::printable(problem)).collect()
     }
 
     #[napi(getter, catch_unwind)]
@@ -92,14 +115,18 @@ impl Session {
     }
 
     #[napi(catch_unwind)]
-    pub fn arm(&mut self, armed: bool) {
-        self.lifecycle.armed = armed;
+    pub fn arm(&mut self) {
+        self.lifecycle.arm();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn settle(&mut self) {
+        self.lifecycle.settle();
     }
 
     #[napi(catch_unwind)]
     pub fn switch_bootstrap(&mut self, on: bool) {
-        self.lifecycle.switch = Some(on);
-        self.lifecycle.armed |= on;
+        self.lifecycle.switch(on);
     }
 
     /// The messages with the bootstrap, or null to leave them alone.
@@ -110,19 +137,24 @@ impl Session {
         ts_return_type = "Array<Message | BootstrapMessage> | null"
     )]
     pub fn inject<'env>(
-        &self,
+        &mut self,
+        env: &Env,
         with_system: bool,
         messages: Object<'env>,
         tools: Vec<String>,
     ) -> Result<Option<Object<'env>>> {
         let hook = if with_system { Hook::ContextWithSystem } else { Hook::Context };
-        match self.skill.as_ref().filter(|_| self.lifecycle.injects_in(hook)) {
-            Some(skill) => inject(messages, skill.bootstrap(&tools)),
-            None => Ok(None),
+        let Some(skill) = self.skill.as_ref().filter(|_| self.lifecycle.injects_in(hook)) else { return Ok(None) };
+        let text = skill.bootstrap(self.lifecycle.send(tools));
+        match hook {
+            Hook::ContextWithSystem => inject_shared(env, messages, text),
+            Hook::Context => inject(messages, text),
         }
     }
 }
 
 // napi must have seen `Session` before it meets more of its methods.
+pub mod reviewer;
 pub mod tools;
 pub mod views;
+pub mod watch;

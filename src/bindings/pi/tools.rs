@@ -1,32 +1,39 @@
-//! A session's tools: the six of our own, and the guard on its shell.
+//! A session's tools: the seven of our own, and the guard on its shell.
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Value, json};
 
+use super::reviewer::StartedReview;
 use super::{Session, or_reject};
 use crate::bindings::convert;
-use crate::bindings::results::{CallResult, call_result};
+use crate::bindings::results::{CallResult, Wording, call_result, worded_result};
 use crate::bindings::task::{self, Listener};
-use crate::bindings::workflow::Actor;
-use crate::call::{Arguments, Outcome};
-use crate::context::Context;
-use crate::failure;
-use crate::report::reply;
-use crate::roles::{self, Role};
-use crate::workflow::{Launch, Workflow};
+use crate::bindings::workflow::{Actor, Submission};
+use crate::model::actor::{self, Caller};
+use crate::model::answer::Answer;
+use crate::model::call::Arguments;
+use crate::model::failure;
+use crate::model::roles::{REQUEST_REVIEW, Role, SUBMIT};
+use crate::model::rules::whitelist;
+use crate::process::{Context, Shell};
+use crate::render::answer::{outcome, outcome_for_person};
+use crate::render::{self, reply, tools};
+use crate::usecases::request_review::{Assignment, request_review};
+use crate::usecases::submit::{self, Progress};
+use crate::usecases::{self, Workspace};
 
 /// @internal
 #[napi(catch_unwind, ts_return_type = "Array<{ name: string; description: string; parameters: object }>")]
 pub fn tool_specs() -> Value {
-    json!(roles::tools())
+    json!(tools::all())
 }
 
 /// Throws the whitelist's refusal, which says more than the schema's would.
 /// @internal
 #[napi(catch_unwind)]
 pub fn check_action(tool: String, action: String) -> Result<()> {
-    or_reject(Role::of_tool(&tool).map_or(Ok(()), |role| role.allow(&action).map(drop)))
+    or_reject(Role::of_tool(&tool).map_or(Ok(()), |role| whitelist::allow(role, &action).map(drop)), render::failure)
 }
 
 /// @internal
@@ -39,25 +46,29 @@ pub struct ToolParameters {
     pub commit_hash: Option<String>,
 }
 
+/// How Pi runs the agent's own commands.
 /// @internal
 #[napi(object, object_to_js = false)]
-pub struct PiLaunch {
-    pub program: String,
-    pub script: Option<String>,
-    pub extension: String,
-    pub argv: Vec<String>,
-    pub model: Option<String>,
-    pub thinking: Option<String>,
+pub struct AgentShell {
+    pub program: Option<String>,
+    pub prefix: Option<String>,
+    pub bin_dir: String,
+}
+
+impl From<AgentShell> for Shell {
+    fn from(shell: AgentShell) -> Self {
+        Self { program: shell.program.map(Into::into), prefix: shell.prefix, bin_dir: Some(shell.bin_dir.into()) }
+    }
 }
 
 /// @internal
 #[napi(object, object_to_js = false)]
 pub struct ToolCall<'env> {
-    pub parameters: ToolParameters,
     #[napi(ts_type = "AbortSignal")]
     pub signal: Object<'env>,
     #[napi(ts_type = "(text: string) => void")]
     pub on_progress: Listener,
+    pub shell: Option<AgentShell>,
 }
 
 /// @internal
@@ -67,56 +78,134 @@ pub struct ToolReply {
     pub details: CallResult,
 }
 
+/// Who asks for a review, and so how the reply is worded.
+#[derive(Clone, Copy)]
+pub(super) enum Asker {
+    RequestReviewTool,
+    SubmitTool,
+    Person,
+}
+
+impl Asker {
+    pub(super) fn reply(self, unit_id: Option<String>, result: failure::Result<Answer>) -> ToolReply {
+        let (tool, action) = match self {
+            Self::RequestReviewTool => (REQUEST_REVIEW, "request-review"),
+            Self::SubmitTool | Self::Person => (SUBMIT, "submit"),
+        };
+        let (result, word): (_, Wording) = match self {
+            Self::Person => (result.map(outcome_for_person), render::person::not_signed),
+            _ => (result.map(outcome), render::failure),
+        };
+        ToolReply { blocks: reply::blocks(tool, "", &result), details: worded_result(action, unit_id, result, word) }
+    }
+}
+
+/// A call that may need a reviewer is either answered, or waits for one.
+enum Prepared {
+    Answered(Answer),
+    Assigned(Assignment),
+}
+
 impl Session {
-    fn tool<'env>(
+    fn tool_context(&self, env: &Env, on_progress: Listener, shell: Option<AgentShell>) -> Result<Context> {
+        let shell = shell.map(Shell::from).unwrap_or_default();
+        Ok(Context { progress: task::progress(Some(on_progress)), shell, ..self.context(env)? })
+    }
+
+    fn prepare_review<'env>(
         &self,
         env: &'env Env,
-        tool: &'static str,
+        asker: Asker,
+        unit_id: Option<String>,
         call: ToolCall<'env>,
-        work: impl FnOnce(&Workflow, &Context, &Arguments) -> failure::Result<Outcome> + Send + 'static,
+        prepare: impl FnOnce(&Workspace) -> failure::Result<Prepared> + Send + 'static,
     ) -> Result<Object<'env>> {
-        let ToolParameters { action, unit_id, input, input_file, commit_hash } = call.parameters;
-        let arguments = Arguments { action: action.unwrap_or_default(), unit_id, input, input_file, commit_hash };
-        let (workflow, progress) = (self.workflow.clone(), task::progress(Some(call.on_progress)));
-        let context = Context { progress, ..self.context(env)? };
-        task::spawn(env, Some(call.signal), move |cancel| {
-            let result = work(&workflow, &Context { cancel, ..context }, &arguments);
-            let blocks = reply::blocks(tool, &arguments.action, &result);
-            let action = if tool == roles::REQUEST_REVIEW { "request-review" } else { &arguments.action };
-            ToolReply { blocks, details: call_result(action, arguments.unit_id.clone(), result) }
+        let workflow = self.workflow.clone();
+        let context = self.tool_context(env, call.on_progress, call.shell)?;
+        task::spawn::<Either<ToolReply, StartedReview>>(env, Some(call.signal), move |cancel| {
+            let context = Context { cancel, ..context };
+            let prepared =
+                workflow.open(&context).and_then(|workspace| Ok((prepare(&workspace)?, workspace.repo.root)));
+            match prepared {
+                Ok((Prepared::Assigned(assignment), root)) => {
+                    let root = root.to_string_lossy().into_owned();
+                    Either::B(StartedReview::new(workflow, context, asker, root, assignment))
+                }
+                Ok((Prepared::Answered(answer), _)) => Either::A(asker.reply(unit_id, Ok(answer))),
+                Err(failure) => Either::A(asker.reply(unit_id, Err(failure))),
+            }
         })
     }
 }
 
 #[napi]
 impl Session {
+    /// `turn` counts the calling model's answers.
     #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
     pub fn call_tool<'env>(
         &self,
         env: &'env Env,
         tool: String,
+        parameters: ToolParameters,
         call: ToolCall<'env>,
         actor: Actor,
+        turn: u32,
     ) -> Result<Object<'env>> {
         let role = Role::of_tool(&tool).ok_or_else(|| convert::invalid(format!("{tool} is no role's tool.")))?;
-        let actor = actor.try_into()?;
-        self.tool(env, role.row().tool, call, move |workflow, context, arguments| {
-            workflow.run(context, &actor, role, arguments)
+        let actor = actor::Actor { turn: Some(turn), ..actor.try_into()? };
+        let ToolParameters { action, unit_id, input, input_file, commit_hash } = parameters;
+        let arguments = Arguments { action: action.unwrap_or_default(), unit_id, input, input_file, commit_hash };
+        let workflow = self.workflow.clone();
+        let context = self.tool_context(env, call.on_progress, call.shell)?;
+        task::spawn(env, Some(call.signal), move |cancel| {
+            let result = usecases::run(&workflow, &Context { cancel, ..context }, &actor, role, &arguments);
+            let result = result.map(outcome);
+            let blocks = reply::blocks(&tool, &arguments.action, &result);
+            ToolReply { blocks, details: call_result(&arguments.action, arguments.unit_id, result) }
         })
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
-    pub fn request_review<'env>(&self, env: &'env Env, call: ToolCall<'env>, pi: PiLaunch) -> Result<Object<'env>> {
-        let PiLaunch { program, script, extension, argv, model, thinking } = pi;
-        let started_in = std::env::current_dir().unwrap_or_default();
-        let launch = Launch { program: program.into(), script, extension, argv, started_in, model, thinking };
-        self.tool(env, roles::REQUEST_REVIEW, call, move |workflow, context, arguments| {
-            workflow.request_review(context, arguments.unit_id.clone(), &launch)
+    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply | StartedReview>")]
+    pub fn request_review<'env>(
+        &self,
+        env: &'env Env,
+        unit_id: Option<String>,
+        call: ToolCall<'env>,
+    ) -> Result<Object<'env>> {
+        self.prepare_review(env, Asker::RequestReviewTool, unit_id.clone(), call, move |workspace| {
+            request_review(workspace, unit_id).map(Prepared::Assigned)
+        })
+    }
+
+    /// `prompts` are the user's latest, oldest first. With no actor it is a person who submits.
+    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply | StartedReview>")]
+    pub fn submit<'env>(
+        &self,
+        env: &'env Env,
+        submission: Submission,
+        call: ToolCall<'env>,
+        prompts: Vec<String>,
+        actor: Option<Actor>,
+    ) -> Result<Object<'env>> {
+        let actor = actor.map(actor::Actor::try_from).transpose()?;
+        let arguments = submit::Arguments::from(submission);
+        let asker = if actor.is_some() { Asker::SubmitTool } else { Asker::Person };
+        self.prepare_review(env, asker, arguments.unit_id.clone(), call, move |workspace| {
+            let caller = actor.as_ref().map_or(Caller::Person, Caller::Agent);
+            match submit::submit(workspace, caller, &arguments)? {
+                Progress::Done(answer) => Ok(Prepared::Answered(answer)),
+                Progress::NeedsReview { answer, unit_id, locks } => {
+                    submit::assign_review(workspace, &unit_id, answer, locks, &prompts).map(Prepared::Assigned)
+                }
+            }
         })
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
     pub fn shell_prefix<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        self.ask(env, |workflow, context| workflow.shell_prefix(context))
+        let (workflow, context) = (self.workflow.clone(), self.context(env)?);
+        task::spawn_fallible(env, None, move |_| {
+            or_reject(usecases::shell_prefix(&workflow, &context), render::failure)
+        })
     }
 }

@@ -3,11 +3,51 @@
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
-use super::Session;
+use super::{Session, or_reject};
+use crate::bindings::results::Wording;
+use crate::bindings::task;
 use crate::bindings::workflow::decision;
-use crate::ledger::State;
-use crate::report::{board, doctor};
-use crate::settings::BootstrapMode;
+use crate::model::failure;
+use crate::model::ids::UnitId;
+use crate::model::settings::BootstrapMode;
+use crate::model::text::printable;
+use crate::process::Context;
+use crate::render::view::{Mark, View};
+use crate::render::{self, doctor};
+use crate::usecases::{self, Workspace, board, decide, names, settings, show};
+
+/// @internal
+#[napi(object, object_from_js = false)]
+pub struct ReportRow {
+    /// Indentation, with any mark or label. A wrapped row hangs from its end.
+    pub lead: String,
+    pub text: String,
+    #[napi(ts_type = "'text' | 'accent' | 'success' | 'warning' | 'error' | 'muted' | 'added' | 'removed'")]
+    pub tone: &'static str,
+}
+
+/// @internal
+#[napi(object, object_from_js = false)]
+pub struct Report {
+    pub rows: Vec<ReportRow>,
+    /// The same, for where there is no terminal.
+    pub text: String,
+}
+
+impl From<View> for Report {
+    fn from(view: View) -> Self {
+        let text = view.to_text();
+        let rows = view.rows.into_iter().map(|row| ReportRow { lead: row.lead, text: row.text, tone: row.tone.into() });
+        Self { rows: rows.collect(), text }
+    }
+}
+
+/// @internal
+#[napi(object, object_from_js = false)]
+pub struct Dialog {
+    pub title: String,
+    pub facts: String,
+}
 
 /// @internal
 #[napi(object, object_from_js = false)]
@@ -26,74 +66,138 @@ pub struct HostFacts {
 }
 
 impl Session {
-    fn view<'env, T: ToNapiValue + Send + 'static>(
+    pub(super) fn view<'env, T: ToNapiValue + Send + 'static>(
         &self,
         env: &'env Env,
-        view: impl FnOnce(&State, u32) -> T + Send + 'static,
+        view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
-        self.ask(env, |workflow, context| {
-            workflow.locate(context)?.1.read(&context.cancel, |state| view(state, context.settings.max_review_rounds))
+        self.view_until(env, None, render::person::failure, view)
+    }
+
+    pub(super) fn view_until<'env, T: ToNapiValue + Send + 'static>(
+        &self,
+        env: &'env Env,
+        signal: Option<Object>,
+        word: Wording,
+        view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
+    ) -> Result<Object<'env>> {
+        let (workflow, context) = (self.workflow.clone(), self.context(env)?);
+        task::spawn_fallible(env, signal, move |cancel| {
+            let context = Context { cancel, ..context };
+            or_reject(workflow.open(&context).and_then(|workspace| view(&workspace)), word)
         })
     }
 }
 
 #[napi]
 impl Session {
-    #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
-    pub fn footer<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        self.view(env, board::footer)
+    /// The id that a short name stands for.
+    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    pub fn find_unit<'env>(&self, env: &'env Env, name: String) -> Result<Object<'env>> {
+        self.view(env, move |workspace| Ok(names::find_unit(workspace, &name)?.to_string()))
+    }
+
+    /// A unit's change or, with no name, the current branch's.
+    #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
+    pub fn diff<'env>(&self, env: &'env Env, name: Option<String>) -> Result<Object<'env>> {
+        self.view(env, move |workspace| {
+            Ok(Report::from(render::diff::view(&show::change(workspace, name.as_deref())?)))
+        })
+    }
+
+    /// The summary for a person's submit, or a report of why there is nothing to submit.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "base: string | undefined, own: string | undefined, signal: AbortSignal",
+        ts_return_type = "Promise<string | Report>"
+    )]
+    pub fn summarize<'env>(
+        &self,
+        env: &'env Env,
+        base: Option<String>,
+        own: Option<String>,
+        signal: Object,
+    ) -> Result<Object<'env>> {
+        self.view_until(env, Some(signal), render::person::not_signed, move |workspace| {
+            let summary = render::review::summary(&show::submittable(workspace, base.as_deref())?, own.as_deref());
+            Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
+        })
+    }
+
+    /// Where a person's submit has left its unit.
+    #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
+    pub fn verdict<'env>(&self, env: &'env Env, unit_id: String, warning: Option<String>) -> Result<Object<'env>> {
+        self.view(env, move |workspace| {
+            let mut view = render::review::verdict(&board::position(workspace, &UnitId::new(unit_id))?);
+            if let Some(warning) = warning {
+                view.marked(0, Mark::Attention, &warning);
+            }
+            Ok(Report::from(view))
+        })
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<Array<UnitChoice>>")]
     pub fn units<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        self.view(env, |state, _| {
-            let choices = state.units().rev().map(|unit| UnitChoice {
-                id: crate::text::printable(&unit.id),
-                status: unit.status().to_string(),
-                is_open: unit.is_open(),
-            });
-            choices.collect::<Vec<_>>()
+        self.view(env, |workspace| {
+            workspace.read_state(|state| {
+                let choices = state.units().rev().map(|unit| UnitChoice {
+                    id: printable(unit.id.as_str()),
+                    status: unit.status().to_string(),
+                    is_open: unit.is_open(),
+                });
+                Ok(choices.collect::<Vec<_>>())
+            })
         })
     }
 
     /// The unit tree, or one unit's log.
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn board<'env>(&self, env: &'env Env, unit_id: Option<String>) -> Result<Object<'env>> {
-        self.ask(env, move |workflow, context| board::show(context, &workflow.locate(context)?.1, unit_id.as_deref()))
+        self.view(env, move |workspace| match unit_id {
+            Some(id) => Ok(render::board::log(&board::log(workspace, &UnitId::new(id))?).into()),
+            None => Ok(Report::from(render::board::board(&board::board(workspace)?))),
+        })
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn doctor<'env>(&self, env: &'env Env, facts: HostFacts) -> Result<Object<'env>> {
         let HostFacts { pi_version, tools, skill_listing } = facts;
         let bootstrap_mode = self.lifecycle.mode();
         let bootstrap = self.skill.as_ref().filter(|_| bootstrap_mode != BootstrapMode::Off);
+        let untrusted = settings::project_dirs(&self.cwd).into_iter().filter(|dir| !self.trusted_dirs.contains(dir));
         let host = doctor::Host {
             pi_version,
             bootstrap_mode,
             bootstrap_bytes: bootstrap.map_or(0, |skill| skill.bootstrap(&tools).len()),
             skill_bytes: skill_listing.len(),
             problems: self.problems.clone(),
+            ignored_files: untrusted.map(|dir| settings::project_file(&dir)).collect(),
             tools,
         };
-        self.ask(env, |workflow, context| {
-            workflow.locate(context).map(|(repo, ledger)| doctor::report(context, &repo, &ledger, host))
-        })
+        self.view(env, |workspace| Ok(Report::from(doctor::report(usecases::doctor::checkup(workspace), host))))
     }
 
     /// The question that a person confirms before `decide`.
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    #[napi(catch_unwind, ts_return_type = "Promise<Dialog>")]
     pub fn propose<'env>(&self, env: &'env Env, name: String, unit_id: String) -> Result<Object<'env>> {
         let decision = decision(&name)?;
-        self.ask(env, move |workflow, context| workflow.propose(context, decision, &unit_id))
+        self.view(env, move |workspace| {
+            let dialog = render::question::dialog(&decide::propose(workspace, decision, &UnitId::new(unit_id))?);
+            Ok(Dialog { title: dialog.title, facts: dialog.facts })
+        })
     }
 
     /// Records the decision and gives the unit tree as it then stands.
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn decide<'env>(&self, env: &'env Env, name: String, unit_id: String, comment: String) -> Result<Object<'env>> {
         let decision = decision(&name)?;
-        self.ask(env, move |workflow, context| {
-            workflow.decide(context, decision, &unit_id, &comment)?;
-            board::show(context, &workflow.locate(context)?.1, None)
+        self.view(env, move |workspace| {
+            let answer = decide::decide(workspace, decision, &UnitId::new(unit_id), &comment, None)?;
+            let mut view = render::board::board(&board::board(workspace)?);
+            for warning in &answer.warnings {
+                view.marked(0, Mark::Attention, &render::warning(warning));
+            }
+            Ok(Report::from(view))
         })
     }
 }

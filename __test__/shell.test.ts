@@ -1,0 +1,25 @@
+// What a real Pi tells us of the shell in which it runs the agent's commands.
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { startPi } from "../scripts/support/pi.mts";
+import { createProject, PACKAGE_DIR } from "../scripts/support/project.mts";
+
+const PROBE = `
+import { agentShell } from ${JSON.stringify(join(PACKAGE_DIR, "extension/shell.ts"))};
+export default (pi) =>
+  pi.registerCommand("shell", { handler: async (_, ctx) => ctx.ui.notify(JSON.stringify(agentShell(pi))) });
+`;
+
+test.each([
+  ["--approve", { program: "/bin/sh", prefix: "project" }],
+  ["--no-approve", { program: expect.stringMatching(/bash/), prefix: "user" }],
+])("a project's shell settings count only if it is trusted (%s)", async (flag, expected) => {
+  const project = createProject();
+  onTestFinished(() => project[Symbol.dispose]());
+  const settings = JSON.stringify({ shellPath: "/bin/sh", shellCommandPrefix: "project" });
+  project.write({ "probe.ts": PROBE, ".pi/settings.json": settings });
+  const extension = join(project.cwd, "probe.ts");
+  await using pi = await startPi(project, { extension, args: [flag], settings: { shellCommandPrefix: "user" } });
+  const { notices } = await pi.prompt("/shell");
+  expect(JSON.parse(notices)).toEqual({ ...expected, binDir: join(project.agentDir, "bin") });
+});

@@ -1,0 +1,77 @@
+// `/countersign review [base] [-- summary]`: a person's submit. Loaded only when it is run.
+import { DynamicBorder, type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { matchesKey, truncateToWidth } from "@earendil-works/pi-tui";
+import type { Report, ToolCall } from "../index.js";
+import { COMMAND, type Host, say } from "./host.ts";
+import { plain } from "./render.ts";
+import { finishReview } from "./review.ts";
+import { agentShell } from "./shell.ts";
+
+interface Progress {
+  signal: AbortSignal;
+  step(name: string): void;
+  /** The time taken, then the latest lines of output. */
+  update(text: string): void;
+}
+
+async function review(host: Host, ctx: ExtensionContext, args: string, progress: Progress): Promise<Report> {
+  const [, before = args, own] = /^(.*?)(?<!\S)--\s+(.+)$/s.exec(args) ?? [];
+  const base = before.trim() || undefined;
+  if (base && /^-|\s/.test(base)) throw new Error(`Write /${COMMAND} review [base] [-- what the change is for].`);
+  const session = host.session(ctx);
+  const signal = AbortSignal.any([host.lifetime.signal, progress.signal]);
+  const summary = await session.summarize(base, own, signal);
+  if (typeof summary !== "string") return summary;
+
+  const call: ToolCall = { shell: agentShell(host.pi), signal, onProgress: progress.update };
+  progress.step("Running the checks");
+  const prepared = await session.submit({ summary, base }, call, []);
+  if (!("blocks" in prepared)) progress.step("Reviewing");
+  const { blocks, details } = await finishReview(host, ctx, call, prepared);
+  if (!details.ok) throw new Error(details.error);
+  // Work that is exempt, or signed already, moves no unit.
+  if (!details.unitId || !details.status) return plain(host.addon.printable(blocks.join("\n")));
+  return session.verdict(details.unitId, details.warning);
+}
+
+/** Shows the work's progress in place of the editor. Escape stops it, and waits until it has stopped. */
+async function inTerminal(ctx: ExtensionContext, work: (progress: Progress) => Promise<Report>): Promise<Report> {
+  const stopper = new AbortController();
+  const outcome = await ctx.ui.custom<Report | Error>((tui, theme, _keys, done) => {
+    let [step, text] = ["Reading the change", ""];
+    const border = new DynamicBorder((line) => theme.fg("border", line));
+    const show = (nextStep: string, nextText: string): void => {
+      [step, text] = [nextStep, nextText];
+      tui.requestRender();
+    };
+    work({ signal: stopper.signal, step: (name) => show(name, ""), update: (latest) => show(step, latest) }).then(
+      done,
+      done,
+    );
+    return {
+      invalidate() {},
+      handleInput(data) {
+        if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) stopper.abort();
+      },
+      render(width) {
+        const [elapsed = "", ...last] = text.split("\n");
+        const hint = [elapsed, "esc stops it"].filter(Boolean).join(" · ");
+        const head = stopper.signal.aborted
+          ? "Stopping…"
+          : `${theme.fg("accent", `${step}…`)} ${theme.fg("muted", hint)}`;
+        const lines = [head, ...last.map((line) => theme.fg("toolOutput", `  ${line}`))];
+        const rule = border.render(width);
+        return [...rule, ...lines.map((line) => truncateToWidth(` ${line}`, width, "…")), ...rule];
+      },
+    };
+  });
+  if (!(outcome instanceof Error)) return outcome;
+  if (stopper.signal.aborted) return plain(`Stopped. /${COMMAND} review carries on from here.`);
+  throw outcome;
+}
+
+export function reviewBranch(host: Host, ctx: ExtensionContext, args: string): Promise<Report> {
+  const work = (progress: Progress): Promise<Report> => review(host, ctx, args, progress);
+  if (ctx.mode === "tui") return inTerminal(ctx, work);
+  return work({ signal: host.lifetime.signal, step: (name) => say(ctx, `${name}…`), update() {} });
+}

@@ -1,0 +1,45 @@
+// Carries one tool call to the addon, with what Pi knows about the caller.
+import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { Submission, ToolCall, ToolParameters, ToolReply } from "../index.js";
+import { actorOf, actorWithHistory, promptsOf, turnOf } from "./actor.ts";
+import type { Host } from "./host.ts";
+import { agentShell } from "./shell.ts";
+
+async function dispatch(
+  host: Host,
+  name: string,
+  args: unknown,
+  call: ToolCall,
+  ctx: ExtensionContext,
+): Promise<ToolReply> {
+  const session = host.session(ctx);
+  const parameters = args as ToolParameters;
+  switch (name) {
+    case "cw_submit": {
+      const { finishReview } = await import("./review.ts");
+      const prompts = session.isDelegated ? [] : promptsOf(ctx);
+      return finishReview(host, ctx, call, await session.submit(args as Submission, call, prompts, actorOf(ctx)));
+    }
+    case "cw_request_review": {
+      const { finishReview } = await import("./review.ts");
+      return finishReview(host, ctx, call, await session.requestReview(parameters.unitId, call));
+    }
+    // Only a reviewer's past matters, and gathering it reads whole session files.
+    case "cw_review":
+      return session.callTool(name, parameters, call, await actorWithHistory(host, ctx), turnOf(ctx));
+    default:
+      return session.callTool(name, parameters, call, actorOf(ctx), 0);
+  }
+}
+
+export function executor(host: Host, name: string): ToolDefinition["execute"] {
+  return async (_id, args, signal, onUpdate, ctx) => {
+    const call: ToolCall = {
+      shell: agentShell(host.pi),
+      signal: AbortSignal.any([host.lifetime.signal, ...(signal ? [signal] : [])]),
+      onProgress: (text) => onUpdate?.({ content: [{ type: "text", text }], details: undefined }),
+    };
+    const { blocks, details } = await dispatch(host, name, args, call, ctx);
+    return { content: blocks.map((text) => ({ type: "text", text })), details, isError: !details.ok };
+  };
+}

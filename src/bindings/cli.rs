@@ -1,0 +1,218 @@
+//! The commands of `countersign`, which `/countersign` also offers in Pi.
+
+use std::path::Path;
+
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde_json::{Value, json};
+
+use super::pi::views::Report;
+use super::verify::{Unverified, Verified};
+use super::{convert, task};
+use crate::model::failure;
+use crate::model::ids::UnitId;
+use crate::model::text::printable;
+use crate::process::Context;
+use crate::render::team::{self, Misuse, plain};
+use crate::render::view::View;
+use crate::render::{self, summary};
+use crate::signoff::hook::{self, Program};
+use crate::usecases::settings::{self, Sources};
+use crate::usecases::{self, Workflow, Workspace, board, init, share, verify::verify};
+
+const DONE: u32 = 0;
+const NOT_SIGNED: u32 = 1;
+const CANNOT: u32 = 2;
+
+/// @internal
+#[napi(object, object_to_js = false)]
+pub struct CommandLine {
+    /// The command and its arguments.
+    pub words: Vec<String>,
+    pub base: Option<String>,
+    pub head: Option<String>,
+    /// The answer to a question. Without one, the question is asked.
+    pub yes: Option<bool>,
+    /// Why the line could not be parsed.
+    pub unparsed: Option<String>,
+    /// The standard input, for `hook run`.
+    pub input: Option<String>,
+    pub cwd: String,
+    pub agent_dir: String,
+    /// The folders whose settings file applies.
+    pub trusted_dirs: Vec<String>,
+    /// How the hook starts this command.
+    pub node: String,
+    pub cli: String,
+}
+
+/// @internal
+#[napi(object, object_from_js = false)]
+pub struct CommandResult {
+    pub exit_code: u32,
+    pub report: Report,
+    /// Whether the report says why the command could not do its work.
+    pub is_error: bool,
+    /// What `--json` prints.
+    pub json: Value,
+    /// To be asked about the report. The command is then run again, with `yes`.
+    pub question: Option<&'static str>,
+    /// What is wrong with the settings.
+    pub warnings: Vec<String>,
+}
+
+impl CommandResult {
+    fn new(exit_code: u32, view: View, mut json: Value) -> Self {
+        let report = Report::from(view);
+        if let Some(fields) = json.as_object_mut() {
+            fields.entry("ok").or_insert((exit_code == DONE).into());
+            fields.entry("text").or_insert(report.text.clone().into());
+        }
+        Self { exit_code, report, is_error: false, json, question: None, warnings: Vec::new() }
+    }
+
+    fn done(view: View, json: Value) -> Self {
+        Self::new(DONE, view, json)
+    }
+
+    fn judged(is_signed: bool, view: View, json: Value) -> Self {
+        Self::new(if is_signed { DONE } else { NOT_SIGNED }, view, json)
+    }
+
+    fn error(message: &str, json: Value) -> Self {
+        Self { is_error: true, ..Self::new(CANNOT, plain(message), json) }
+    }
+
+    fn misuse(misuse: &Misuse) -> Self {
+        let error = team::misuse(misuse);
+        Self::error(&error, json!({ "code": "bad_input", "error": error }))
+    }
+}
+
+/// An option that the command would ignore.
+fn option_not_taken(line: &CommandLine, command: &str) -> Option<&'static str> {
+    let options: [(&str, bool, &[&str]); 3] = [
+        ("--base", line.base.is_some(), &["verify", "summary", "export", "prune", "hook run"]),
+        ("--head", line.head.is_some(), &["verify", "summary"]),
+        ("--yes", line.yes.is_some(), &["init"]),
+    ];
+    let not_taken = options.into_iter().find(|(_, is_given, takers)| *is_given && !takers.contains(&command));
+    not_taken.map(|(option, ..)| option)
+}
+
+fn run(workspace: &Workspace, line: &CommandLine) -> failure::Result<CommandResult> {
+    let (base, head) = (line.base.as_deref(), line.head.as_deref());
+    let words: Vec<&str> = line.words.iter().map(String::as_str).collect();
+    Ok(match words[..] {
+        ["verify"] => {
+            let it = verify(workspace, base, head)?;
+            CommandResult::judged(it.is_signed(), render::verify::report(&it), json!(Verified::from(&it)))
+        }
+        ["summary"] => {
+            let it = verify(workspace, base, head)?;
+            CommandResult::done(plain(&summary::markdown(&it)), json!(Verified::from(&it)))
+        }
+        ["status"] => {
+            let board = board::board(workspace)?;
+            let units = board.units.iter().map(|(depth, position)| {
+                let unit = &position.unit;
+                json!({ "unitId": unit.id, "status": unit.status(), "objective": unit.objective, "depth": depth })
+            });
+            CommandResult::done(render::board::board(&board), json!({ "units": units.collect::<Vec<_>>() }))
+        }
+        ["log", id] => {
+            let log = board::log(workspace, &UnitId::new(id))?;
+            let json = json!({ "unitId": log.unit.id, "status": log.unit.status() });
+            CommandResult::done(render::board::log(&log), json)
+        }
+        ["init"] => propose_or_write(workspace, line.yes)?,
+        ["export"] => {
+            let it = share::export(workspace, base)?;
+            let json = json!({ "written": it.written, "uncovered": it.verification.uncovered });
+            CommandResult::judged(it.verification.is_signed(), team::export(&it), json)
+        }
+        ["export", name] => {
+            let written = [share::export_unit(workspace, name)?];
+            CommandResult::done(team::written(&written), json!({ "written": written }))
+        }
+        ["prune"] => {
+            let it = share::prune(workspace, base)?;
+            CommandResult::done(team::pruned(&it), json!({ "removed": it.removed }))
+        }
+        ["hook", "install"] => {
+            let it = hook::install(&workspace.git(), &Program { node: line.node.clone(), cli: line.cli.clone() })?;
+            CommandResult::done(team::hook_installed(&it), json!({ "hook": it.hook.to_string_lossy() }))
+        }
+        ["hook", "remove"] => {
+            let removed = hook::remove(&workspace.git())?;
+            CommandResult::done(team::hook_removed(removed), json!({ "removed": removed }))
+        }
+        // Hook managers pass on git's arguments: the remote's name and its address.
+        ["hook", "run", ..] => {
+            let pushed = usecases::hook::verify_push(workspace, base, line.input.as_deref().unwrap_or_default())?;
+            let results: Vec<Verified> = pushed.iter().flat_map(|it| &it.verification).map(Verified::from).collect();
+            CommandResult::judged(results.iter().all(|it| it.ok), team::pushed(&pushed), json!({ "results": results }))
+        }
+        ["log"] => CommandResult::misuse(&Misuse::NeedsUnit),
+        ["hook"] => CommandResult::misuse(&Misuse::NeedsHookAction),
+        _ => CommandResult::misuse(&Misuse::UnknownCommand(words.join(" "))),
+    })
+}
+
+fn propose_or_write(workspace: &Workspace, yes: Option<bool>) -> failure::Result<CommandResult> {
+    let proposal = init::propose(workspace)?;
+    let json = json!({ "policy": proposal.text, "written": yes == Some(true) });
+    Ok(match yes {
+        None => CommandResult {
+            question: Some(team::CONFIRM_POLICY),
+            ..CommandResult::done(plain(&render::policy::proposal(&proposal)), json)
+        },
+        Some(false) => CommandResult::done(plain(team::NOT_CONFIRMED), json),
+        Some(true) => {
+            init::write(workspace, &proposal)?;
+            CommandResult::done(plain(&render::policy::written()), json)
+        }
+    })
+}
+
+fn answer(context: &Context, line: &CommandLine) -> CommandResult {
+    if let Some(problem) = &line.unparsed {
+        return CommandResult::misuse(&Misuse::Unparsed(problem.clone()));
+    }
+    let command = match &line.words[..] {
+        [] => return CommandResult::error(team::HELP, json!({ "code": "bad_input", "error": team::HELP })),
+        [first] if first == "help" => return CommandResult::done(plain(team::HELP), json!({})),
+        [first, action, ..] if first == "hook" => format!("{first} {action}"),
+        [first, ..] => first.clone(),
+    };
+    if let Some(option) = option_not_taken(line, &command) {
+        return CommandResult::misuse(&Misuse::NotTaken { command, option });
+    }
+    let workflow = Workflow::new(render::dossier::pages);
+    workflow.open(context).and_then(|workspace| run(&workspace, line)).unwrap_or_else(|failure| {
+        let unverified = Unverified::from(&failure);
+        match command.as_str() {
+            // A pull request or a job's page should say why there is no summary.
+            "summary" => CommandResult::new(CANNOT, plain(&unverified.markdown), json!(unverified)),
+            "verify" => CommandResult::error(&unverified.error, json!(unverified)),
+            _ => CommandResult::error(&unverified.error, json!({ "code": unverified.code, "error": unverified.error })),
+        }
+    })
+}
+
+/// @internal
+#[napi(catch_unwind, ts_return_type = "Promise<CommandResult>")]
+pub fn run_command<'env>(
+    env: &'env Env,
+    line: CommandLine,
+    #[napi(ts_arg_type = "AbortSignal")] signal: Option<Object>,
+) -> Result<Object<'env>> {
+    let context = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
+    task::spawn(env, signal, move |cancel| {
+        let project: &[_] = &line.trusted_dirs.iter().map(Into::into).collect::<Vec<_>>();
+        let sources = Sources { agent_dir: Path::new(&line.agent_dir), project, env: &context.env, flag: None };
+        let (settings, problems) = settings::load(&sources);
+        let warnings = problems.iter().map(|problem| printable(&render::settings_problem(problem))).collect();
+        CommandResult { warnings, ..answer(&Context { settings, cancel, ..context }, &line) }
+    })
+}

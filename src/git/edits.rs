@@ -1,0 +1,120 @@
+//! Changes as lists of files with their hashes, and the objects behind those hashes.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Git;
+use super::diff::Entry;
+use super::parse::{absent, escaped, records, unreadable};
+use crate::model::change::Change;
+use crate::model::edit::{Edit, FileVersion};
+use crate::model::failure::Result;
+use crate::model::ids::TreeId;
+
+fn exact_path(raw: &[u8]) -> String {
+    raw.split(|byte| *byte == b'\\').map(escaped).collect::<Vec<_>>().join("\\\\")
+}
+
+impl From<Entry> for Edit {
+    fn from(entry: Entry) -> Self {
+        Self { path: exact_path(&entry.path), old: entry.old, new: entry.new }
+    }
+}
+
+/// Takes the bytes before the next `end` off `rest`, and `end` with them.
+fn take_until<'a>(rest: &mut &'a [u8], end: u8) -> Option<&'a [u8]> {
+    let length = rest.iter().position(|byte| *byte == end)?;
+    let taken = &rest[..length];
+    *rest = &rest[length + 1..];
+    Some(taken)
+}
+
+/// Git repeats each pair of trees on a line, and follows it with an entry that starts with a colon for each file.
+fn parse_lists(mut rest: &[u8]) -> Option<Vec<Vec<Edit>>> {
+    let mut lists: Vec<Vec<Edit>> = Vec::new();
+    while !rest.is_empty() {
+        if !rest.starts_with(b":") {
+            take_until(&mut rest, b'\n')?;
+            lists.push(Vec::new());
+            continue;
+        }
+        let fields = take_until(&mut rest, 0)?;
+        let path = take_until(&mut rest, 0)?;
+        lists.last_mut()?.push(Entry::parse(fields, path)?.into());
+    }
+    Some(lists)
+}
+
+impl Git<'_> {
+    /// The files that differ between two commits or trees, sign-offs included.
+    pub fn edits(&self, from: &str, to: &str) -> Result<Vec<Edit>> {
+        let entries = self.differing_entries(&TreeId::new(from), &TreeId::new(to))?;
+        Ok(entries.into_iter().map(Edit::from).collect())
+    }
+
+    /// The edits of each change, from one run of git. All their trees must exist.
+    pub fn edits_of(&self, changes: &[&Change]) -> Result<Vec<Vec<Edit>>> {
+        let Some(first) = changes.first() else { return Ok(Vec::new()) };
+        let pairs: String = changes.iter().map(|change| format!("{} {}\n", change.base_tree, change.tree)).collect();
+        let private = self.private_dir(first.tree.as_str())?;
+        let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"];
+        let output = self.private_command(&private, &args)?.stdin(pairs).bytes()?;
+        let lists = parse_lists(&output).filter(|lists| lists.len() == changes.len());
+        lists.ok_or_else(|| unreadable("diff-tree", &output))
+    }
+
+    /// The versions of those files of a commit or tree that `is_wanted` picks by their paths.
+    pub fn versions(&self, tree: &str, is_wanted: impl Fn(&str) -> bool) -> Result<HashMap<String, FileVersion>> {
+        let listed = self.command(&["ls-tree", "-r", "-z", "--full-tree", tree])?.bytes()?;
+        let mut versions = HashMap::new();
+        for mut entry in records(&listed) {
+            let fields = escaped(take_until(&mut entry, b'\t').unwrap_or_default());
+            let [mode, _, id] = fields.split(' ').collect::<Vec<_>>()[..] else {
+                return Err(unreadable("ls-tree", entry));
+            };
+            let path = exact_path(entry);
+            if is_wanted(&path) {
+                versions.insert(path, FileVersion { mode: mode.into(), id: id.into() });
+            }
+        }
+        Ok(versions)
+    }
+
+    /// A tree for each list, in which each file is named by its place in the list. The files need not exist.
+    pub fn flat_trees(&self, lists: &[Vec<Option<&FileVersion>>]) -> Result<Vec<TreeId>> {
+        let mut listing = String::new();
+        for list in lists {
+            for (number, version) in list.iter().enumerate() {
+                let Some(version) = version else { continue };
+                let kind = if version.is_submodule() { "commit" } else { "blob" };
+                listing.push_str(&format!("{} {kind} {}\t{number:09}\n", version.mode, version.id));
+            }
+            listing.push('\n');
+        }
+        let any_version = lists.iter().flatten().flatten().next();
+        let private = self.private_dir(any_version.map_or("", |version| &version.id))?;
+        let output = self.private_command(&private, &["mktree", "--batch", "--missing"])?.stdin(listing).text()?;
+        let trees: Vec<TreeId> = output.lines().map(TreeId::new).collect();
+        if trees.len() == lists.len() { Ok(trees) } else { Err(unreadable("mktree", output.as_bytes())) }
+    }
+
+    /// Those of `ids` that the repository lacks.
+    pub fn missing<'i>(&self, ids: &[&'i str]) -> Result<HashSet<&'i str>> {
+        let objects = self.look_up(ids)?;
+        Ok(ids.iter().zip(objects).filter(|(_, object)| object.is_none()).map(|(id, _)| *id).collect())
+    }
+
+    /// The size in bytes of each blob. None of them is read.
+    pub fn blob_sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
+        let objects = self.look_up(ids)?.into_iter().zip(ids);
+        objects.map(|(object, id)| object.map(|object| object.bytes).ok_or_else(|| absent(id))).collect()
+    }
+
+    /// The content of each blob. Ask for their sizes first.
+    pub fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+        self.read_blobs(ids, |blob| {
+            let mut bytes = Vec::new();
+            blob.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! Carrying a change onto another base, to tell a harmless rewrite from an edit.
+
+use super::Git;
+use super::objects::private_commit;
+use super::parse::unreadable;
+use super::private::PrivateDir;
+use crate::model::change::{Change, Likeness};
+use crate::model::failure::Result;
+use crate::model::failure::change::ChangeFailure;
+use crate::model::ids::{CommitId, TreeId};
+
+/// Git's exit code for an option that it does not know.
+const USAGE: i32 = 129;
+
+enum Merge {
+    Clean(TreeId),
+    Conflict,
+    GitTooOld,
+}
+
+impl Merge {
+    fn tree(self) -> Option<TreeId> {
+        match self {
+            Self::Clean(tree) => Some(tree),
+            Self::Conflict | Self::GitTooOld => None,
+        }
+    }
+}
+
+impl Git<'_> {
+    pub fn compare(&self, signed: &Change, now: &Change) -> Result<Likeness> {
+        if signed.is_same_as(now) {
+            return Ok(Likeness::Same);
+        }
+        Ok(match self.carry(signed, &now.base_tree)? {
+            Merge::Clean(tree) if tree == now.tree => Likeness::Replayed,
+            Merge::Clean(_) | Merge::Conflict => Likeness::Different,
+            Merge::GitTooOld => Likeness::GitTooOld,
+        })
+    }
+
+    /// The tree that `change` gives on top of `onto`. None on a conflict.
+    pub fn replay(&self, change: &Change, onto: &TreeId) -> Result<Option<TreeId>> {
+        match self.carry(change, onto)? {
+            Merge::GitTooOld => Err(ChangeFailure::GitTooOld.into()),
+            merge => Ok(merge.tree()),
+        }
+    }
+
+    /// The tree to diff `now.tree` against, so that only what changed since `earlier` shows.
+    /// None on a conflict, or if git is too old: the whole change must then be shown.
+    pub fn increment(&self, earlier: &Change, now: &Change) -> Result<Option<TreeId>> {
+        self.replay_if_able(earlier, &now.base_tree)
+    }
+
+    pub(super) fn replay_if_able(&self, change: &Change, onto: &TreeId) -> Result<Option<TreeId>> {
+        Ok(self.carry(change, onto)?.tree())
+    }
+
+    /// The tree, without sign-offs, that merging two commits gives when nobody has a hand in it.
+    pub(super) fn clean_merge(&self, ours: &CommitId, theirs: &CommitId) -> Result<Option<TreeId>> {
+        let Some(base) = self.shared(ours, std::slice::from_ref(theirs))?.pop() else { return Ok(None) };
+        let [base, ours, theirs] = [&base, ours, theirs].map(CommitId::as_str);
+        let private = self.private_dir(ours)?;
+        let merge = self.fetching(&[[base, ours], [base, theirs]], || self.merge_tree(&private, &[ours, theirs]))?;
+        merge.tree().map(|tree| self.strip(tree.as_str())).transpose()
+    }
+
+    fn carry(&self, change: &Change, onto: &TreeId) -> Result<Merge> {
+        if *onto == change.base_tree {
+            return Ok(Merge::Clean(change.tree.clone()));
+        }
+        let [base, onto, tree] = [&change.base_tree, onto, &change.tree].map(TreeId::as_str);
+        let private = self.private_dir(base)?;
+        // Before 2.45, merge-tree takes only commits.
+        let files = ["base", "onto", "tree"];
+        for (file, tree) in files.into_iter().zip([base, onto, tree]) {
+            private.write(file, &private_commit(tree, None))?;
+        }
+        let commits = self.private_command(&private, &["hash-object", "-t", "commit", "-w"])?.args(files).text()?;
+        let [base_commit, ours, theirs] = commits.lines().collect::<Vec<_>>()[..] else {
+            return Err(unreadable("hash-object", commits.as_bytes()));
+        };
+        let args = [&format!("--merge-base={base_commit}"), ours, theirs];
+        self.fetching(&[[base, onto], [base, tree]], || self.merge_tree(&private, &args))
+    }
+
+    fn merge_tree(&self, private: &PrivateDir, args: &[&str]) -> Result<Merge> {
+        let command = self.private_command(private, &["merge-tree", "--write-tree", "--no-messages"])?;
+        let mut output = command.args(args).output()?;
+        let tree = output.text()?.lines().next().and_then(TreeId::parse);
+        match (output.code, tree) {
+            (Some(0), Some(tree)) => Ok(Merge::Clean(tree)),
+            (Some(1), Some(_)) => Ok(Merge::Conflict),
+            (Some(USAGE), _) => Ok(Merge::GitTooOld),
+            _ => Err(output.failure()),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! What differs in a worktree, and the tree of its files. The user's index is only ever read.
+
+use std::env;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::parse::{escaped, records};
+use super::run::{Command, temporary};
+use super::{Git, Repo};
+use crate::model::change::{Branch, SIGNOFF_DIR};
+use crate::model::failure::Result;
+use crate::model::ids::{CommitId, TreeId};
+use crate::process::scratch::Scratch;
+
+/// A path as git has it, which need not be UTF-8.
+pub(super) type RawPath = Vec<u8>;
+
+/// Files in the folder of sign-offs are left out of every list.
+#[derive(Default)]
+pub(super) struct Status {
+    dir: PathBuf,
+    /// A copy in which no file is marked as unchanged, if the real index has such marks.
+    unmarked_index: Option<IndexCopy>,
+    pub head: Option<CommitId>,
+    branch: Option<String>,
+    /// Tracked paths where the index or the file differs from HEAD.
+    pub changed: Vec<RawPath>,
+    edited: Vec<RawPath>,
+    deleted: Vec<RawPath>,
+    pub untracked: Vec<RawPath>,
+    pub has_conflicts: bool,
+    pub nested_repositories: Vec<String>,
+    pub edited_submodules: Vec<String>,
+    pub submodules_with_untracked: Vec<String>,
+}
+
+struct IndexCopy(Scratch);
+
+impl IndexCopy {
+    fn path(&self) -> PathBuf {
+        self.0.path().join("index")
+    }
+
+    /// The copy keeps the time of the original, by which git knows which entries it cannot trust.
+    fn of(index: &Path) -> io::Result<Self> {
+        let copy = Self(Scratch::create_in(&env::temp_dir())?);
+        let mut original = match File::open(index) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(copy),
+            opened => opened?,
+        };
+        let mut file = File::create(copy.path())?;
+        io::copy(&mut original, &mut file)?;
+        file.set_modified(original.metadata()?.modified()?)?;
+        Ok(copy)
+    }
+}
+
+#[cfg(unix)]
+fn on_disk(dir: &Path, path: &[u8]) -> PathBuf {
+    dir.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path))
+}
+
+#[cfg(not(unix))]
+fn on_disk(dir: &Path, path: &[u8]) -> PathBuf {
+    dir.join(&*String::from_utf8_lossy(path))
+}
+
+pub(super) fn is_signoff(path: &[u8]) -> bool {
+    path.strip_prefix(SIGNOFF_DIR.as_bytes()).is_some_and(|rest| rest.starts_with(b"/"))
+}
+
+impl Status {
+    pub fn branch(&self) -> Branch {
+        self.branch.clone().map_or_else(|| Branch::Detached(self.dir.to_string_lossy().into()), Branch::Named)
+    }
+
+    /// Takes in one record of `git status --porcelain=v2`.
+    fn add(&mut self, record: &[u8]) {
+        let fields_before_path = match record.first() {
+            Some(b'?') => 1,
+            Some(b'#') => 2,
+            Some(b'u') => 10,
+            _ => 8,
+        };
+        let fields: Vec<&[u8]> = record.splitn(fields_before_path + 1, |byte| *byte == b' ').collect();
+        match fields[..] {
+            [b"#", b"branch.oid", id] => self.head = CommitId::parse(&escaped(id)),
+            [b"#", b"branch.head", name] if name != b"(detached)" => self.branch = Some(escaped(name)),
+            [b"#", ..] => {}
+            [.., path] if is_signoff(path) => {}
+            [b"?", path] if path.ends_with(b"/") => self.nested_repositories.push(escaped(path)),
+            [b"?", path] => self.untracked.push(path.into()),
+            [kind, [_, in_worktree], submodule, .., path] => {
+                self.has_conflicts |= kind == b"u";
+                self.changed.push(path.into());
+                match in_worktree {
+                    b'D' if kind != b"u" => self.deleted.push(path.into()),
+                    b'.' => {}
+                    _ => self.edited.push(path.into()),
+                }
+                if submodule.contains(&b'M') {
+                    self.edited_submodules.push(escaped(path));
+                }
+                if submodule.contains(&b'U') {
+                    self.submodules_with_untracked.push(escaped(path));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Git<'_> {
+    pub(super) fn status_of(&self, dir: &Path) -> Result<Status> {
+        let unmarked_index = self.index_without_marks(dir)?;
+        let format = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
+        let mut command =
+            self.command(&format)?.args(["--untracked-files=all", "--ignore-submodules=none"]).within(dir);
+        if let Some(index) = &unmarked_index {
+            command = command.env("GIT_INDEX_FILE", index.path());
+        }
+        let output = command.bytes()?;
+        let mut status = Status { dir: dir.to_owned(), unmarked_index, ..Status::default() };
+        records(&output).for_each(|record| status.add(record));
+        // This repository's other worktrees are often kept inside the main one.
+        status.nested_repositories.retain(|path| !self.is_own_worktree(&dir.join(path)));
+        Ok(status)
+    }
+
+    fn is_own_worktree(&self, dir: &Path) -> bool {
+        let real_common_dir = |repo: &Repo| fs::canonicalize(repo.common_dir.as_ref()?).ok();
+        let is_top = |repo: &Repo| dunce::canonicalize(dir).is_ok_and(|dir| dir == repo.root);
+        Repo::around(dir).is_ok_and(|other| is_top(&other) && real_common_dir(&other) == real_common_dir(self.repo))
+    }
+
+    pub(super) fn git_dir_of(&self, worktree: &Path) -> Result<PathBuf> {
+        let dot_git = worktree.join(".git");
+        if dot_git.is_dir() {
+            return Ok(dot_git);
+        }
+        Ok(self.command(&["rev-parse", "--absolute-git-dir"])?.within(worktree).text()?.into())
+    }
+
+    fn copy_index(&self, dir: &Path) -> Result<IndexCopy> {
+        temporary(IndexCopy::of(&self.git_dir_of(dir)?.join("index")))
+    }
+
+    fn with_index(&self, dir: &Path, index: &IndexCopy, args: &[&str]) -> Result<Command<'_>> {
+        Ok(self.command(args)?.within(dir).env("GIT_INDEX_FILE", index.path()))
+    }
+
+    fn update_index(&self, dir: &Path, index: &IndexCopy, options: &[&str], paths: &[RawPath]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let command = self.with_index(dir, index, &["update-index"])?.args(options).args(["-z", "--stdin"]);
+        command.stdin(paths.join(&0)).bytes().map(drop)
+    }
+
+    /// Git does not look at a file marked assume-unchanged or skip-worktree, but the checks would read it.
+    /// A skipped file that is absent keeps its mark: that is a sparse checkout, not a deletion.
+    fn index_without_marks(&self, dir: &Path) -> Result<Option<IndexCopy>> {
+        let mut assumed = Vec::new();
+        let mut skipped = Vec::new();
+        for record in records(&self.command(&["ls-files", "-v", "-z"])?.within(dir).bytes()?) {
+            let [tag, b' ', path @ ..] = record else { continue };
+            if tag.is_ascii_lowercase() {
+                assumed.push(path.to_vec());
+            }
+            if tag.eq_ignore_ascii_case(&b'S') && on_disk(dir, path).symlink_metadata().is_ok() {
+                skipped.push(path.to_vec());
+            }
+        }
+        if assumed.is_empty() && skipped.is_empty() {
+            return Ok(None);
+        }
+        let index = self.copy_index(dir)?;
+        self.update_index(dir, &index, &["--no-assume-unchanged"], &assumed)?;
+        self.update_index(dir, &index, &["--no-skip-worktree"], &skipped)?;
+        Ok(Some(index))
+    }
+
+    /// The tree of the tracked files as they are on disk, and of `new_files`.
+    pub(super) fn tree_on_disk(&self, status: &Status, new_files: &[RawPath]) -> Result<TreeId> {
+        let dir = &status.dir;
+        let index = match &status.unmarked_index {
+            Some(unmarked) => temporary(IndexCopy::of(&unmarked.path()))?,
+            None => self.copy_index(dir)?,
+        };
+        self.update_index(dir, &index, &["--force-remove"], &status.deleted)?;
+        self.update_index(dir, &index, &["--add", "--remove", "--replace"], &[&status.edited, new_files].concat())?;
+        Ok(TreeId::new(self.with_index(dir, &index, &["write-tree", "--missing-ok"])?.text()?))
+    }
+}

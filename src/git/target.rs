@@ -1,0 +1,108 @@
+//! The branch that work merges into, and the commit whose policy judges the work.
+
+use super::Git;
+use crate::model::change::{Target, Work};
+use crate::model::failure::Result;
+use crate::model::failure::change::ChangeFailure;
+use crate::model::ids::CommitId;
+
+const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
+const LOCAL: &str = "refs/heads/";
+const REMOTE: &str = "refs/remotes/";
+
+struct Ref {
+    name: String,
+    commit: CommitId,
+    points_to: String,
+    upstream: String,
+}
+
+/// Every local and remote branch, those of `origin` first.
+struct Refs(Vec<Ref>);
+
+/// `main`, from `refs/remotes/origin/main`.
+fn name_on_remote(full_name: &str) -> Option<&str> {
+    Some(full_name.strip_prefix(REMOTE)?.split_once('/')?.1)
+}
+
+impl Refs {
+    fn get(&self, full_name: &str) -> Option<&Ref> {
+        self.0.iter().find(|it| it.name == full_name)
+    }
+
+    fn on_any_remote(&self, name: &str) -> Option<&Ref> {
+        self.0.iter().find(|it| name_on_remote(&it.name) == Some(name))
+    }
+
+    fn remote_default(&self) -> Option<&str> {
+        name_on_remote(&self.on_any_remote("HEAD")?.points_to)
+    }
+
+    /// From a name such as `main`.
+    fn target(&self, name: &str) -> Option<Target> {
+        let local = self.get(&format!("{LOCAL}{name}"));
+        let upstream = local.and_then(|local| self.get(&local.upstream)).filter(|it| it.name.starts_with(REMOTE));
+        let remote = upstream.or_else(|| self.on_any_remote(name));
+        local.or(remote)?;
+        let tip = |copy: Option<&Ref>| copy.map(|it| it.commit.clone());
+        Some(Target { name: name.into(), local: tip(local), remote: tip(remote) })
+    }
+
+    /// From a name such as `upstream/main`.
+    fn target_on_remote(&self, name: &str) -> Option<Target> {
+        let remote = self.get(&format!("{REMOTE}{name}"))?;
+        let full_name = if remote.points_to.is_empty() { &remote.name } else { &remote.points_to };
+        Some(Target { remote: Some(remote.commit.clone()), ..self.target(name_on_remote(full_name)?)? })
+    }
+}
+
+impl Git<'_> {
+    /// The branch that `setting` names, else the remote's default, else one with a usual name.
+    pub fn target(&self, setting: Option<&str>) -> Result<Option<Target>> {
+        let refs = self.branch_refs()?;
+        let Some(setting) = setting else {
+            return Ok(refs.remote_default().into_iter().chain(USUAL_NAMES).find_map(|name| refs.target(name)));
+        };
+        let name = setting.strip_prefix(LOCAL).or(setting.strip_prefix(REMOTE)).unwrap_or(setting);
+        match refs.target(name).or_else(|| refs.target_on_remote(name)) {
+            None => Err(ChangeFailure::UnknownTarget { setting: setting.into() }.into()),
+            target => Ok(target),
+        }
+    }
+
+    fn branch_refs(&self) -> Result<Refs> {
+        let format = "--format=%(refname) %(objectname) %(symref) %(upstream)";
+        let parse = |line: &str| {
+            let [name, commit, points_to, upstream] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
+            let commit = CommitId::new(commit);
+            Some(Ref { name: name.into(), commit, points_to: points_to.into(), upstream: upstream.into() })
+        };
+        let listed = self.command(&["for-each-ref", format, LOCAL, REMOTE])?.text()?;
+        let mut refs: Vec<Ref> = listed.lines().filter_map(parse).collect();
+        refs.sort_by_key(|it| !it.name.starts_with("refs/remotes/origin/"));
+        Ok(Refs(refs))
+    }
+
+    /// The target's newer copy, or the remote one if they have diverged. A copy that already holds some of the work
+    /// cannot judge it; failing both, it is the change's base.
+    pub fn policy_commit(&self, target: Option<&Target>, work: &Work) -> Result<Option<CommitId>> {
+        let mut copies = target.map(|target| target.copies_for(work.branch.as_ref())).unwrap_or_default();
+        if let [remote, local] = &copies[..]
+            && self.contains(local, remote)?
+        {
+            copies.reverse();
+        }
+        for copy in copies {
+            if !self.holds_part_of(&copy, work)? {
+                return Ok(Some(copy));
+            }
+        }
+        Ok(work.change.base.clone())
+    }
+
+    fn holds_part_of(&self, tip: &CommitId, work: &Work) -> Result<bool> {
+        let Some(head) = work.head.as_ref().filter(|_| !work.bases.contains(tip)) else { return Ok(false) };
+        let shared = self.shared(head, std::slice::from_ref(tip))?;
+        Ok(!self.between(&shared, &work.bases, &["--max-count=1"])?.is_empty())
+    }
+}

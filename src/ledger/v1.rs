@@ -1,0 +1,174 @@
+//! Version 1 of the ledger's lines, which we only read. This is a stored format: see docs/ledger.md before you change it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::actor::{By, Signature};
+use crate::model::change::Branch;
+use crate::model::check::{CheckRun, Ending};
+use crate::model::engine::{EngineKind, Receipt};
+use crate::model::event::{self, Code, ContentId, Event, Execution, Layer, Review, Step, Subject, Tested, Verdict};
+use crate::model::failure::LineProblem;
+use crate::model::ids::{CommitId, DesignHash, UnitId};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Child {
+    unit_id: UnitId,
+    layer: Layer,
+    objective: String,
+    depends_on: Vec<UnitId>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Plan {
+    design: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    base: Option<CommitId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    dropped: Vec<UnitId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    layer: Option<Layer>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Finding {
+    verdict: Verdict,
+    comment: String,
+    engine_reviews: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tip: Option<CommitId>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum On {
+    Branch(String),
+    Worktree(String),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TestRun {
+    command: String,
+    passed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    exit_code: Option<i32>,
+    duration_ms: u64,
+    output: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    untracked: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    branch: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "kebab-case")]
+enum Action {
+    Create {
+        layer: Layer,
+        engine: EngineKind,
+        objective: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        parent: Option<UnitId>,
+    },
+    Design(Plan),
+    Replan(Plan),
+    DesignReview(Finding),
+    Execute {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        commit: Option<CommitId>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        on: Option<On>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        children: Vec<Child>,
+    },
+    Test(TestRun),
+    ExecReview(Finding),
+    Retrospect {
+        note: String,
+    },
+    Closeout,
+    Abort {
+        reason: String,
+    },
+    Unsigned {
+        subject: Subject,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Line {
+    pub v: u32,
+    pub time: String,
+    unit: UnitId,
+    #[serde(flatten)]
+    action: Action,
+    #[serde(flatten)]
+    signature: Signature,
+    /// The content that the line is about: a design's hash, or a commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hash: Option<String>,
+    pub prev: String,
+}
+
+impl Line {
+    pub fn into_event(self) -> Result<Event, LineProblem> {
+        let hash = self.hash.ok_or_else(|| LineProblem::NotAnEvent("missing field `hash`".into()));
+        let receipt = match &self.action {
+            Action::DesignReview(finding) | Action::ExecReview(finding) => Receipt(finding.engine_reviews),
+            _ => Receipt::default(),
+        };
+        // Version 1 does not say whether an agent had seen what it judged.
+        let is_seen = self.signature.by == By::Person;
+        let review = |about, Finding { verdict, comment, tip, .. }| {
+            Step::Review(Review { accepted_commit: tip, ..Review::plain(about, verdict, comment, is_seen) })
+        };
+        let design = |hash, is_replan, Plan { design, base, dropped, reason, layer }| {
+            Step::Design(event::Plan { design, hash, is_replan, head: base, branch: None, dropped, reason, layer })
+        };
+        let step = match self.action {
+            Action::Create { layer, engine, objective, parent } => Step::Create { layer, engine, objective, parent },
+            Action::Design(plan) => design(DesignHash::new(hash?), false, plan),
+            Action::Replan(plan) => design(DesignHash::new(hash?), true, plan),
+            Action::DesignReview(finding) => review(ContentId::Design(DesignHash::new(hash?)), finding),
+            Action::ExecReview(finding) => review(ContentId::Code(CommitId::new(hash?)), finding),
+            Action::Execute { commit, on, children } => {
+                let branch = on.map(|on| match on {
+                    On::Branch(name) => Branch::Named(name),
+                    On::Worktree(dir) => Branch::Detached(dir),
+                });
+                let child = |Child { unit_id, layer, objective, depends_on }| event::Child {
+                    unit_id,
+                    layer,
+                    objective,
+                    depends_on,
+                };
+                let code =
+                    commit.map(|commit| Code { commit, branch, work: None, is_replay: false, unsigned_before: 0 });
+                Step::Execute(Execution {
+                    code,
+                    children: children.into_iter().map(child).collect(),
+                    ..Execution::default()
+                })
+            }
+            Action::Test(TestRun { command, passed, exit_code, duration_ms, output, untracked, .. }) => {
+                let ending = exit_code.map_or(Ending::Untold, |code| Ending::Exited { code });
+                let runs = vec![CheckRun { ending, ..CheckRun::reported(command, passed, duration_ms, output) }];
+                let commit = CommitId::new(hash?);
+                let untracked_count = untracked.len();
+                Step::Test(Tested { commit, runs, red: None, policy: None, untracked, untracked_count })
+            }
+            Action::Retrospect { note } => Step::Retrospect { note },
+            Action::Closeout => Step::Closeout,
+            Action::Abort { reason } => Step::Abort { reason },
+            Action::Unsigned { subject } => Step::Unsigned { subject },
+        };
+        Ok(Event { unit: self.unit, step, signature: self.signature, receipt })
+    }
+}

@@ -1,0 +1,268 @@
+//! Version 2 of the ledger's lines, which is what we write. This is a stored format: see docs/ledger.md before you
+//! change it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::actor::Signature;
+use crate::model::change::{Branch, Work};
+use crate::model::check::{CheckRun, Red};
+use crate::model::engine::{EngineKind, Receipt};
+use crate::model::event::{self, ContentId, Event, Layer, ReviewEnding, Step, Subject, Verdict};
+use crate::model::finding::{FindingId, Remark};
+use crate::model::ids::{CommitId, DesignHash, UnitId};
+
+pub const VERSION: u32 = 2;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Child {
+    unit_id: UnitId,
+    layer: Layer,
+    objective: String,
+    depends_on: Vec<UnitId>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Plan {
+    design: Value,
+    hash: DesignHash,
+    #[serde(default, skip_serializing_if = "is_default")]
+    head: Option<CommitId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    branch: Option<Branch>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    dropped: Vec<UnitId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    reason: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    layer: Option<Layer>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    hash: String,
+    verdict: Verdict,
+    comment: String,
+    seen: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    findings: Vec<Remark>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    resolved: Vec<FindingId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    not_shown: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    accepted: Option<Box<Work>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    engine_reviews: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Execute {
+    #[serde(default, skip_serializing_if = "is_default")]
+    work: Option<Box<Work>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    replayed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    unsigned_before: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    children: Vec<Child>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    summary: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    test_command: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    test_cwd: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    hash: CommitId,
+    /// For people who read the file. We work it out from the runs.
+    passed: bool,
+    runs: Vec<CheckRun>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    red: Option<Box<Red>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    policy: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    untracked: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    untracked_count: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attempt {
+    subject: Subject,
+    ending: ReviewEnding,
+    tokens: u64,
+    cost: f64,
+    duration_ms: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    transcript: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "kebab-case")]
+enum Action {
+    Create {
+        layer: Layer,
+        engine: EngineKind,
+        objective: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        parent: Option<UnitId>,
+    },
+    Design(Plan),
+    Replan(Plan),
+    DesignReview(Review),
+    Execute(Execute),
+    Pin {
+        work: Box<Work>,
+    },
+    Test(Test),
+    ExecReview(Review),
+    Attempt(Attempt),
+    Retrospect {
+        note: String,
+    },
+    Closeout,
+    Abort {
+        reason: String,
+    },
+    Unsigned {
+        subject: Subject,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Line {
+    v: u32,
+    pub time: String,
+    unit: UnitId,
+    #[serde(flatten)]
+    action: Action,
+    #[serde(flatten)]
+    signature: Signature,
+    pub prev: String,
+}
+
+impl Line {
+    pub fn into_event(self) -> Event {
+        let receipt = match &self.action {
+            Action::DesignReview(review) | Action::ExecReview(review) => Receipt(review.engine_reviews),
+            _ => Receipt::default(),
+        };
+        let step = match self.action {
+            Action::Create { layer, engine, objective, parent } => Step::Create { layer, engine, objective, parent },
+            Action::Design(plan) => plan.into_step(false),
+            Action::Replan(plan) => plan.into_step(true),
+            Action::DesignReview(review) => review.into_step(Subject::Design),
+            Action::ExecReview(review) => review.into_step(Subject::Code),
+            Action::Execute(execute) => execute.into_step(),
+            Action::Pin { work } => Step::Pin(work),
+            Action::Test(Test { hash, runs, red, policy, untracked, untracked_count, .. }) => {
+                Step::Test(event::Tested { commit: hash, runs, red, policy, untracked, untracked_count })
+            }
+            Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
+                Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
+            }
+            Action::Retrospect { note } => Step::Retrospect { note },
+            Action::Closeout => Step::Closeout,
+            Action::Abort { reason } => Step::Abort { reason },
+            Action::Unsigned { subject } => Step::Unsigned { subject },
+        };
+        Event { unit: self.unit, step, signature: self.signature, receipt }
+    }
+
+    pub fn from_event(event: Event, time: String, prev: String) -> Self {
+        let action = match event.step {
+            Step::Create { layer, engine, objective, parent } => Action::Create { layer, engine, objective, parent },
+            Step::Design(plan) => Plan::action(plan),
+            Step::Review(review) => Review::action(review, event.receipt),
+            Step::Execute(execution) => Execute::action(execution),
+            Step::Pin(work) => Action::Pin { work },
+            Step::Test(tested) => {
+                let passed = tested.passed();
+                let event::Tested { commit, runs, red, policy, untracked, untracked_count } = tested;
+                Action::Test(Test { hash: commit, passed, runs, red, policy, untracked, untracked_count })
+            }
+            Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
+                Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
+            }
+            Step::Retrospect { note } => Action::Retrospect { note },
+            Step::Closeout => Action::Closeout,
+            Step::Abort { reason } => Action::Abort { reason },
+            Step::Unsigned { subject } => Action::Unsigned { subject },
+        };
+        Self { v: VERSION, time, unit: event.unit, action, signature: event.signature, prev }
+    }
+}
+
+impl Plan {
+    fn into_step(self, is_replan: bool) -> Step {
+        let Self { design, hash, head, branch, dropped, reason, layer } = self;
+        Step::Design(event::Plan { design, hash, is_replan, head, branch, dropped, reason, layer })
+    }
+
+    fn action(plan: event::Plan) -> Action {
+        let event::Plan { design, hash, is_replan, head, branch, dropped, reason, layer } = plan;
+        let plan = Self { design, hash, head, branch, dropped, reason, layer };
+        if is_replan { Action::Replan(plan) } else { Action::Design(plan) }
+    }
+}
+
+impl Review {
+    fn into_step(self, subject: Subject) -> Step {
+        let Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, .. } = self;
+        let about = ContentId::new(subject, hash);
+        let plain = event::Review::plain(about, verdict, comment, seen);
+        Step::Review(event::Review { remarks: findings, resolved, not_shown, accepted, ..plain })
+    }
+
+    fn action(review: event::Review, Receipt(engine_reviews): Receipt) -> Action {
+        let event::Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted, .. } = review;
+        let hash = about.as_str().to_owned();
+        let seen = is_seen;
+        let findings = remarks;
+        let review = Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, engine_reviews };
+        match about.subject() {
+            Subject::Design => Action::DesignReview(review),
+            Subject::Code => Action::ExecReview(review),
+        }
+    }
+}
+
+impl Execute {
+    fn into_step(self) -> Step {
+        let Self { work, replayed, unsigned_before, children, summary, test_command, test_cwd } = self;
+        let code = work.map(|work| event::Code { is_replay: replayed, unsigned_before, ..event::Code::of(work) });
+        let child =
+            |Child { unit_id, layer, objective, depends_on }| event::Child { unit_id, layer, objective, depends_on };
+        let test_command = test_command.map(|command| event::TestCommand { command, cwd: test_cwd });
+        let submission = event::Submission { summary, test_command };
+        Step::Execute(event::Execution { code, children: children.into_iter().map(child).collect(), submission })
+    }
+
+    fn action(event::Execution { code, children, submission }: event::Execution) -> Action {
+        let child =
+            |event::Child { unit_id, layer, objective, depends_on }| Child { unit_id, layer, objective, depends_on };
+        let (test_command, test_cwd) = submission.test_command.map(|test| (test.command, test.cwd)).unzip();
+        Action::Execute(Self {
+            replayed: code.as_ref().is_some_and(|code| code.is_replay),
+            unsigned_before: code.as_ref().map_or(0, |code| code.unsigned_before),
+            work: code.and_then(|code| code.work),
+            children: children.into_iter().map(child).collect(),
+            summary: submission.summary,
+            test_command,
+            test_cwd: test_cwd.flatten(),
+        })
+    }
+}

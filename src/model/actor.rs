@@ -1,0 +1,83 @@
+//! Who takes a step.
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::SessionId;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PastCall {
+    pub tool: String,
+    pub action: Option<String>,
+    /// The host vouches that the tool changes nothing.
+    pub read_only: bool,
+}
+
+/// An agent's session as its host reports it, never as a model describes it.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub session: SessionId,
+    pub model: Option<String>,
+    /// The sessions that this one was forked or cloned from.
+    pub ancestors: Vec<SessionId>,
+    /// Every tool call of this session and those, on any branch, compacted or not.
+    pub history: Vec<PastCall>,
+    /// Counts a model's answers. A model reads a dossier in pages; a program has no turns, and gets it at once.
+    pub turn: Option<u32>,
+}
+
+impl Actor {
+    /// A session with no past.
+    pub fn fresh(session: SessionId) -> Self {
+        Self { session, model: None, ancestors: Vec::new(), history: Vec::new(), turn: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Caller<'a> {
+    Agent(&'a Actor),
+    Person,
+}
+
+impl Caller<'_> {
+    pub fn is_person(self) -> bool {
+        matches!(self, Self::Person)
+    }
+
+    pub fn turn(self) -> Option<u32> {
+        match self {
+            Self::Agent(actor) => actor.turn,
+            Self::Person => None,
+        }
+    }
+
+    pub fn signature(self) -> Signature {
+        match self {
+            Self::Agent(actor) => {
+                Signature { by: By::Agent, session: Some(actor.session.clone()), model: actor.model.clone() }
+            }
+            Self::Person => Signature { by: By::Person, session: None, model: None },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum By {
+    Agent,
+    Person,
+    /// Found in an engine's own store, where it was done without our tools, or found in git.
+    Outside,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    pub by: By,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<SessionId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+}
+
+impl Signature {
+    pub const OUTSIDE: Self = Self { by: By::Outside, session: None, model: None };
+}

@@ -1,0 +1,42 @@
+//! How the policy and its checks fail a call.
+
+use std::path::PathBuf;
+
+use crate::model::failure::Code;
+use crate::model::ids::CommitId;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CheckFailure {
+    /// The policy in that commit cannot be used, and nothing is signed until it is mended.
+    BadPolicy {
+        commit: CommitId,
+        fault: PolicyFault,
+    },
+    PolicyExists {
+        path: PathBuf,
+    },
+    PolicyNotWritten {
+        path: PathBuf,
+        error: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PolicyFault {
+    TooLarge,
+    /// A folder, a link that leads to no file in the repository, or bytes that are not text.
+    NotText,
+    Invalid {
+        problems: Vec<String>,
+    },
+}
+
+impl CheckFailure {
+    pub fn code(&self) -> Code {
+        match self {
+            Self::BadPolicy { .. } => Code::BadInput,
+            Self::PolicyExists { .. } => Code::OutOfOrder,
+            Self::PolicyNotWritten { .. } => Code::Io,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The inputs that are the same on every engine.
+
+use serde_json::Value;
+
+use super::call::Call;
+use super::event::Layer;
+use super::failure::{CallFailure, Result};
+use super::ids::UnitId;
+use super::input::{self, Fields, Object};
+
+pub const LAYERS: &str = "wave, slice, feature or epic";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewUnit {
+    pub layer: Layer,
+    pub slug: String,
+    pub objective: String,
+    /// Only some engines create a child this way.
+    pub parent: Option<UnitId>,
+}
+
+impl NewUnit {
+    pub fn parse(input: &Object) -> Result<Self> {
+        let mut fields = Fields::new(input);
+        let new = Self {
+            layer: fields.required("layer", LAYERS, layer).unwrap_or(Layer::Wave),
+            slug: fields.required("slug", input::SLUG, input::slug).unwrap_or_default(),
+            objective: fields.text("objective"),
+            parent: fields.optional("parent", "a unit's id", input::text).map(UnitId::new),
+        };
+        fields.finish().map(|()| new)
+    }
+
+    /// Such as `wave:add`, for an engine on which children come only from a split.
+    pub fn plain_id(&self) -> Result<UnitId> {
+        match self.parent {
+            None => Ok(UnitId::new(format!("{}:{}", self.layer, self.slug))),
+            Some(_) => Err(CallFailure::TakesNoParent.into()),
+        }
+    }
+}
+
+/// What a reviewer asks of `status`. Other keys are ignored, as for any read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PageRequest {
+    /// From 1.
+    pub page: usize,
+    pub is_whole: bool,
+}
+
+impl PageRequest {
+    pub fn parse(input: &Object, is_paged: bool) -> Result<Self> {
+        let mut fields = Fields::new(input);
+        let number = |value: &Value| input::word(value).filter(|page| *page > 0);
+        let page = if is_paged { fields.optional("page", "a page's number, from 1", number) } else { None };
+        let is_whole = fields.optional("whole", "true or false", input::word);
+        fields.rest();
+        fields.finish().map(|()| Self { page: page.unwrap_or(1), is_whole: is_whole.unwrap_or(false) })
+    }
+}
+
+/// The `base` in the input of `execute`, and the call without it.
+pub fn take_base(call: &Call) -> Result<(Option<String>, Call)> {
+    let mut fields = Fields::new(&call.input);
+    let base = fields.optional("base", "a commit", input::text);
+    let input = fields.rest();
+    fields.finish().map(|()| (base, Call { input, ..call.clone() }))
+}
+
+/// A layer that a unit can be created on.
+pub fn layer(value: &Value) -> Option<Layer> {
+    input::word(value).filter(|layer| *layer != Layer::Change)
+}
+
+pub fn only_text(input: &Object, key: &'static str) -> Result<String> {
+    let mut fields = Fields::new(input);
+    let text = fields.text(key);
+    fields.finish().map(|()| text)
+}
+
+pub fn abort_reason(input: &Object) -> Result<String> {
+    only_text(input, "reason")
+}

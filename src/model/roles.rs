@@ -1,0 +1,112 @@
+//! The one table of roles and actions. Schemas, descriptions and refusals are rendered from it.
+
+use serde::Serialize;
+use strum::{Display, EnumString, VariantArray};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Create,
+    Design,
+    DesignReview,
+    Execute,
+    Test,
+    ExecReview,
+    Replan,
+    Retrospect,
+    Closeout,
+    Abort,
+    Status,
+    Handoff,
+    List,
+    Tree,
+    Frontier,
+}
+
+impl Action {
+    pub fn is_read(self) -> bool {
+        Role::VARIANTS.iter().any(|role| role.row().reads.contains(&self))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Planning,
+    Wave,
+    Dev,
+    Review,
+    Lead,
+}
+
+pub struct Row {
+    pub tool: &'static str,
+    pub writes: &'static [Action],
+    pub reads: &'static [Action],
+}
+
+/// The tool with which any author starts a reviewer. It has no actions, so it is no role.
+pub const REQUEST_REVIEW: &str = "cw_request_review";
+
+/// The tool with which any author has a change checked and reviewed.
+pub const SUBMIT: &str = "cw_submit";
+
+/// Other packages' tools for keeping a checklist, best first.
+pub const TODO_TOOLS: &[&str] =
+    &["todo", "todos", "todo_write", "todowrite", "manage_todo_list", "task_create", "taskcreate", "update_plan"];
+
+impl Role {
+    pub fn row(self) -> Row {
+        use Action::*;
+        match self {
+            Self::Planning => Row {
+                tool: "cw_planning",
+                writes: &[Design, Execute, Replan, Retrospect, Closeout],
+                reads: &[Status, Handoff, List, Tree, Frontier],
+            },
+            Self::Wave => Row {
+                tool: "cw_wave",
+                writes: &[Design, Replan, Retrospect, Closeout],
+                reads: &[Status, Handoff, List, Tree, Frontier],
+            },
+            Self::Dev => Row { tool: "cw_dev", writes: &[Execute, Test], reads: &[Status, Handoff] },
+            Self::Review => Row { tool: "cw_review", writes: &[DesignReview, ExecReview], reads: &[Status] },
+            Self::Lead => Row { tool: "cw_lead", writes: &[Create, Abort], reads: &[Status, List, Tree] },
+        }
+    }
+
+    pub fn of_tool(tool: &str) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|role| role.row().tool == tool)
+    }
+
+    pub fn actions(self) -> impl Iterator<Item = Action> {
+        let row = self.row();
+        row.writes.iter().chain(row.reads).copied()
+    }
+
+    pub fn has(self, action: Action) -> bool {
+        self.actions().any(|own| own == action)
+    }
+
+    /// The role that executes a unit: a developer for a wave, the owner for a parent.
+    pub fn executing(is_wave: bool) -> Self {
+        if is_wave { Self::Dev } else { Self::Planning }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::text::list;
+
+    #[test]
+    fn the_manual_shows_this_table() {
+        let manual = include_str!("../../docs/workflow.md");
+        for row in Role::VARIANTS.iter().map(|role| role.row()) {
+            let line = manual.lines().find(|line| line.starts_with(&format!("| `{}`", row.tool))).unwrap();
+            let cells: Vec<_> = line.split('|').map(str::trim).collect();
+            assert_eq!(cells[3..5], [list(row.writes), list(row.reads)]);
+        }
+    }
+}

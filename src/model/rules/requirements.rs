@@ -1,0 +1,214 @@
+//! Rule 4: no step rests on a claim.
+//!
+//! [`unmet`] lists what a unit still lacks. Its status, its next step and every refusal are read off that list.
+
+use strum::EnumDiscriminants;
+
+use super::content::{self, Ahead, Drift};
+use super::{Attempt, rounds};
+use crate::model::actor::By;
+use crate::model::check::Check;
+use crate::model::event::{Subject, Verdict};
+use crate::model::ids::{CommitId, UnitId};
+use crate::model::next::Next;
+use crate::model::roles::Action;
+use crate::model::settings::Settings;
+use crate::model::sign_off::{CheckResult, SignOff};
+use crate::model::state::State;
+use crate::model::unit::{Status, Unit};
+
+/// What a unit's requirements depend on, beyond the unit itself. The default holds nothing against it.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub limits: rounds::Limits,
+    pub open_dependencies: Vec<UnitId>,
+    pub open_children: Vec<UnitId>,
+    pub refuted_ancestor: Option<Box<RefutedAncestor>>,
+    /// For a submitted change: a person has rejected these very files, perhaps as another unit's.
+    pub is_tree_vetoed: bool,
+    pub git: GitFacts,
+}
+
+/// What only git can tell. It is asked before a unit closes.
+#[derive(Clone, Debug, Default)]
+pub struct GitFacts {
+    /// What the policy in force wants for the unit's change.
+    pub required_checks: Vec<Check>,
+    pub ahead: Option<Ahead>,
+}
+
+/// An ancestor whose design a reviewer has rejected, or which has an unsigned review.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RefutedAncestor {
+    pub why: Unapproved,
+    pub next: Next,
+}
+
+impl Facts {
+    /// All that the ledger can tell.
+    pub fn from_ledger(state: &State, unit: &Unit, settings: &Settings) -> Self {
+        let is_refuted = |ancestor: &&Unit| {
+            let last = ancestor.last_review(Subject::Design).map(|signed| signed.review.verdict);
+            ancestor.standing(Subject::Design).unsigned || last == Some(Verdict::Fail)
+        };
+        let refuted_ancestor = state.lineage(unit).skip(1).find(is_refuted).and_then(|ancestor| {
+            let next = Next::of(ancestor, &Self::from_ledger(state, ancestor, settings));
+            Some(Box::new(RefutedAncestor { why: unapproved(ancestor, Subject::Design)?, next }))
+        });
+        Self {
+            limits: rounds::Limits::from(settings),
+            open_dependencies: state.open_dependencies(unit),
+            open_children: state.open_children(unit),
+            refuted_ancestor,
+            is_tree_vetoed: unit.is_submitted() && unit.change().is_some_and(|change| state.is_vetoed(&change.tree)),
+            git: GitFacts::default(),
+        }
+    }
+}
+
+/// Why a design or code has no approval.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unapproved {
+    Unreviewed,
+    Rejected,
+    Voided(Drift),
+    /// The engine's store shows a review that the ledger does not hold.
+    Unsigned,
+}
+
+/// A requirement that is not met, and how.
+#[derive(Clone, Debug, PartialEq, EnumDiscriminants)]
+#[strum_discriminants(name(Requirement))]
+pub enum Unmet {
+    Design,
+    DesignApproval(Unapproved),
+    AncestorApproval(Box<RefutedAncestor>),
+    Dependencies(Vec<UnitId>),
+    Execution,
+    /// With no shortfall, they have not run at all.
+    Tests {
+        commit: CommitId,
+        shortfalls: Vec<Shortfall>,
+    },
+    CodeApproval(Unapproved),
+    Children(Vec<UnitId>),
+    BranchEnd(Box<Ahead>),
+    Retrospective,
+}
+
+fn unapproved(unit: &Unit, subject: Subject) -> Option<Unapproved> {
+    if unit.standing(subject).unsigned {
+        return Some(Unapproved::Unsigned);
+    }
+    match unit.verdict(subject) {
+        Some(Verdict::Pass) => None,
+        Some(Verdict::Fail) => Some(Unapproved::Rejected),
+        None => Some(content::voided_approval(unit, subject).map_or(Unapproved::Unreviewed, Unapproved::Voided)),
+    }
+}
+
+/// All that stands between an open unit and its closing, in the order in which it is usually done.
+pub fn unmet(unit: &Unit, facts: &Facts) -> Vec<Unmet> {
+    let mut unmet = Vec::new();
+    if !unit.is_submitted() {
+        unmet.extend(unit.design.is_none().then_some(Unmet::Design));
+        unmet.extend(unapproved(unit, Subject::Design).map(Unmet::DesignApproval));
+    }
+    unmet.extend(facts.refuted_ancestor.clone().map(Unmet::AncestorApproval));
+    if !facts.open_dependencies.is_empty() {
+        unmet.push(Unmet::Dependencies(facts.open_dependencies.clone()));
+    }
+    if !unit.is_executed {
+        unmet.push(Unmet::Execution);
+    }
+    if let Some(commit) = &unit.commit {
+        unmet.extend(untested(unit, facts).map(|shortfalls| Unmet::Tests { commit: commit.clone(), shortfalls }));
+        unmet.extend(unapproved(unit, Subject::Code).map(Unmet::CodeApproval));
+    }
+    if !facts.open_children.is_empty() {
+        unmet.push(Unmet::Children(facts.open_children.clone()));
+    }
+    unmet.extend(facts.git.ahead.clone().map(|ahead| Unmet::BranchEnd(Box::new(ahead))));
+    if unit.engine.demands().retrospective && !unit.is_retrospected {
+        unmet.push(Unmet::Retrospective);
+    }
+    unmet
+}
+
+fn untested(unit: &Unit, facts: &Facts) -> Option<Vec<Shortfall>> {
+    let Some(tested) = &unit.test else { return Some(Vec::new()) };
+    let results: Vec<CheckResult> = tested.runs.iter().map(CheckResult::from).collect();
+    Some(check_shortfalls(&results, &facts.git.required_checks)).filter(|shortfalls| !shortfalls.is_empty())
+}
+
+/// How the evidence about a change falls short. Closing a unit and verifying a sign-off both ask this.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shortfall {
+    CheckFailed(String),
+    /// The policy wants this check, and it has not run as the policy has it.
+    CheckMissing(String),
+    Rejected,
+    Unseen,
+    SelfGiven,
+}
+
+fn check_shortfalls(results: &[CheckResult], required: &[Check]) -> Vec<Shortfall> {
+    let failed = results.iter().filter(|result| !result.passed);
+    let missing = required.iter().filter(|check| !results.iter().any(|result| result.is_of(check)));
+    let failed = failed.map(|result| Shortfall::CheckFailed(result.name.clone()));
+    failed.chain(missing.map(|check| Shortfall::CheckMissing(check.name.clone()))).collect()
+}
+
+/// `required` holds the checks that the policy in force wants for this change. Nothing stored is taken on trust.
+pub fn shortfalls(sign_off: &SignOff, required: &[Check]) -> Vec<Shortfall> {
+    let review = &sign_off.review;
+    let reviewer = &sign_off.review.signature;
+    let mut shortfalls = check_shortfalls(&sign_off.checks, required);
+    if review.verdict == Verdict::Fail {
+        shortfalls.push(Shortfall::Rejected);
+    }
+    if reviewer.by != By::Person {
+        if !review.is_seen {
+            shortfalls.push(Shortfall::Unseen);
+        }
+        let is_an_author = sign_off.authors.iter().any(|author| author.session == reviewer.session);
+        if reviewer.by == By::Outside || reviewer.session.is_none() || is_an_author {
+            shortfalls.push(Shortfall::SelfGiven);
+        }
+    }
+    shortfalls
+}
+
+/// What a step needs. If several are unmet, the refusal names the first.
+pub(super) fn needed_for(unit: &Unit, attempt: Attempt) -> &'static [Requirement] {
+    use Requirement::*;
+    let has_code = !unit.is_parent() || unit.commit.is_some();
+    // A person may say no to code that has not passed.
+    let is_veto = attempt.caller.is_person() && attempt.verdict == Some(Verdict::Fail);
+    match attempt.call.action {
+        Action::Replan | Action::DesignReview => &[Design],
+        Action::Execute => &[DesignApproval, AncestorApproval, Dependencies],
+        Action::Test | Action::ExecReview if !has_code => &[DesignApproval],
+        Action::Test => &[DesignApproval, Execution],
+        Action::ExecReview if is_veto => &[DesignApproval, Execution],
+        Action::ExecReview => &[DesignApproval, Execution, Tests],
+        Action::Retrospect => &[DesignApproval, Execution, CodeApproval, Tests, Children],
+        Action::Closeout => &[DesignApproval, Execution, CodeApproval, Tests, Children, BranchEnd],
+        _ => &[],
+    }
+}
+
+/// A status tells how far the unit itself has come, whatever it waits for around it.
+pub(in crate::model) fn status_of_open(unit: &Unit) -> Status {
+    match unmet(unit, &Facts::default()).first() {
+        Some(Unmet::Design) => Status::Created,
+        Some(Unmet::DesignApproval(_)) => Status::Designing,
+        Some(Unmet::Execution) if unit.is_submitted() => Status::Created,
+        Some(Unmet::Execution) => Status::DesignReviewed,
+        Some(Unmet::Tests { .. }) => Status::Executing,
+        Some(Unmet::CodeApproval(_)) => Status::Tested,
+        _ if unit.is_retrospected => Status::Retrospected,
+        _ if unit.commit.is_some() => Status::ExecReviewed,
+        _ => Status::Executing,
+    }
+}

@@ -1,0 +1,40 @@
+//! Where and how a call runs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::model::settings::Settings;
+use crate::process::{Cancel, Environment, Shell};
+
+/// Receives a few printable lines about a slow step, now and then.
+pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
+
+/// All of it comes from the caller, none from this process.
+#[derive(Clone)]
+pub struct Context {
+    pub cwd: PathBuf,
+    pub env: Environment,
+    pub settings: Settings,
+    pub shell: Shell,
+    pub cancel: Cancel,
+    pub progress: Option<Progress>,
+}
+
+impl Context {
+    /// Puts `label` before each report of progress.
+    pub fn label_progress(&mut self, label: String) {
+        if let Some(report) = self.progress.take() {
+            self.progress = Some(Arc::new(move |text| report(format!("{label}: {text}"))));
+        }
+    }
+}
+
+#[cfg(test)]
+impl Context {
+    /// The built-in engine in `cwd`, with this process's PATH and no git configuration.
+    pub fn for_test(cwd: &std::path::Path) -> Self {
+        let env = Environment::from_iter([("PATH".into(), std::env::var("PATH").unwrap())]);
+        let settings = Settings { engine: crate::model::settings::EngineChoice::Builtin, ..Settings::default() };
+        Self { cwd: cwd.to_owned(), env, settings, shell: Shell::default(), cancel: Cancel::default(), progress: None }
+    }
+}

@@ -1,0 +1,125 @@
+//! What the checks showed, for an author, a reviewer and a program.
+
+use serde_json::{Value, json};
+
+use super::checks::{failed_run, red_for_reviewer, red_line, red_reason, run_line};
+use crate::model::change::Branch;
+use crate::model::check::{CheckRun, Ending, Red, RedOutcome};
+use crate::model::event::Tested;
+use crate::model::text::{count, last_lines, list, list_by};
+use crate::model::unit::Unit;
+
+pub const NO_CHECK: &str = "No check ran: the project has none for this change, and no testCommand was given.";
+
+/// A reviewer needs the summary of a green run, and the gist of an earlier red one.
+const SHOWN_LINES: usize = 6;
+const SHOWN_CHARS_A_LINE: usize = 400;
+
+/// A line for each run, and one for the red evidence if there is any.
+pub fn lines(tested: &Tested) -> Vec<String> {
+    let mut lines: Vec<String> = tested.runs.iter().map(run_line).collect();
+    if lines.is_empty() {
+        lines.push(NO_CHECK.into());
+    }
+    lines.extend(tested.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
+    lines
+}
+
+/// The runs that failed, each with its next step. The others get a line.
+pub fn failures(unit: &Unit, is_submit: bool) -> String {
+    let report = |run: &CheckRun| match run.passed {
+        true => run_line(run),
+        false if is_submit || unit.is_submitted() => failed_run(run, "submit again"),
+        false if run.broken.is_some() => failed_run(run, "test again (cw_wave replan changes a design's command)"),
+        false => failed_run(run, "record your new commit with cw_dev execute and test again"),
+    };
+    list_by(unit.test.iter().flat_map(|tested| &tested.runs).map(report), "\n")
+}
+
+fn end_of(run: &CheckRun) -> String {
+    let cut = |line: &str| match line.char_indices().nth(SHOWN_CHARS_A_LINE) {
+        Some((end, _)) => format!("\n    {}…", &line[..end]),
+        None => format!("\n    {line}"),
+    };
+    last_lines(&run.output, SHOWN_LINES).lines().filter(|line| !line.trim().is_empty()).map(cut).collect()
+}
+
+pub fn for_reviewer(unit: &Unit) -> Option<String> {
+    let commit = unit.commit.as_ref()?;
+    let Some(tested) = &unit.test else { return Some(format!("Commit {commit} has not been tested.")) };
+    let mut parts: Vec<String> = tested.runs.iter().map(|run| run_line(run) + &end_of(run)).collect();
+    if parts.is_empty() {
+        parts.push(NO_CHECK.into());
+    }
+    for run in unit.earlier_red_runs() {
+        parts.push(format!("An earlier run on this same content: {}{}", run_line(run), end_of(run)));
+    }
+    if tested.untracked_count > 0 {
+        let more = tested.untracked_count.saturating_sub(tested.untracked.len());
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let files = count(tested.untracked_count, "untracked file");
+        parts.push(format!(
+            "Present during the run, and not in the change: {files} ({}{more}).",
+            list(&tested.untracked)
+        ));
+    }
+    parts.extend(unit.red.as_deref().map(red_for_reviewer));
+    Some(parts.join("\n"))
+}
+
+fn exit_code(run: &CheckRun) -> Option<i32> {
+    match run.ending {
+        Ending::Exited { code } => Some(code),
+        _ => None,
+    }
+}
+
+fn without_nulls(mut data: Value) -> Value {
+    if let Some(fields) = data.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    data
+}
+
+pub fn checks_json(runs: &[CheckRun]) -> Value {
+    let one = |run: &CheckRun| {
+        without_nulls(json!({
+            "name": run.name,
+            "command": run.command,
+            "cwd": run.cwd,
+            "passed": run.passed,
+            "exitCode": exit_code(run),
+            "durationMs": run.duration_ms,
+            "log": run.log,
+        }))
+    };
+    runs.iter().map(one).collect()
+}
+
+pub fn red_json(red: Option<&Red>) -> Value {
+    match red {
+        Some(red) => {
+            json!({ "outcome": red.outcome, "reason": red_reason(&red.reason), "durationMs": red.duration_ms })
+        }
+        None => json!({ "outcome": RedOutcome::None }),
+    }
+}
+
+/// All the checks as one run: the first that failed or else the last, which is the author's own.
+pub fn test_json(unit: &Unit) -> Value {
+    let Some(tested) = &unit.test else { return Value::Null };
+    let run = tested.runs.iter().find(|run| !run.passed).or(tested.runs.last());
+    let branch = match &unit.branch {
+        Some(Branch::Named(name)) => Some(name),
+        _ => None,
+    };
+    without_nulls(json!({
+        "command": run.map_or("", |run| &run.command),
+        "passed": tested.passed(),
+        "exitCode": run.and_then(exit_code),
+        "durationMs": run.map_or(0, |run| run.duration_ms),
+        "output": run.map_or("", |run| &run.output),
+        "untracked": Some(&tested.untracked).filter(|files| !files.is_empty()),
+        "branch": branch,
+    }))
+}

@@ -1,0 +1,108 @@
+//! What is wrong with a call itself.
+
+use strum::VariantArray;
+
+use crate::model::failure::CallFailure;
+use crate::model::ids::UnitId;
+use crate::model::roles::Role;
+use crate::model::text::{excerpt, list, list_by, some_of};
+use crate::model::unit::Status;
+
+pub fn describe(failure: &CallFailure) -> String {
+    match failure {
+        CallFailure::NotOnWhitelist { role, action } => not_on_whitelist(*role, action),
+        CallFailure::WrongExecutor { role, unit, is_wave } => wrong_executor(*role, unit, *is_wave),
+        CallFailure::NotOneLine { parameter, given, max_bytes } => {
+            format!("{parameter} must be one line of at most {max_bytes} bytes: \"{}\".", excerpt(given))
+        }
+        CallFailure::TooLong { parameter, max_bytes } => {
+            format!("{parameter} is longer than the limit of {max_bytes} bytes. Shorten it.")
+        }
+        CallFailure::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
+        CallFailure::EmptyChange => "There is nothing to submit: the work does not differ from its base. If it is \
+                                     committed already, give base: the commit before it."
+            .into(),
+        CallFailure::PassWithBlocker => {
+            "A pass cannot have a blocker. Fail the review, or make that finding minor.".into()
+        }
+        CallFailure::FailWithoutBlocker => {
+            "Only a blocker fails a review, and none would be open. Name one, or pass with your minor findings.".into()
+        }
+        CallFailure::NotOpenBlockers(ids) => format!("\"resolved\" names {}, which is no open blocker.", list(ids)),
+        CallFailure::NoSuchPlace { file, line, lines } => match lines.zip(*line) {
+            Some((lines, line)) => {
+                format!(
+                    "A finding names line {line} of {}, which has {lines}. Correct it, or leave it out.",
+                    excerpt(file)
+                )
+            }
+            None => format!(
+                "A finding names {}, which does not exist. Give a path from the top of the repository, or none.",
+                excerpt(file)
+            ),
+        },
+        CallFailure::NoSuchPage { page, of } => format!("There is no page {page}. The dossier has {of}."),
+        CallFailure::NotAssigned(id) => format!("Your review is of {id}. Leave unitId out."),
+        CallFailure::TwoInputs => "Give input or inputFile, not both.".into(),
+        CallFailure::InputTooLarge => "input is larger than the limit of 10 MB.".into(),
+        CallFailure::Unparsable { file: None, problem } => format!("input {problem}."),
+        CallFailure::Unparsable { file: Some(file), problem } => format!("inputFile {} {problem}.", excerpt(file)),
+        CallFailure::UnreadableFile { file, cause } => format!("inputFile {} cannot be read: {cause}.", excerpt(file)),
+        CallFailure::Fields(problems) => format!("The input is not right:\n- {}", list_by(problems, "\n- ")),
+        CallFailure::TakesNoCommit(action) => format!("{action} takes no commitHash. Only execute records one."),
+        CallFailure::ParentTakesNoCommit(id) => {
+            format!("{id} is a parent: execute creates its children and takes no commitHash.")
+        }
+        CallFailure::TakesNoParent => "\"parent\" is not needed: children come from a parent's split.".into(),
+        CallFailure::NoUnitId(action) => format!("{action} needs unitId: the id that create gave, such as wave:add."),
+        CallFailure::WhichUnit { action, open } => format!("{action} needs unitId. {}", open_units(open)),
+        CallFailure::UnknownUnit { id, open } => {
+            format!("There is no unit \"{}\". {}", excerpt(id.as_str()), open_units(open))
+        }
+        CallFailure::AmbiguousUnit { name, fitting } => {
+            format!("\"{}\" fits {} units: {}. Name one.", excerpt(name), fitting.len(), some_of(fitting))
+        }
+        CallFailure::UnitExists { id, status } => {
+            let has_ended = matches!(status, Status::Closed | Status::Aborted);
+            let advice = if has_ended { "Choose" } else { "Carry on with it, or choose" };
+            format!("{id} already exists and is {status}. {advice} a new slug.")
+        }
+    }
+}
+
+fn open_units(open: &[UnitId]) -> String {
+    match open {
+        [] => "No unit is open: start one with cw_lead create.".into(),
+        open => format!("Open units: {}.", some_of(open)),
+    }
+}
+
+fn not_on_whitelist(role: Role, name: &str) -> String {
+    let owners = Role::VARIANTS.iter().filter(|role| name.parse().is_ok_and(|action| role.has(action)));
+    let route = match list(owners.map(|role| role.row().tool)) {
+        owners if owners.is_empty() => String::new(),
+        owners => format!(" That action belongs to {owners}."),
+    };
+    format!("{} cannot \"{}\". It can: {}.{route}", role.row().tool, excerpt(name), list(role.actions()))
+}
+
+pub fn wrong_executor(role: Role, unit: &UnitId, is_wave: bool) -> String {
+    let kind = if is_wave { "a wave" } else { "a parent" };
+    format!("{} cannot execute {unit}, which is {kind}. Use {}.", role.row().tool, Role::executing(is_wave).row().tool)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::roles::Role;
+    use crate::model::rules::whitelist;
+    use crate::render::failure;
+
+    #[test]
+    fn a_refusal_names_the_rule_and_the_right_tool() {
+        assert_eq!(
+            failure(&whitelist::allow(Role::Dev, "exec-review").unwrap_err()),
+            "Refused by rule 1 (each role keeps to its actions): cw_dev cannot \"exec-review\". \
+             It can: execute, test, status, handoff. That action belongs to cw_review."
+        );
+    }
+}

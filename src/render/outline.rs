@@ -1,0 +1,61 @@
+//! What a change consists of, and what a reviewer found, in a few rows.
+
+use super::findings;
+use super::view::{Tone, View};
+use crate::model::change::{ChangedFile, FileKind};
+use crate::model::finding::Finding;
+use crate::model::text::{count, excerpt};
+use crate::review::diff::Hidden;
+use crate::usecases::show::Outline;
+
+/// The first `most` lines, and how many more there are.
+pub fn first_of(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most + 1 {
+        let more = lines.split_off(most).len();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// Oldest first, as they are read.
+pub fn commits(outline: &Outline, most: usize) -> Vec<String> {
+    let commits = outline.commits.iter().rev().map(|(id, subject)| format!("{} {}", id.short(), excerpt(subject)));
+    let mut lines = first_of(commits.collect(), most);
+    lines.extend(outline.has_uncommitted.then(|| "Uncommitted work".into()));
+    lines
+}
+
+/// `2 files, +10 -3`
+pub fn total(files: &[ChangedFile]) -> String {
+    let added: u64 = files.iter().map(|file| file.added).sum();
+    let removed: u64 = files.iter().map(|file| file.removed).sum();
+    format!("{}, +{added} -{removed}", count(files.len(), "file"))
+}
+
+pub fn diffstat(files: &[ChangedFile], most: usize) -> Vec<String> {
+    let size = |file: &ChangedFile| match file.kind {
+        FileKind::Text => format!("+{} -{}", file.added, file.removed),
+        FileKind::Binary => "binary".into(),
+        FileKind::Submodule => "submodule".into(),
+    };
+    let width = files.iter().take(most + 1).map(|file| size(file).len()).max().unwrap_or_default();
+    first_of(files.iter().map(|file| format!("{:<width$}  {}", size(file), excerpt(&file.path))).collect(), most)
+}
+
+pub fn why_hidden(why: Hidden) -> &'static str {
+    match why {
+        Hidden::LockFile => "a lock file",
+        Hidden::Binary => "binary",
+        Hidden::Generated => "generated",
+    }
+}
+
+pub fn tone(finding: &Finding) -> Tone {
+    if finding.remark.is_blocker() { Tone::Error } else { Tone::Warning }
+}
+
+pub fn list_findings(view: &mut View, indent: usize, found: &[Finding]) {
+    for finding in found {
+        view.push(format!("{}- ", " ".repeat(indent)), &findings::line(finding), tone(finding));
+    }
+}

@@ -1,0 +1,83 @@
+//! The policy and the guidelines, in words.
+
+use super::checks::place;
+use crate::checks::{Guideline, GuidelineText, Proposal};
+use crate::model::check::Check;
+use crate::model::failure::PolicyFault;
+use crate::model::ids::CommitId;
+use crate::model::policy::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
+use crate::model::text::{excerpt, list_by, printable, some_of};
+
+pub fn fault(commit: &CommitId, fault: &PolicyFault) -> String {
+    let problems = match fault {
+        PolicyFault::TooLarge => format!("it is larger than the limit of {} KB", MAX_POLICY_BYTES / 1024),
+        PolicyFault::NotText => "it is not a text file (save it as UTF-8)".into(),
+        PolicyFault::Invalid { problems } => list_by(problems, "\n- "),
+    };
+    format!(
+        "{POLICY_FILE} in commit {} cannot be used:\n- {problems}\n\
+         Nothing can be signed until it is mended on the target branch.",
+        commit.short()
+    )
+}
+
+fn globs(patterns: &[String]) -> String {
+    printable(&some_of(patterns))
+}
+
+fn check_line(check: &Check) -> String {
+    let when = if check.paths.is_empty() { String::new() } else { format!(", for {}", globs(check.paths.patterns())) };
+    format!("Check \"{}\": `{}` {}{when}", excerpt(&check.name), excerpt(&check.run), place(check.dir()))
+}
+
+/// The policy in force, a fact a line.
+pub fn summary(policy: &Policy) -> Vec<String> {
+    let mut lines: Vec<String> = policy.checks.iter().map(check_line).collect();
+    if lines.is_empty() {
+        lines.push("No checks".into());
+    }
+    let lists = [
+        ("Guidelines", &policy.guidelines[..]),
+        ("Generated", policy.generated.patterns()),
+        ("Exempt", policy.exempt.patterns()),
+    ];
+    for (label, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
+        lines.push(format!("{label}: {}", globs(items)));
+    }
+    lines.push(match policy.red_seconds {
+        0 => "Red evidence: off".into(),
+        seconds => format!("Red evidence: up to {seconds} s"),
+    });
+    lines.push(format!("Sign-offs: {}", if policy.share { "written on each pass" } else { "written on export" }));
+    lines
+}
+
+/// For a worktree whose policy file is new, or differs from the target's.
+pub fn not_yet_in_force(target: &str) -> String {
+    format!("{POLICY_FILE} as it stands here is not on {} yet. It takes effect once it is merged.", excerpt(target))
+}
+
+/// What is shown before the confirmation.
+pub fn proposal(proposal: &Proposal) -> String {
+    let found = if proposal.checks.is_empty() {
+        "No test command was found. Add one to \"checks\", such as {\"name\":\"test\",\"run\":\"make test\",\"tests\":true}."
+    } else {
+        "These commands were found in the project, and have not been run."
+    };
+    format!("{POLICY_FILE}\n\n{}\n{found}", proposal.text)
+}
+
+pub fn written() -> String {
+    format!("Wrote {POLICY_FILE}. Commit it: it takes effect once it is on the target branch.")
+}
+
+/// One guideline, for a reviewer.
+pub fn guideline(Guideline { path, text }: &Guideline) -> String {
+    match text {
+        GuidelineText::Whole(text) => format!("{path}:\n{}", text.trim_end()),
+        GuidelineText::Cut { start, size } => {
+            format!("{path}:\n{}\n[Cut: these are the first {} of {size} bytes.]", start.trim_end(), start.len())
+        }
+        GuidelineText::Unreadable => format!("{path} is named as a guideline, but the target has no such text file."),
+    }
+}

@@ -1,0 +1,83 @@
+//! A tool's result as the model reads it.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::answer::{Brief, Outcome};
+use crate::model::failure::Result;
+use crate::model::text::{excerpt, head, list_by};
+
+/// Pi does not cut an extension's output, so we do.
+const MAX_BYTES: usize = 50_000;
+
+/// Room for the line that says where the rest is.
+const NOTICE_BYTES: usize = 500;
+
+/// The text blocks of a result. A provider is not told of an error flag, so a failure says so in words.
+pub fn blocks(tool: &str, action: &str, result: &Result<Outcome>) -> Vec<String> {
+    let outcome = match result {
+        Ok(outcome) => outcome,
+        Err(failure) => {
+            let call = excerpt(&format!("{tool} {action}"));
+            return fit(vec![format!("{call} failed. {}", super::failure(failure))], MAX_BYTES);
+        }
+    };
+    let (first, next) = match &outcome.brief {
+        Brief::None => (&outcome.stdout, outcome.next.clone()),
+        Brief::Instead(text) => (text, outcome.next.clone()),
+        Brief::Alone(text) => (text, None),
+    };
+    let warnings = outcome.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    let second = list_by(warnings.chain(next.filter(|_| outcome.dossier.is_none())), "\n");
+    // A page counts as delivered, so it is never cut.
+    let room = MAX_BYTES.saturating_sub(outcome.dossier.as_ref().map_or(0, String::len));
+    let mut blocks = fit(vec![first.clone(), second], room);
+    blocks.extend(outcome.dossier.clone());
+    blocks.retain(|block| !block.is_empty());
+    blocks
+}
+
+/// Each block may take what the others leave, and always an even share.
+fn fit(blocks: Vec<String>, max_bytes: usize) -> Vec<String> {
+    let total: usize = blocks.iter().map(String::len).sum();
+    let share = max_bytes / blocks.len().max(1);
+    let cut = |block: String| {
+        let room = share.max(max_bytes.saturating_sub(total - block.len()));
+        if block.len() <= room {
+            return block;
+        }
+        let kept = head(&block, room.saturating_sub(NOTICE_BYTES));
+        let rest = match save(&block) {
+            Ok(path) => format!("Read the whole of it in {}", path.display()),
+            Err(error) => format!("The rest could not be saved: {error}"),
+        };
+        format!("{kept}\n[Cut after {} of {} bytes. {rest}]", kept.len(), block.len())
+    };
+    blocks.into_iter().map(cut).collect()
+}
+
+fn save(text: &str) -> io::Result<PathBuf> {
+    let mut file = tempfile::Builder::new().prefix("countersign-").suffix(".txt").tempfile()?;
+    // Pi's `read` cannot page through one long line.
+    match serde_json::from_str::<serde_json::Value>(text) {
+        Ok(json) => file.write_all(format!("{json:#}").as_bytes())?,
+        Err(_) => file.write_all(text.as_bytes())?,
+    }
+    Ok(file.keep()?.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_text_is_cut_and_saved_whole_without_crowding_out_the_advice() {
+        let long = "加\n".repeat(40_000);
+        let blocks = fit(vec![long.clone(), "Next: test.".into()], MAX_BYTES);
+        assert!(blocks.concat().len() <= MAX_BYTES);
+        assert_eq!(blocks[1], "Next: test.");
+        let path = blocks[0].rsplit_once(" in ").unwrap().1.trim_end_matches(']');
+        assert_eq!(std::fs::read_to_string(path).unwrap(), long);
+        std::fs::remove_file(path).unwrap();
+    }
+}

@@ -1,0 +1,94 @@
+//! `/countersign review`: the summary that it submits, and what a person reads afterwards.
+
+use super::outline::{self, list_findings};
+use super::view::{Mark, Tone, View};
+use super::{checks, findings, next, rounds, who};
+use crate::model::check::RedOutcome;
+use crate::model::event::{Subject, Verdict};
+use crate::model::next::Wait;
+use crate::model::rules::rounds::is_unanswered;
+use crate::model::text::{count, excerpt, list_by, some_of};
+use crate::model::unit::Unit;
+use crate::model::views::Position;
+use crate::usecases::show::{Outline, Submittable};
+
+const MOST_SUBJECTS: usize = 20;
+
+/// The summary to submit: the person's own, or else one from the commits. Or, why there is nothing to submit.
+pub fn summary(Submittable { outline, unchanged }: &Submittable, own: Option<&str>) -> Result<String, View> {
+    let mut refusal = View::default();
+    if outline.files.is_empty() {
+        let text = "There is nothing to review: the work does not differ from its base. If it is committed already, \
+                    name the commit before it, as in /countersign review HEAD~1";
+        refusal.line(0, text);
+        return Err(refusal);
+    }
+    match (own, unchanged) {
+        (Some(own), _) => Ok(own.into()),
+        (None, Some(unit)) if is_unanswered(unit) => {
+            refusal.marked(0, Mark::Attention, &format!("{} is unchanged since it was rejected.", unit.id));
+            list_findings(&mut refusal, 2, &unit.open_blockers(Subject::Code));
+            refusal.line(2, &ways_on(unit));
+            Err(refusal)
+        }
+        (None, Some(Unit { summary: Some(summary), .. })) => Ok(summary.clone()),
+        (None, _) => Ok(from_commits(outline)),
+    }
+}
+
+fn from_commits(Outline { commits, files, has_uncommitted }: &Outline) -> String {
+    if commits.is_empty() {
+        let paths: Vec<String> = files.iter().map(|file| excerpt(&file.path)).collect();
+        return format!("Uncommitted work in {}", some_of(&paths));
+    }
+    let mut parts = outline::first_of(commits.iter().rev().map(|(_, it)| excerpt(it)).collect(), MOST_SUBJECTS);
+    parts.extend(has_uncommitted.then(|| "and uncommitted work".into()));
+    list_by(parts, "; ")
+}
+
+fn ways_on(unit: &Unit) -> String {
+    format!(
+        "\nSee them in place:  /countersign diff\n\
+         After a fix:        /countersign review\n\
+         To answer them:     /countersign review -- <why they are wrong>\n\
+         To overrule them:   /countersign approve {}",
+        unit.id.as_str().trim_start_matches("change:")
+    )
+}
+
+/// Where a submitted change stands.
+pub fn verdict(Position { unit, next }: &Position) -> View {
+    let mut view = View::default();
+    let id = &unit.id;
+    let review = unit.current_review(Subject::Code);
+    let blockers = unit.open_blockers(Subject::Code);
+    match review.map(|signed| (signed.review.verdict, who(&signed.signature))) {
+        Some((Verdict::Pass, by)) => view.marked(0, Mark::Done, &format!("{id} is signed by {by}.")),
+        Some((Verdict::Fail, by)) => {
+            let text = format!("{id} was rejected by {by}, with {}.", count(blockers.len(), "blocker"));
+            view.marked(0, Mark::Attention, &text);
+        }
+        None => view.marked(0, Mark::Open, &format!("{id} waits for {}.", next::waits_for(next))),
+    }
+    if let Some(comment) = review.and_then(findings::comment) {
+        view.line(2, comment);
+    }
+    list_findings(&mut view, 2, &unit.current_findings(Subject::Code));
+
+    let mut facts: Vec<String> = unit.test.iter().flat_map(|tested| &tested.runs).map(checks::run_line).collect();
+    if facts.is_empty() {
+        facts.push("No check ran. /countersign init proposes a policy with the project's checks.".into());
+    }
+    facts.extend(unit.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(checks::red_line));
+    facts.extend(review.and_then(findings::not_shown));
+    let own_round = unit.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
+    facts.extend(own_round.map(|(_, spent)| format!("The review took {}.", rounds::cost(spent))));
+    view.push("  ".into(), &facts.join("\n"), Tone::Muted);
+
+    match next.wait {
+        Wait::Person(_) => view.line(2, &format!("It has used its rounds. Run /countersign approve|reject|abort {id}")),
+        _ if !blockers.is_empty() => view.line(2, &ways_on(unit)),
+        _ => {}
+    }
+    view
+}

@@ -1,0 +1,105 @@
+//! The reply to a submit: the verdict, the findings and what to do, in a few lines.
+
+use serde_json::{Value, json};
+
+use super::{evidence, findings, next, who};
+use crate::model::answer::Submitted;
+use crate::model::change::Change;
+use crate::model::check::RedOutcome;
+use crate::model::event::{Subject, Verdict};
+use crate::model::next::Wait;
+use crate::model::rules::rounds;
+use crate::model::sign_off::{CheckResult, SignOff};
+use crate::model::text::count;
+use crate::model::unit::Unit;
+use crate::model::views::Position;
+
+/// The text and the data.
+pub fn reply(submitted: &Submitted, position: Option<&Position>) -> (String, Value) {
+    match (submitted, position) {
+        (Submitted::Exempt(change), _) => {
+            let mut data = bare_data(Some(change));
+            data["exempt"] = json!(true);
+            ("No sign-off is needed: the policy exempts every file that this change touches.".into(), data)
+        }
+        (Submitted::SignedBefore(sign_off), _) => signed_before(sign_off),
+        (Submitted::Unit { tokens }, Some(position)) => (text(position), data(&position.unit, *tokens)),
+        (Submitted::Unit { .. }, None) => (String::new(), bare_data(None)),
+    }
+}
+
+fn bare_data(change: Option<&Change>) -> Value {
+    json!({
+        "unitId": null,
+        "signed": false,
+        "verdict": null,
+        "findings": [],
+        "checks": [],
+        "red": evidence::red_json(None),
+        "base": change.and_then(|change| change.base.as_ref()),
+        "tree": change.map(|change| &change.tree),
+        "tokens": 0,
+    })
+}
+
+fn signed_before(sign_off: &SignOff) -> (String, Value) {
+    let check =
+        |it: &CheckResult| json!({ "name": it.name, "command": it.command, "cwd": it.cwd, "passed": it.passed });
+    let mut data = bare_data(Some(&sign_off.change));
+    data["unitId"] = json!(sign_off.unit);
+    data["signed"] = json!(true);
+    data["verdict"] = json!(sign_off.review.verdict);
+    data["checks"] = sign_off.checks.iter().map(check).collect();
+    data["red"] = json!({ "outcome": sign_off.red });
+    let by = who(&sign_off.review.signature);
+    (format!("Signed already: this very change is {}, passed by {by}. Nothing was run.", sign_off.unit), data)
+}
+
+fn verdict(unit: &Unit) -> Option<Verdict> {
+    rounds::concluding_review(unit).map(|signed| signed.review.verdict)
+}
+
+fn data(unit: &Unit, tokens: u64) -> Value {
+    let mut data = bare_data(unit.change());
+    data["unitId"] = json!(unit.id);
+    data["signed"] = json!(verdict(unit) == Some(Verdict::Pass));
+    data["verdict"] = json!(verdict(unit));
+    data["findings"] = findings::as_json(&unit.current_findings(Subject::Code));
+    data["checks"] = evidence::checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
+    data["red"] = evidence::red_json(unit.red.as_deref());
+    data["tokens"] = json!(tokens);
+    data
+}
+
+fn text(position: &Position) -> String {
+    let unit = &position.unit;
+    let id = &position.unit.id;
+    let review = rounds::concluding_review(unit);
+    let by = review.map(|signed| who(&signed.signature)).unwrap_or_default();
+    let blockers = count(unit.open_blockers(Subject::Code).len(), "blocker");
+    let mut lines = vec![match verdict(unit) {
+        Some(Verdict::Pass) => format!("Signed: {id} passed its review by {by}."),
+        Some(Verdict::Fail) => format!("Not signed: {id} was rejected by {by}, with {blockers}."),
+        None => format!("Not signed yet: {id} has passed its checks, and waits for a review."),
+    }];
+    lines.extend(review.and_then(findings::comment).map(str::to_owned));
+    lines.push(findings::list(&unit.current_findings(Subject::Code)));
+    lines.extend(unit.test.iter().flat_map(|tested| evidence::lines(tested)));
+    lines.extend(review.and_then(findings::not_shown));
+    lines.push(what_to_do(position));
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
+}
+
+fn what_to_do(Position { unit, next }: &Position) -> String {
+    let tests_prove_nothing = unit.red.as_ref().is_some_and(|red| red.outcome == RedOutcome::Passes);
+    match next.wait {
+        Wait::Nothing if tests_prove_nothing => {
+            "Tell the user that the tests also pass without the change. Any further edit needs another submit.".into()
+        }
+        Wait::Nothing => "Committing it keeps the sign-off. Any further edit needs another submit.".into(),
+        Wait::Rework(Subject::Code) if verdict(unit).is_some() => next::RESUBMIT.into(),
+        _ if verdict(unit).is_none() => "Next: a session with no hand in the work uses cw_review.".into(),
+        _ => next::advice(next),
+    }
+}

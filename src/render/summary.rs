@@ -1,0 +1,68 @@
+//! What `verify` found, as Markdown for a pull request.
+
+use super::verify::{damage, facts, headline, notes, path, problems};
+use crate::model::text::{head, list_by, printable};
+use crate::usecases::evidence::Evidence;
+use crate::usecases::verify::Verification;
+
+/// A forge limits the size of a pull request's text.
+const MAX_FILES: usize = 100;
+const MAX_QUOTED_BYTES: usize = 500;
+
+/// Someone else's text as a code span, in which no markup, link, HTML or @mention takes effect.
+fn code(text: &str) -> String {
+    let line = list_by(printable(text).split_whitespace(), " ");
+    let start = head(&line, MAX_QUOTED_BYTES);
+    let more = if start.len() < line.len() { "…" } else { "" };
+    let fence = "`".repeat(start.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let padding = if start.is_empty() || fence.len() > 1 { " " } else { "" };
+    format!("{fence}{padding}{start}{more}{padding}{fence}")
+}
+
+fn bullets(items: impl IntoIterator<Item = String>) -> String {
+    list_by(items.into_iter().map(|item| format!("- {item}")), "\n")
+}
+
+fn title(evidence: &Evidence) -> String {
+    let sign_off = &evidence.record.sign_off;
+    format!("{}: {}", code(sign_off.unit.as_str()), code(&sign_off.summary))
+}
+
+pub fn markdown(it: &Verification) -> String {
+    let mark = if it.is_signed() { '✓' } else { '✗' };
+    let mut blocks = vec!["### Countersign".to_owned(), format!("{mark} {}", headline(it, code))];
+
+    let uncovered = it.uncovered.iter().map(|file| code(&path(file)));
+    let damaged = it.damaged.iter().map(|(file, why)| format!("{} {}", code(&path(file)), damage(why, code)));
+    blocks.push(bullets(uncovered.chain(damaged).take(MAX_FILES)));
+    let more = (it.uncovered.len() + it.damaged.len()).saturating_sub(MAX_FILES);
+    if more > 0 {
+        blocks.push(format!("And {more} more, which `countersign verify` lists."));
+    }
+    for evidence in &it.used {
+        blocks.extend([format!("**Signed** {}", title(evidence)), bullets(facts(evidence, code))]);
+    }
+    for evidence in &it.refused {
+        blocks.extend([format!("**Does not count** {}", title(evidence)), bullets(problems(evidence, code))]);
+    }
+    blocks.extend(notes(it, code));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n")
+}
+
+/// For when nothing could be verified.
+pub fn cannot_tell(reason: &str) -> String {
+    format!("### Countersign\n\nThe sign-offs could not be verified: {}", code(reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::code;
+
+    #[test]
+    fn no_text_leaves_its_code_span() {
+        assert_eq!(code("@team <b>\n\n# x"), "`@team <b> # x`");
+        assert_eq!(code("`` [a](b) `"), "``` `` [a](b) ` ```");
+        assert_eq!(code("\x1b[2J"), "`  `");
+    }
+}

@@ -1,0 +1,162 @@
+//! What `verify` found, for a terminal.
+
+use super::view::{Mark, Tone, View};
+use super::who;
+use crate::model::actor::By;
+use crate::model::change::SIGNOFF_DIR;
+use crate::model::check::RedOutcome;
+use crate::model::rules::requirements::Shortfall;
+use crate::model::text::{count, excerpt, list, some_of};
+use crate::signoff::Damage;
+use crate::signoff::record::MAX_RECORD_BYTES;
+use crate::usecases::evidence::{Evidence, Source};
+use crate::usecases::tip::Tip;
+use crate::usecases::verify::Verification;
+
+/// Makes someone else's text safe where it will be shown.
+pub(super) type Quote = fn(&str) -> String;
+
+/// All of a path, on one line. Its control characters are spelt out, so that two files never look alike.
+pub(super) fn path(path: &str) -> String {
+    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    path.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+fn some(paths: &[String], quote: Quote) -> String {
+    some_of(&paths.iter().map(|it| quote(&path(it))).collect::<Vec<_>>())
+}
+
+pub(super) fn headline(it: &Verification, quote: Quote) -> String {
+    let (head, Tip { name, commit }) = (it.head.short(), &it.target);
+    let is_named_by_hash = commit.as_str() == name;
+    let target = if is_named_by_hash { commit.short().into() } else { format!("{} ({})", quote(name), commit.short()) };
+    let (files, uncovered) = (count(it.changed.len(), "file"), count(it.uncovered.len(), "file"));
+    if !it.uncovered.is_empty() {
+        format!("Not signed: no sign-off covers what {head} adds to {target} in {uncovered}.")
+    } else if !it.damaged.is_empty() {
+        format!("Not signed: {head} puts something other than a record into {SIGNOFF_DIR}.")
+    } else if !it.changed.is_empty() {
+        format!("Signed: all that {head} adds to {target}, in {files}.")
+    } else if !it.exempt.is_empty() {
+        format!("No sign-off is needed: {head} adds only exempt files to {target}.")
+    } else {
+        format!("Nothing to verify: {head} adds nothing to {target}. Only commits are verified.")
+    }
+}
+
+/// What a sign-off says, a fact a line.
+pub(super) fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
+    let sign_off = &evidence.record.sign_off;
+    let reviewer = &sign_off.review.signature;
+    let authors: Vec<String> = sign_off.authors.iter().map(|author| quote(&who(author))).collect();
+    let mut facts = Vec::from_iter((!authors.is_empty()).then(|| format!("Written by {}", some_of(&authors))));
+    facts.push(match reviewer.by {
+        By::Person => "Approved by a person".into(),
+        _ => format!("Reviewed by {}", quote(&who(reviewer))),
+    });
+    let passed = sign_off.checks.iter().filter(|check| check.passed);
+    let passed: Vec<String> = passed.map(|check| quote(&check.command)).collect();
+    facts.push(if sign_off.checks.is_empty() { "No check ran".into() } else { format!("Passed {}", list(passed)) });
+    if evidence.is_on_other_base && !sign_off.checks.is_empty() {
+        facts.push("The checks ran on an older base. The change is the same".into());
+    }
+    facts.extend(match sign_off.red {
+        RedOutcome::Fails => Some("The tests fail without the change".into()),
+        RedOutcome::Passes => Some("The tests also pass without the change".into()),
+        RedOutcome::Inconclusive => Some("Whether the tests fail without the change could not be told".into()),
+        RedOutcome::None => None,
+    });
+    if !sign_off.not_shown.is_empty() {
+        facts.push(format!("Not shown to the reviewer: {}", some(&sign_off.not_shown, quote)));
+    }
+    facts
+}
+
+pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
+    let shortfall = |shortfall: &Shortfall| match shortfall {
+        Shortfall::CheckFailed(name) => format!("The check \"{}\" failed", quote(name)),
+        Shortfall::CheckMissing(name) => {
+            format!("The check \"{}\" has not run as the target's policy has it", quote(name))
+        }
+        Shortfall::Rejected => "It was rejected".into(),
+        Shortfall::Unseen => "The reviewer was not given the whole change".into(),
+        Shortfall::SelfGiven => "The reviewer is not independent of the authors".into(),
+    };
+    let mut problems: Vec<String> = evidence.shortfalls.iter().map(shortfall).collect();
+    if !evidence.wrongly_hidden.is_empty() {
+        let files = some(&evidence.wrongly_hidden, quote);
+        problems.push(format!("The target's policy wants these shown to the reviewer, and they were not: {files}"));
+    }
+    problems
+}
+
+pub fn damage(damage: &Damage, quote: Quote) -> String {
+    match damage {
+        Damage::Stray => "is not a record".into(),
+        Damage::TooLarge => format!("is larger than a record's limit of {} MB", MAX_RECORD_BYTES / (1024 * 1024)),
+        Damage::Malformed(problem) => format!("cannot be read: {}", quote(problem)),
+        Damage::Edited => "was edited after it was written".into(),
+        Damage::Newer(version) => format!("has format version {version}"),
+    }
+}
+
+/// What is worth knowing beside the result, and the way forward.
+pub(super) fn notes(it: &Verification, quote: Quote) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !it.exempt.is_empty() {
+        notes.push(format!("Exempt: {}", some(&it.exempt, quote)));
+    }
+    if it.used.iter().any(|evidence| evidence.source == Source::Ledger) {
+        let advice = "For another clone or CI to verify this, run `countersign export` and commit the records.";
+        notes.push(format!("A sign-off is only in this clone's ledger. {advice}"));
+    }
+    if it.lacks_signed_base {
+        notes.push("A sign-off was made against versions of files that this clone does not have.".into());
+    }
+    if it.is_cut_short {
+        notes.push("There were too many sign-offs to try every combination of them.".into());
+    }
+    if !it.damaged.is_empty() {
+        notes.push("Remove each damaged file. `countersign export` writes a record again, where it was signed.".into());
+    }
+    if !it.uncovered.is_empty() {
+        notes.push(
+            "To get it signed, ask the agent in Pi to submit the branch with cw_submit. If it was signed in another \
+             clone, run `countersign export` there and commit the records."
+                .into(),
+        );
+    }
+    notes
+}
+
+pub fn report(it: &Verification) -> View {
+    let mut view = View::default();
+    let title = |evidence: &Evidence| {
+        let sign_off = &evidence.record.sign_off;
+        format!("{} {}", excerpt(sign_off.unit.as_str()), excerpt(&sign_off.summary))
+    };
+    let (lead, tone) = if it.is_signed() { ("✓ ", Tone::Success) } else { ("✗ ", Tone::Error) };
+    view.push(lead.into(), &headline(it, excerpt), tone);
+    for file in &it.uncovered {
+        view.push("  ✗ ".into(), &path(file), Tone::Error);
+    }
+    for (file, why) in &it.damaged {
+        view.push("  ✗ ".into(), &format!("{} {}", path(file), damage(why, excerpt)), Tone::Error);
+    }
+    for evidence in &it.used {
+        view.marked(2, Mark::Done, &title(evidence));
+        for fact in facts(evidence, excerpt) {
+            view.line(4, &fact);
+        }
+    }
+    for evidence in &it.refused {
+        view.marked(2, Mark::Attention, &format!("Does not count: {}", title(evidence)));
+        for problem in problems(evidence, excerpt) {
+            view.line(4, &problem);
+        }
+    }
+    for note in notes(it, excerpt) {
+        view.line(0, &note);
+    }
+    view
+}

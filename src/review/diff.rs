@@ -1,0 +1,207 @@
+//! Which of a change's files a reviewer is shown, and in what order.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use crate::git::Git;
+use crate::model::change::{Change, ChangedFile, FileKind, FileStatus};
+use crate::model::failure::{Code, Result};
+use crate::model::ids::TreeId;
+use crate::model::policy::{Policy, is_lock_file, is_ours};
+use crate::model::rules::delivery::MAX_DIFF_BYTES;
+use crate::model::unit::SignedReview;
+
+/// Endings of files that are read after the source and its tests.
+const PROSE_AND_DATA: [&str; 9] = [".md", ".txt", ".rst", ".csv", ".tsv", ".json", ".jsonl", ".svg", ".snap"];
+
+/// Why a file is named and not shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hidden {
+    LockFile,
+    Binary,
+    Generated,
+}
+
+pub fn hidden(file: &ChangedFile, policy: &Policy) -> Option<Hidden> {
+    if file.kind == FileKind::Binary {
+        Some(Hidden::Binary)
+    } else if is_lock_file(&file.path) && !is_ours(&file.path) {
+        Some(Hidden::LockFile)
+    } else {
+        policy.is_generated(&file.path).then_some(Hidden::Generated)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Patch {
+    File(String),
+    /// What has changed inside a submodule, unless that is not checked out here, or is past the limit.
+    Submodule {
+        path: String,
+        inside: Option<Inside>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inside {
+    pub patches: Vec<String>,
+    pub not_shown: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Diff {
+    /// Source first.
+    Whole(Vec<Patch>),
+    /// What has changed since the last round.
+    Increment(Vec<Patch>),
+    TooLarge,
+}
+
+impl Diff {
+    /// The hidden files inside submodules, and a submodule's whole folder where none of it is shown.
+    pub fn not_shown_in_submodules(&self) -> Vec<String> {
+        let (Self::Whole(patches) | Self::Increment(patches)) = self else { return Vec::new() };
+        let mut paths = Vec::new();
+        for patch in patches {
+            match patch {
+                Patch::File(_) => {}
+                Patch::Submodule { path, inside: None } => paths.push(format!("{path}/")),
+                Patch::Submodule { path, inside: Some(inside) } => {
+                    paths.extend(inside.not_shown.iter().map(|file| format!("{path}/{file}")));
+                }
+            }
+        }
+        paths
+    }
+}
+
+/// The diff of `files`, which are the change's. With `earlier`, the increment if that is the better thing to read.
+pub fn diff(
+    git: &Git,
+    change: &Change,
+    files: &[ChangedFile],
+    earlier: Option<&SignedReview>,
+    policy: &Policy,
+) -> Result<Diff> {
+    if let Some(earlier) = earlier
+        && let Some((from, changed)) = increment(git, earlier, change)?
+        && is_worth_reading(&changed, files, policy)
+        && !leaves_a_gap(&earlier.review.not_shown, &changed, files, policy)
+        && let Some(patches) = patches(git, &from, &change.tree, &changed, policy)?
+    {
+        return Ok(Diff::Increment(patches));
+    }
+    Ok(patches(git, &change.base_tree, &change.tree, files, policy)?.map_or(Diff::TooLarge, Diff::Whole))
+}
+
+/// The tree that the increment starts from, and its files. Nothing if the earlier round conflicts with the new base,
+/// or git has collected it.
+fn increment(git: &Git, earlier: &SignedReview, now: &Change) -> Result<Option<(TreeId, Vec<ChangedFile>)>> {
+    let Some(earlier) = &earlier.change else { return Ok(None) };
+    let attempt = || -> Result<_> {
+        let Some(from) = git.increment(earlier, now)? else { return Ok(None) };
+        let files = git.changed_files(&from, &now.tree)?;
+        Ok(Some((from, files)))
+    };
+    match attempt() {
+        Err(failure) if failure.code() == Code::GitFailed => Ok(None),
+        result => result,
+    }
+}
+
+/// An increment that mostly undoes the last round is harder to read than the change itself.
+fn is_worth_reading(increment: &[ChangedFile], whole: &[ChangedFile], policy: &Policy) -> bool {
+    !increment.is_empty() && shown_lines(increment, policy) <= 2 * shown_lines(whole, policy)
+}
+
+/// Whether the last round or the increment hides a file that the sign-off would count as shown.
+fn leaves_a_gap(hidden_before: &[String], increment: &[ChangedFile], whole: &[ChangedFile], policy: &Policy) -> bool {
+    // The increment's files count too: it would show a file that was hidden and has moved since as a bare rename.
+    let shown = whole.iter().chain(increment).filter(|file| hidden(file, policy).is_none());
+    let shown: HashSet<&Path> = shown.map(|file| Path::new(&file.path)).collect();
+    let hidden_now = increment.iter().filter(|file| hidden(file, policy).is_some()).map(|file| &file.path);
+    // A file inside a submodule belongs to the submodule's own path.
+    let counts_as_shown = |path: &String| Path::new(path).ancestors().any(|path| shown.contains(path));
+    hidden_before.iter().chain(hidden_now).any(counts_as_shown)
+}
+
+fn shown_lines(files: &[ChangedFile], policy: &Policy) -> u64 {
+    files.iter().filter(|file| hidden(file, policy).is_none()).map(|file| file.added + file.removed).sum()
+}
+
+fn patches(
+    git: &Git,
+    from: &TreeId,
+    to: &TreeId,
+    files: &[ChangedFile],
+    policy: &Policy,
+) -> Result<Option<Vec<Patch>>> {
+    let shown: Vec<&ChangedFile> = files.iter().filter(|file| hidden(file, policy).is_none()).collect();
+    let Some(mut patches) = git.patches(from, to, &shown, MAX_DIFF_BYTES)? else { return Ok(None) };
+    patches.sort_by_key(|(path, _)| {
+        let is_prose_or_data = PROSE_AND_DATA.iter().any(|ending| path.ends_with(ending));
+        (!is_ours(path), is_prose_or_data, policy.is_test_file(path))
+    });
+    let mut room = MAX_DIFF_BYTES.saturating_sub(patches.iter().map(|(_, patch)| patch.len()).sum());
+    let mut all: Vec<Patch> = patches.into_iter().map(|(_, patch)| Patch::File(patch)).collect();
+    for file in submodules(files) {
+        let inside = inside_submodule(git, file, from, to, room)?;
+        room = room.saturating_sub(inside.iter().flat_map(|inside| &inside.patches).map(String::len).sum());
+        all.push(Patch::Submodule { path: file.path.clone(), inside });
+    }
+    Ok(Some(all))
+}
+
+/// Those that the change adds or moves to another commit.
+fn submodules(files: &[ChangedFile]) -> impl Iterator<Item = &ChangedFile> {
+    files.iter().filter(|file| file.kind == FileKind::Submodule && file.status != FileStatus::Deleted)
+}
+
+fn inside_submodule(git: &Git, file: &ChangedFile, from: &TreeId, to: &TreeId, room: usize) -> Result<Option<Inside>> {
+    let Some((repo, [from, to])) = git.submodule_trees(&file.path, from, to)? else { return Ok(None) };
+    let inner = Git { context: git.context, repo: &repo };
+    let files = inner.changed_files(&from, &to)?;
+    let no_policy = Policy::default();
+    let (shown, hidden): (Vec<_>, Vec<_>) = files.iter().partition(|file| hidden(file, &no_policy).is_none());
+    let Some(patches) = inner.patches(&from, &to, &shown, room)? else { return Ok(None) };
+
+    let mut not_shown: Vec<String> = hidden.iter().map(|file| file.path.clone()).collect();
+    // Of a submodule inside this one, only the commits are shown.
+    not_shown.extend(submodules(&files).map(|nested| format!("{}/", nested.path)));
+    Ok(Some(Inside { patches: patches.into_iter().map(|(_, patch)| patch).collect(), not_shown }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(path: &str, kind: FileKind) -> ChangedFile {
+        ChangedFile { path: path.into(), status: FileStatus::Modified, kind, added: 1, removed: 0, bytes: 1 }
+    }
+
+    #[test]
+    fn an_increment_may_hide_only_what_the_whole_diff_hides() {
+        let whole = [file("a.js", FileKind::Text), file("logo", FileKind::Binary), file("lib", FileKind::Submodule)];
+        let has_gap = |hidden_before: &str, increment| {
+            leaves_a_gap(&[hidden_before.to_owned()], &[increment], &whole, &Policy::default())
+        };
+        assert!(!has_gap("logo", file("logo", FileKind::Binary)));
+        assert!(!has_gap("taken out since", file("a.js", FileKind::Text)));
+        assert!(has_gap("logo", file("a.js", FileKind::Binary)));
+        assert!(has_gap("moved since", file("moved since", FileKind::Text)));
+        for hidden_before in ["a.js", "lib/", "lib/logo"] {
+            assert!(has_gap(hidden_before, file("logo", FileKind::Binary)), "{hidden_before}");
+        }
+    }
+
+    #[test]
+    fn what_a_submodule_hides_is_named() {
+        let inside = Some(Inside { patches: Vec::new(), not_shown: vec!["logo".into()] });
+        let diff = Diff::Whole(vec![
+            Patch::File(String::new()),
+            Patch::Submodule { path: "absent".into(), inside: None },
+            Patch::Submodule { path: "lib".into(), inside },
+        ]);
+        assert_eq!(diff.not_shown_in_submodules(), ["absent/", "lib/logo"]);
+    }
+}

@@ -1,0 +1,76 @@
+//! The started reviewer's tools for looking around. They see a tree from git, and never the working directory.
+
+mod glob;
+mod grep;
+mod list;
+mod page;
+mod paths;
+mod read;
+
+pub use grep::{FoundLine, Hit, MAX_CONTEXT_LINES, Search};
+pub use page::Page;
+pub use read::FileLines;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+use crate::git::Git;
+use crate::git::browse::TreeEntry;
+use crate::model::failure::{BrowseFailure, Result};
+use crate::model::ids::TreeId;
+
+/// A file is read whole, into Pi's process.
+pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
+
+/// Compiling a pattern takes memory and stack that grow with its length.
+const MAX_PATTERN_BYTES: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum TreeTool {
+    Read,
+    Grep,
+    Find,
+    Ls,
+}
+
+/// What a tool saw. Paths are from the top of the repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Browsed {
+    File(FileLines),
+    Binary {
+        path: String,
+        size: u64,
+    },
+    Link {
+        path: String,
+        target: String,
+    },
+    /// A submodule, a blob past [`MAX_FILE_BYTES`], or one that this clone lacks.
+    Unopened(TreeEntry),
+    /// A directory's entries, by their names alone.
+    Listing(Page<TreeEntry>),
+    Found(Page<TreeEntry>),
+    Searched(Search),
+}
+
+/// Answers one call of a [`TreeTool`]. A relative path starts at the top of the repository.
+pub fn browse(git: &Git, tree: &TreeId, tool: &str, arguments: &Value) -> Result<Browsed> {
+    match tool.parse().map_err(|_| BrowseFailure::UnknownTool { tool: tool.to_owned() })? {
+        TreeTool::Read => read::read(git, tree, &parse(arguments)?),
+        TreeTool::Grep => grep::grep(git, tree, &parse(arguments)?),
+        TreeTool::Find => list::find(git, tree, &parse(arguments)?),
+        TreeTool::Ls => list::ls(git, tree, &parse(arguments)?),
+    }
+}
+
+fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, BrowseFailure> {
+    T::deserialize(arguments).map_err(|error| BrowseFailure::BadArguments { detail: error.to_string() })
+}
+
+fn require_short(pattern: &str) -> Result<(), BrowseFailure> {
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(BrowseFailure::PatternTooLong { max_bytes: MAX_PATTERN_BYTES });
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! The part of a long answer that one call gives.
+
+use std::num::NonZeroUsize;
+
+use crate::model::failure::BrowseFailure;
+
+/// As much as a page of the dossier.
+pub(super) const MAX_PAGE_BYTES: usize = 40_000;
+
+/// Room for what is drawn around a line or a name, such as its number or size.
+pub(super) const LABEL_BYTES: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Page<T> {
+    /// The number of the first item, counted from 1.
+    pub offset: usize,
+    pub items: Vec<T>,
+    /// The offset of the next page, if there is one.
+    pub next: Option<usize>,
+}
+
+/// Is offered every item in turn, and keeps those of one page.
+pub(super) struct Pager<T> {
+    page: Page<T>,
+    limit: usize,
+    offered: usize,
+    bytes: usize,
+}
+
+impl<T> Pager<T> {
+    pub fn new(offset: Option<usize>, limit: Option<NonZeroUsize>, default_limit: usize) -> Self {
+        let page = Page { offset: offset.unwrap_or(1).max(1), items: Vec::new(), next: None };
+        Self { page, limit: limit.map_or(default_limit, NonZeroUsize::get), offered: 0, bytes: 0 }
+    }
+
+    /// A page always takes its first item, so that paging gets somewhere.
+    pub fn offer(&mut self, item: T, bytes: usize) {
+        self.offered += 1;
+        if self.offered < self.page.offset || self.is_full() {
+            return;
+        }
+        self.bytes += bytes;
+        let has_room = self.page.items.len() < self.limit && self.bytes <= MAX_PAGE_BYTES;
+        if has_room || self.page.items.is_empty() {
+            self.page.items.push(item);
+        } else {
+            self.page.next = Some(self.offered);
+        }
+    }
+
+    /// Whether an item has been turned away.
+    pub fn is_full(&self) -> bool {
+        self.page.next.is_some()
+    }
+
+    pub fn finish(self) -> Result<Page<T>, BrowseFailure> {
+        if self.page.offset > self.offered.max(1) {
+            return Err(BrowseFailure::OffsetPastEnd { offset: self.page.offset, total: self.offered });
+        }
+        Ok(self.page)
+    }
+}

@@ -1,0 +1,126 @@
+//! Reading a file's lines.
+
+use std::borrow::Cow;
+use std::num::NonZeroUsize;
+
+use serde::Deserialize;
+
+use super::list::{LsArguments, ls};
+use super::page::{LABEL_BYTES, MAX_PAGE_BYTES, Page, Pager};
+use super::paths::locate;
+use super::{Browsed, MAX_FILE_BYTES};
+use crate::git::Git;
+use crate::git::browse::{Blob, Node, TreeEntry};
+use crate::model::failure::{BrowseFailure, Result};
+use crate::model::ids::TreeId;
+use crate::model::text::head;
+
+const DEFAULT_LINES: usize = 2000;
+
+/// Git calls a file binary if it has a NUL this near its start.
+const BINARY_PROBE_BYTES: usize = 8000;
+
+/// No file system makes a link with a longer target.
+const MAX_TARGET_BYTES: u64 = 4096;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ReadArguments {
+    path: String,
+    offset: Option<usize>,
+    limit: Option<NonZeroUsize>,
+    column: Option<usize>,
+}
+
+/// Which part of a file is wanted.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Window {
+    offset: Option<usize>,
+    limit: Option<NonZeroUsize>,
+    column: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileLines {
+    pub lines: Page<String>,
+    pub total_lines: usize,
+    /// The character, counted from 1, at which the first line shown starts.
+    pub column: usize,
+    /// Where that line goes on, if it is longer than a page. It is then the only line.
+    pub next_column: Option<usize>,
+    /// Whether bytes that are no valid text were replaced.
+    pub is_lossy: bool,
+}
+
+pub(super) struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    pub is_binary: bool,
+    is_lossy: bool,
+}
+
+/// UTF-8, or UTF-16 with its byte order mark.
+pub(super) fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    Decoded { is_binary: head(&text, BINARY_PROBE_BYTES).contains('\0'), text, is_lossy }
+}
+
+pub(super) fn read(git: &Git, tree: &TreeId, arguments: &ReadArguments) -> Result<Browsed> {
+    let ReadArguments { offset, limit, column, .. } = *arguments;
+    let entry = locate(git, tree, Some(&arguments.path))?;
+    match &entry.node {
+        Node::Directory(directory) => ls(git, directory, &LsArguments { path: None, offset, limit }),
+        _ => open(git, entry, Window { offset, limit, column }),
+    }
+}
+
+/// Shows an entry that is no directory.
+pub(super) fn open(git: &Git, entry: TreeEntry, window: Window) -> Result<Browsed> {
+    match &entry.node {
+        Node::File(blob) if blob.size <= MAX_FILE_BYTES => {
+            let bytes = content(git, blob)?;
+            let decoded = decode(&bytes);
+            if decoded.is_binary {
+                return Ok(Browsed::Binary { path: entry.path, size: blob.size });
+            }
+            Ok(Browsed::File(lines_in(&decoded, window)?))
+        }
+        Node::Link(blob) if blob.size <= MAX_TARGET_BYTES => {
+            let target = String::from_utf8_lossy(&content(git, blob)?).into_owned();
+            Ok(Browsed::Link { path: entry.path, target })
+        }
+        _ => Ok(Browsed::Unopened(entry)),
+    }
+}
+
+fn content(git: &Git, blob: &Blob) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    git.stream_blobs(&[blob], |_, bytes| content = bytes.to_vec())?;
+    Ok(content)
+}
+
+fn lines_in(decoded: &Decoded, window: Window) -> Result<FileLines, BrowseFailure> {
+    let column = window.column.unwrap_or(1).max(1);
+    let first_number = window.offset.unwrap_or(1).max(1);
+    let mut pager = Pager::new(window.offset, window.limit, DEFAULT_LINES);
+    let mut total_lines = 0;
+    for line in decoded.text.lines() {
+        total_lines += 1;
+        let line = if total_lines == first_number { from_column(line, column)? } else { line };
+        pager.offer(line, line.len() + LABEL_BYTES);
+    }
+    let Page { offset, items, next } = pager.finish()?;
+
+    // Only a page's first line can be too long for it.
+    let too_long = items.first().filter(|line| line.len() > MAX_PAGE_BYTES);
+    let next_column = too_long.map(|line| column + head(line, MAX_PAGE_BYTES).chars().count());
+    let items = items.iter().map(|line| head(line, MAX_PAGE_BYTES).to_owned()).collect();
+    Ok(FileLines { lines: Page { offset, items, next }, total_lines, column, next_column, is_lossy: decoded.is_lossy })
+}
+
+fn from_column(line: &str, column: usize) -> Result<&str, BrowseFailure> {
+    match line.char_indices().nth(column - 1) {
+        Some((start, _)) => Ok(&line[start..]),
+        None if column == 1 => Ok(line),
+        None => Err(BrowseFailure::ColumnPastEnd { column, length: line.chars().count() }),
+    }
+}

@@ -1,0 +1,167 @@
+//! Finding the records that together give all of a branch's edits.
+//!
+//! A record counts whole or not at all. Some are stale, some follow others, and nothing says which, so sets of them
+//! are tried, the likeliest first.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
+
+use super::gap::{Gap, Real};
+use super::record::Record;
+use super::replay::{Doubt, Replay, replay};
+use crate::git::{Fork, Git};
+use crate::model::edit::Edit;
+use crate::model::failure::Result;
+use crate::model::policy::Policy;
+
+/// Every set of up to 7 records is tried.
+const MAX_SETS: usize = 128;
+
+/// Bounds the time spent on comparing hashes, when the records are many or large.
+const MAX_COMPARED_EDITS: usize = 2_000_000;
+
+/// Bounds the runs of git. The first set that is tried may take as many as it needs.
+const MAX_REPLAYS: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cover {
+    /// The places, in the given list, of the records that come nearest.
+    pub used: Vec<usize>,
+    /// The files that differ from what those records signed.
+    pub uncovered: Vec<String>,
+    /// Why some set that might cover everything could not be tried.
+    pub doubt: Option<Doubt>,
+    /// There were too many sets to try them all.
+    pub is_cut_short: bool,
+}
+
+/// Places in the list of records, in rising order.
+type Set = Vec<usize>;
+
+struct Search<'a> {
+    git: &'a Git<'a>,
+    real: Real<'a>,
+    /// Each record's edits, without those of exempt files.
+    signed: Vec<Vec<&'a Edit>>,
+    /// By the width of their gaps, then by their size.
+    waiting: BinaryHeap<Reverse<(usize, usize, Set)>>,
+    seen: HashSet<Set>,
+    compared_edits: usize,
+    replays: HashMap<Vec<Gap<'a>>, Replay>,
+}
+
+/// `edits` are all that the branch changed since `fork`, but for exempt files. Earlier records are preferred.
+pub fn cover(git: &Git, fork: &Fork, edits: &[&Edit], records: &[&Record], policy: &Policy) -> Result<Cover> {
+    let needs_sign_off = |edit: &&Edit| !policy.is_exempt(&edit.path);
+    let signed: Vec<Vec<&Edit>> = records.iter().map(|it| it.edits.iter().filter(needs_sign_off).collect()).collect();
+
+    let mut others: HashSet<&str> = signed.iter().flatten().map(|edit| edit.path.as_str()).collect();
+    for edit in edits {
+        others.remove(edit.path.as_str());
+    }
+    let unchanged =
+        if others.is_empty() { HashMap::new() } else { git.versions(fork.id(), |path| others.contains(path))? };
+    let search = Search {
+        git,
+        real: Real { edits, unchanged: &unchanged },
+        signed,
+        waiting: BinaryHeap::new(),
+        seen: HashSet::from([Set::new()]),
+        compared_edits: 0,
+        replays: HashMap::new(),
+    };
+    search.run()
+}
+
+impl<'a> Search<'a> {
+    fn run(mut self) -> Result<Cover> {
+        let uncovered = self.real.edits.iter().map(|edit| edit.path.clone()).collect();
+        let mut best = Cover { uncovered, ..Cover::default() };
+        self.offer((0..self.signed.len()).collect());
+        self.offer_neighbours(&[]);
+
+        for _ in 0..MAX_SETS {
+            self.git.context.cancel.check()?;
+            let Some(Reverse((_, _, set))) = self.waiting.pop() else { break };
+            self.try_set(&set, &mut best)?;
+            if best.uncovered.is_empty() {
+                return Ok(Cover { used: set, ..Cover::default() });
+            }
+            if self.replays.len() > MAX_REPLAYS {
+                break;
+            }
+            self.offer_neighbours(&set);
+        }
+        best.is_cut_short = !self.waiting.is_empty() || self.compared_edits > MAX_COMPARED_EDITS;
+        Ok(best)
+    }
+
+    fn gaps(&self, set: &[usize]) -> Vec<Gap<'a>> {
+        self.real.gaps(set.iter().flat_map(|&record| self.signed[record].iter().copied()))
+    }
+
+    fn offer(&mut self, set: Set) {
+        if !self.seen.insert(set.clone()) {
+            return;
+        }
+        self.compared_edits += self.real.edits.len() + set.iter().map(|&it| self.signed[it].len() + 1).sum::<usize>();
+        let width = self.gaps(&set).iter().map(Gap::width).sum();
+        self.waiting.push(Reverse((width, set.len(), set)));
+    }
+
+    /// Offers each set that has one record more, or one fewer.
+    fn offer_neighbours(&mut self, set: &[usize]) {
+        for record in 0..self.signed.len() {
+            if self.compared_edits > MAX_COMPARED_EDITS {
+                return;
+            }
+            let mut neighbour = set.to_vec();
+            match neighbour.binary_search(&record) {
+                Ok(place) => drop(neighbour.remove(place)),
+                Err(place) => neighbour.insert(place, record),
+            }
+            self.offer(neighbour);
+        }
+    }
+
+    /// Makes `set` the best, if it leaves fewer files uncovered.
+    fn try_set(&mut self, set: &[usize], best: &mut Cover) -> Result<()> {
+        // A file that stays in place is replayed alone, so that an edit to one file does not uncover the others.
+        let (in_place, maybe_moved): (Vec<Gap>, Vec<Gap>) = self.gaps(set).into_iter().partition(Gap::stays_in_place);
+        let groups = in_place.into_iter().map(|gap| vec![gap]).chain([maybe_moved]);
+        let (unsigned, to_replay): (Vec<_>, Vec<_>) = groups.partition(|group| group.iter().all(Gap::has_same_base));
+
+        let mut uncovered: Vec<&str> = unsigned.iter().flatten().map(|gap| gap.path).collect();
+        let mut differs = !uncovered.is_empty();
+        let mut doubt = None;
+        for group in to_replay {
+            if differs && uncovered.len() >= best.uncovered.len() {
+                return Ok(());
+            }
+            match self.replay(&group)? {
+                Replay::Agrees => continue,
+                Replay::Differs => differs = true,
+                Replay::Untried(why) => doubt = Some(why),
+            }
+            uncovered.extend(group.iter().map(|gap| gap.path));
+        }
+        if !differs {
+            best.doubt = best.doubt.or(doubt);
+        }
+        if uncovered.len() < best.uncovered.len() {
+            uncovered.sort_unstable();
+            best.used = set.to_vec();
+            best.uncovered = uncovered.into_iter().map(str::to_owned).collect();
+        }
+        Ok(())
+    }
+
+    fn replay(&mut self, group: &[Gap<'a>]) -> Result<Replay> {
+        if let Some(known) = self.replays.get(group) {
+            return Ok(*known);
+        }
+        let result = replay(self.git, group)?;
+        self.replays.insert(group.to_vec(), result);
+        Ok(result)
+    }
+}

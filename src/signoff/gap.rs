@@ -1,0 +1,101 @@
+//! Comparing signed edits with a branch's real ones, file by file and by their hashes alone.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::model::edit::{Edit, FileVersion};
+
+/// A file going from one version to another. None is no file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Step<'a> {
+    pub old: Option<&'a FileVersion>,
+    pub new: Option<&'a FileVersion>,
+}
+
+impl<'a> From<&'a Edit> for Step<'a> {
+    fn from(edit: &'a Edit) -> Self {
+        Self { old: edit.old.as_ref(), new: edit.new.as_ref() }
+    }
+}
+
+/// A file whose real step is not what its signed steps add up to. Only a replay can still show that they agree.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Gap<'a> {
+    pub path: &'a str,
+    pub real: Step<'a>,
+    pub signed: Vec<Step<'a>>,
+}
+
+impl Gap<'_> {
+    /// Whether it was signed as the target has it, or not at all. A replay would then change nothing.
+    pub fn has_same_base(&self) -> bool {
+        self.signed.len() <= 1 && self.signed.iter().all(|step| step.old == self.real.old)
+    }
+
+    /// Whether the file is there throughout, so that it cannot be one end of a move.
+    pub fn stays_in_place(&self) -> bool {
+        let is_in_place = |step: &Step| step.old.is_some() && step.new.is_some();
+        !self.signed.is_empty() && self.signed.iter().all(is_in_place) && is_in_place(&self.real)
+    }
+
+    /// A rough measure of how far apart the two are, which puts the likeliest sets of records first.
+    pub fn width(&self) -> usize {
+        match self.signed[..] {
+            [] => 3,
+            [step] => usize::from(step.old != self.real.old) + usize::from(step.new != self.real.new),
+            ref steps => 2 * steps.len(),
+        }
+    }
+}
+
+/// What a branch really does.
+pub struct Real<'a> {
+    pub edits: &'a [&'a Edit],
+    /// The files that some record names and the branch leaves alone.
+    pub unchanged: &'a HashMap<String, FileVersion>,
+}
+
+impl<'a> Real<'a> {
+    pub fn gaps(&self, signed: impl Iterator<Item = &'a Edit>) -> Vec<Gap<'a>> {
+        let mut gaps: BTreeMap<&str, Gap> = BTreeMap::new();
+        for &edit in self.edits {
+            gaps.insert(&edit.path, Gap { path: &edit.path, real: edit.into(), signed: Vec::new() });
+        }
+        for edit in signed {
+            let gap = gaps.entry(&edit.path).or_insert_with(|| {
+                let version = self.unchanged.get(&edit.path);
+                Gap { path: &edit.path, real: Step { old: version, new: version }, signed: Vec::new() }
+            });
+            join(&mut gap.signed, edit.into());
+        }
+        gaps.into_values().filter_map(narrow).collect()
+    }
+}
+
+/// Adds a step, made one with any that ends where it starts or starts where it ends.
+fn join<'a>(steps: &mut Vec<Step<'a>>, mut step: Step<'a>) {
+    if let Some(before) = steps.iter().position(|other| other.new == step.old) {
+        step.old = steps.remove(before).old;
+    }
+    if let Some(after) = steps.iter().position(|other| other.old == step.new) {
+        step.new = steps.remove(after).new;
+    }
+    if step.old != step.new {
+        steps.push(step);
+    }
+}
+
+/// Takes away the signed steps that fit either end of the real one. None if nothing is left to explain.
+fn narrow(Gap { path, mut real, mut signed }: Gap) -> Option<Gap> {
+    if signed.len() > 1
+        && let Some(last) = signed.iter().position(|step| step.new == real.new)
+    {
+        real.new = signed.remove(last).old;
+    }
+    if signed.len() > 1
+        && let Some(first) = signed.iter().position(|step| step.old == real.old)
+    {
+        real.old = signed.remove(first).new;
+    }
+    let is_explained = if signed.is_empty() { real.old == real.new } else { signed == [real] };
+    (!is_explained).then_some(Gap { path, real, signed })
+}

@@ -1,0 +1,50 @@
+use super::*;
+
+/// Written by a real pass. Every later release must open it.
+const NAME: &str = "a2e1184670440e26b4ad782db34b1aaeb7617b69877479bab1a5d7d1f994f663.json";
+const SAMPLE: &str = include_str!(concat!(
+    "../../../__test__/fixtures/signoffs/",
+    "a2e1184670440e26b4ad782db34b1aaeb7617b69877479bab1a5d7d1f994f663.json"
+));
+
+#[test]
+fn the_sample_opens_is_written_back_as_it_was_and_is_the_one_in_the_manual() {
+    let record = Record::open(NAME, SAMPLE.as_bytes()).unwrap();
+    assert_eq!(record.to_text(), SAMPLE);
+    assert_eq!(record.paths(), ["index.js"]);
+    assert_eq!(record.sign_off.review.verdict, Verdict::Pass);
+
+    let manual = include_str!("../../../docs/sign-offs.md");
+    let (shown, _) = manual.split_once("```json").unwrap().1.split_once("```").unwrap();
+    assert_eq!(Record::open(NAME, shown.as_bytes()), Ok(record));
+}
+
+#[test]
+fn a_record_reads_the_same_however_it_was_saved() {
+    let sorted = serde_json::from_str::<serde_json::Value>(SAMPLE).unwrap().to_string();
+    for text in [format!("\u{feff}\r\n{}\r\n", SAMPLE.replace('\n', "\r\n")), sorted] {
+        assert_eq!(Record::open(NAME, text.as_bytes()), Record::parse(SAMPLE.as_bytes()));
+    }
+}
+
+#[test]
+fn no_change_to_a_letter_or_digit_goes_unnoticed() {
+    for (place, byte) in SAMPLE.bytes().enumerate().filter(|(_, byte)| byte.is_ascii_alphanumeric()) {
+        let mut bytes = SAMPLE.as_bytes().to_vec();
+        bytes[place] = if byte == b'1' { b'2' } else { b'1' };
+        assert!(Record::open(NAME, &bytes).is_err(), "at byte {place}");
+    }
+}
+
+#[test]
+fn only_modes_and_full_hashes_can_reach_git() {
+    for (right, wrong) in [("\"tree\": \"", "\"tree\": \"--"), ("100644 ", "040000 "), ("100644 ", "100644 HEAD\\n")] {
+        let result = Record::parse(SAMPLE.replace(right, wrong).as_bytes());
+        assert!(matches!(result, Err(Damage::Malformed(_))), "{wrong}: {result:?}");
+    }
+}
+
+#[test]
+fn a_newer_version_is_told_from_damage() {
+    assert_eq!(Record::parse(br#"{"version":2,"other":[]}"#), Err(Damage::Newer(2)));
+}

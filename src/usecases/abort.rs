@@ -1,0 +1,30 @@
+//! Giving up a unit and all that is open below it.
+
+use super::step::{self, Permit};
+use super::{Workspace, cleanup};
+use crate::model::actor::Caller;
+use crate::model::answer::Answer;
+use crate::model::call::Call;
+use crate::model::event::Step;
+use crate::model::failure::{Code, Result};
+use crate::model::inputs::abort_reason;
+use crate::model::warning::Warning;
+
+pub fn abort(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    let answer = match step::begin(workspace, caller, call) {
+        // Giving up must stay possible when the engine has gone, or has lost the unit.
+        Err(gone) if matches!(gone.code(), Code::CwMissing | Code::CwUnusable | Code::UnknownUnit) => {
+            let permit = step::begin_on(workspace.builtin(), workspace, caller, call)?;
+            give_up(&permit, call)?.warn(Warning::AbortedInLedgerOnly(gone))
+        }
+        permit => give_up(&permit?, call)?,
+    };
+    cleanup::release_ended(workspace);
+    Ok(answer)
+}
+
+fn give_up(permit: &Permit, call: &Call) -> Result<Answer> {
+    let reason = permit.act(|_, _| abort_reason(&call.input))?;
+    let answer = permit.act(|engine, unit| engine.abort(unit, &reason))?;
+    permit.record(Step::Abort { reason }, answer)
+}

@@ -1,0 +1,77 @@
+//! The built-in engine, which has no store but the ledger.
+
+use crate::ledger::Ledger;
+use crate::model::answer::{Answer, Body};
+use crate::model::call::Call;
+use crate::model::design;
+use crate::model::engine::{Engine, EngineKind, Testing};
+use crate::model::event::{Child, Plan};
+use crate::model::failure::Result;
+use crate::model::ids::CommitId;
+use crate::model::roles::Action;
+use crate::model::settings::Settings;
+use crate::model::state::State;
+use crate::model::unit::Unit;
+use crate::model::views::{Briefing, Summary};
+use crate::model::warning::Warning;
+use crate::process::Context;
+
+pub struct Builtin<'a> {
+    pub context: &'a Context,
+    pub ledger: &'a Ledger,
+}
+
+impl Engine for Builtin<'_> {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Builtin
+    }
+
+    fn read(&self, call: &Call) -> Result<Answer> {
+        self.ledger.read(&self.context.cancel, |state| view(state, call, &self.context.settings).map(Answer::of))?
+    }
+
+    fn design(&self, unit: &Unit, call: &Call) -> Result<(Answer, Plan)> {
+        let plan = self.ledger.read(&self.context.cancel, |state| design::parse(state, unit, call))??;
+        Ok((Answer::default(), plan))
+    }
+
+    fn execute(&self, unit: &Unit, call: &Call, _commit: Option<&CommitId>) -> Result<(Answer, Vec<Child>)> {
+        Ok((ignoring_input(call), design::children(unit)))
+    }
+
+    fn test(&self, unit: &Unit, call: &Call) -> Result<(Answer, Testing)> {
+        Ok((ignoring_input(call), design::test_command(unit).map_or(Testing::Nothing, Testing::Command)))
+    }
+
+    fn closeout(&self, _unit: &Unit, call: &Call) -> Result<Answer> {
+        Ok(ignoring_input(call))
+    }
+}
+
+fn ignoring_input(call: &Call) -> Answer {
+    if call.input.is_empty() { Answer::default() } else { Answer::default().warn(Warning::InputIgnored(call.action)) }
+}
+
+fn view(state: &State, call: &Call, settings: &Settings) -> Result<Body> {
+    let unit = call.unit_id.as_ref().map(|id| state.unit(id)).transpose()?;
+    let summary = |unit| Summary::of(state, unit, settings);
+    Ok(match (call.action, unit) {
+        (Action::Status, Some(unit)) => Body::Status(Box::new(Briefing::of(state, unit, settings))),
+        (Action::Handoff, Some(unit)) => Body::Handoff(Box::new(Briefing::of(state, unit, settings))),
+        (Action::Tree, _) => Body::Tree(scope(state, unit).map(|(depth, unit)| (depth, summary(unit))).collect()),
+        (Action::Frontier, _) => {
+            Body::List(scope(state, unit).filter(|(_, unit)| unit.is_open()).map(|(_, unit)| summary(unit)).collect())
+        }
+        _ => Body::List(scope(state, unit).map(|(_, unit)| summary(unit)).collect()),
+    })
+}
+
+/// One subtree, or every tree on this engine. Open ones come first, where a cut of a long list spares them.
+fn scope<'a>(state: &'a State, unit: Option<&'a Unit>) -> impl Iterator<Item = (usize, &'a Unit)> {
+    let mut roots = match unit {
+        Some(unit) => vec![unit],
+        None => state.roots().filter(|root| root.engine == EngineKind::Builtin).collect(),
+    };
+    roots.sort_by_key(|root| !root.is_open());
+    roots.into_iter().flat_map(|root| state.subtree(root))
+}

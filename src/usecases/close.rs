@@ -1,0 +1,71 @@
+//! Looking back on a unit, and closing it.
+
+use super::policy::InForce;
+use super::{Workspace, branch_end, cleanup, step};
+use crate::model::actor::Caller;
+use crate::model::answer::Answer;
+use crate::model::call::Call;
+use crate::model::event::Step;
+use crate::model::failure::Result;
+use crate::model::next::{Next, Wait};
+use crate::model::roles::{Action, Role};
+use crate::model::rules::requirements::{Facts, GitFacts};
+use crate::model::unit::Unit;
+use crate::model::views::Position;
+use crate::model::warning::Warning;
+
+pub fn retrospect(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    let permit = step::begin(workspace, caller, call)?;
+    let (answer, note) = permit.act(|engine, _| engine.retrospect(call))?;
+    permit.record(Step::Retrospect { note }, answer)
+}
+
+pub fn close(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    let permit = step::begin(workspace, caller, call)?;
+    permit.check_with(git_facts(workspace, &permit.unit)?)?;
+    let answer = permit.act(|engine, unit| engine.closeout(unit, call))?;
+    let answer = permit.record(Step::Closeout, answer)?;
+    cleanup::release_ended(workspace);
+    Ok(answer)
+}
+
+/// What closing needs to know from git: the checks that the policy wants now, and the branch's real end.
+fn git_facts(workspace: &Workspace, unit: &Unit) -> Result<GitFacts> {
+    let Some(work) = unit.work() else { return Ok(GitFacts::default()) };
+    let target = workspace.target()?;
+    let required_checks = InForce::for_work(&workspace.git(), target.as_ref(), work)?.required_checks();
+    Ok(GitFacts { required_checks, ahead: branch_end::ahead(workspace, unit, target.as_ref())? })
+}
+
+/// For a unit that the ledger would let close, asks git too, so that nobody is sent to a closeout that is refused.
+pub fn foresee(workspace: &Workspace, position: &mut Position) -> Option<Warning> {
+    let is_due = matches!(position.next.wait, Wait::Step(Action::Closeout | Action::Retrospect));
+    if !is_due || position.unit.work().is_none() {
+        return None;
+    }
+    let foreseen = git_facts(workspace, &position.unit).and_then(|git| {
+        workspace.read_state(|state| {
+            let facts = Facts { git, ..workspace.facts(state, &position.unit) };
+            Ok(Next::of(&position.unit, &facts))
+        })
+    });
+    match foreseen {
+        Ok(next) => position.next = next,
+        Err(failure) => return Some(Warning::Failed(failure)),
+    }
+    None
+}
+
+/// A submitted change has no owner to close it, so it closes once it is signed. What stops that is a warning.
+pub fn close_if_signed(workspace: &Workspace, caller: Caller, mut answer: Answer) -> Result<Answer> {
+    let Some(Position { unit, next }) = answer.position.as_deref() else { return Ok(answer) };
+    if !unit.is_submitted() || next.wait != Wait::Step(Action::Closeout) {
+        return Ok(answer);
+    }
+    let call = Call::bare(Role::Wave, Action::Closeout, &unit.id);
+    match close(workspace, caller, &call) {
+        Ok(closed) => answer.position = closed.position,
+        Err(failure) => answer.warnings.push(Warning::SignedButOpen(failure)),
+    }
+    Ok(answer)
+}

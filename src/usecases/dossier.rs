@@ -1,0 +1,157 @@
+//! Gathering all that a reviewer has to judge, and delivering it.
+
+use super::policy::InForce;
+use super::{Workspace, work};
+use crate::checks::{self, Guideline};
+use crate::model::actor::Caller;
+use crate::model::answer::Answer;
+use crate::model::change::{ChangedFile, Target, Work};
+use crate::model::event::Subject;
+use crate::model::failure::Result;
+use crate::model::ids::{CommitId, UnitId};
+use crate::model::input::Object;
+use crate::model::inputs::PageRequest;
+use crate::model::policy::{Policy, is_ours};
+use crate::model::rules::content::Content;
+use crate::model::rules::delivery::Reading;
+use crate::model::unit::Unit;
+use crate::model::views::Briefing;
+use crate::model::warning::Warning;
+use crate::review::diff::{self, Diff, Hidden};
+
+/// Puts a dossier into words, in pages or as one. `render/` has the function; delivery needs to count its pages.
+pub type Pager = fn(&Dossier, bool) -> Vec<String>;
+
+pub struct Dossier {
+    pub briefing: Briefing,
+    pub about: Content,
+    /// What the user asked, in their own words.
+    pub prompts: Vec<String>,
+    pub guidelines: Vec<Guideline>,
+    pub code: Option<Code>,
+}
+
+pub struct Code {
+    pub commits: Vec<(CommitId, String)>,
+    /// Commits among these that end another unit's work, which has passed a review of its own.
+    pub reviewed_elsewhere: Vec<(CommitId, UnitId)>,
+    pub files: Vec<ChangedFile>,
+    pub not_shown: Vec<(ChangedFile, Hidden)>,
+    /// The policy's and the guidelines' own files, where the change touches them.
+    pub rule_files: Vec<String>,
+    pub diff: Diff,
+}
+
+#[derive(Default)]
+pub struct Wanted {
+    /// The whole diff, even where an increment would do.
+    pub is_whole: bool,
+    pub is_one_page: bool,
+    pub prompts: Vec<String>,
+}
+
+/// A new reading of the unit as it stands.
+pub fn open(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Reading> {
+    let dossier = gather(workspace, id, wanted)?;
+    let mut reading = Reading::new(dossier.about.clone(), (workspace.pager)(&dossier, !wanted.is_one_page));
+    if let Some(code) = dossier.code {
+        reading.is_too_large = code.diff == Diff::TooLarge;
+        reading.not_shown = code.not_shown.into_iter().map(|(file, _)| file.path).collect();
+        reading.not_shown.extend(code.diff.not_shown_in_submodules());
+    }
+    Ok(reading)
+}
+
+pub fn gather(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Dossier> {
+    work::pin_commit_of(workspace, id)?;
+    let briefing =
+        workspace.read_state(|state| Ok(Briefing::of(state, state.unit(id)?, &workspace.context.settings)))?;
+    let git = workspace.git();
+    let unit = &briefing.unit;
+    let (guidelines, code) = match unit.work() {
+        // Designing needs no git.
+        None if git.head().is_none() => (Vec::new(), None),
+        None => {
+            let in_force = InForce::before_work(&git, workspace.target()?.as_ref())?;
+            (checks::load_guidelines(&git, in_force.commit.as_ref(), &in_force.policy)?, None)
+        }
+        Some(work) => {
+            let (guidelines, code) = code_of(workspace, unit, work, workspace.target()?.as_ref(), wanted)?;
+            (guidelines, Some(code))
+        }
+    };
+    Ok(Dossier { about: Content::of(unit), prompts: wanted.prompts.clone(), guidelines, code, briefing })
+}
+
+fn code_of(
+    workspace: &Workspace,
+    unit: &Unit,
+    work: &Work,
+    target: Option<&Target>,
+    wanted: &Wanted,
+) -> Result<(Vec<Guideline>, Code)> {
+    let git = workspace.git();
+    let InForce { commit, policy, .. } = InForce::for_work(&git, target, work)?;
+    let files = git.changed_files(&work.change.base_tree, &work.change.tree)?;
+    let earlier = unit.last_seen_review().filter(|_| !wanted.is_whole);
+    let commits = git.commits_of(work)?;
+    let is_rule = |path: &&String| is_ours(path) || policy.guidelines.contains(path);
+    let code = Code {
+        diff: diff::diff(&git, &work.change, &files, earlier, &policy)?,
+        reviewed_elsewhere: reviewed_elsewhere(workspace, unit, &commits)?,
+        not_shown: hidden_files(&files, &policy),
+        rule_files: files.iter().map(|file| &file.path).filter(is_rule).cloned().collect(),
+        commits,
+        files,
+    };
+    Ok((checks::load_guidelines(&git, commit.as_ref(), &policy)?, code))
+}
+
+pub(super) fn hidden_files(files: &[ChangedFile], policy: &Policy) -> Vec<(ChangedFile, Hidden)> {
+    files.iter().filter_map(|file| diff::hidden(file, policy).map(|why| (file.clone(), why))).collect()
+}
+
+fn reviewed_elsewhere(
+    workspace: &Workspace,
+    unit: &Unit,
+    commits: &[(CommitId, String)],
+) -> Result<Vec<(CommitId, UnitId)>> {
+    workspace.read_state(|state| {
+        let approved = state.units().filter(|other| other.id != unit.id && other.is_approved(Subject::Code));
+        let ends = approved.filter_map(|other| Some((other.commit.clone()?, other.id.clone())));
+        Ok(ends.filter(|(end, _)| commits.iter().any(|(commit, _)| commit == end)).collect())
+    })
+}
+
+/// Adds to a reviewer's `status` the page that it asks for or, for a program, all of them.
+pub fn deliver(workspace: &Workspace, caller: Caller, unit: &Unit, input: &Object, answer: &mut Answer) -> Result<()> {
+    let request = PageRequest::parse(input, caller.turn().is_some())?;
+    let earlier = workspace.shown.get(caller, &unit.id);
+    let goes_on = |reading: &Reading| request.page > 1 && !request.is_whole && reading.content == Content::of(unit);
+    let mut reading = match earlier {
+        Some(earlier) if goes_on(&earlier) => earlier,
+        earlier => {
+            let prompts = earlier.as_ref().map(|earlier| earlier.prompts.clone()).unwrap_or_default();
+            let wanted = Wanted { is_whole: request.is_whole, is_one_page: caller.turn().is_none(), prompts };
+            open(workspace, &unit.id, &wanted)?.after(earlier)
+        }
+    };
+    answer.dossier = Some(match caller.turn() {
+        Some(turn) => reading.deliver(request.page, turn)?,
+        None => reading.deliver_whole(),
+    });
+    answer.about = Some(reading.content.clone());
+    if request.page == 1 && !reading.sees_the_tree {
+        answer.warnings.extend(warn_if_worktree_differs(workspace, unit));
+    }
+    workspace.shown.keep(caller, &unit.id, reading);
+    Ok(())
+}
+
+/// A reviewer that we did not start reads files from its own directory.
+fn warn_if_worktree_differs(workspace: &Workspace, unit: &Unit) -> Option<Warning> {
+    match workspace.git().inspect(&workspace.repo.root, unit.work()?) {
+        Ok(holding) => (!holding.differs.is_empty()).then_some(Warning::WorktreeDiffers(holding.differs)),
+        Err(failure) => Some(Warning::Failed(failure)),
+    }
+}

@@ -1,0 +1,75 @@
+//! Weighing a sign-off under the target's policy.
+
+use std::collections::HashMap;
+
+use crate::git::Git;
+use crate::model::change::FileKind;
+use crate::model::check::Check;
+use crate::model::edit::Edit;
+use crate::model::failure::Result;
+use crate::model::policy::{Policy, is_lock_file};
+use crate::model::rules::requirements::{Shortfall, shortfalls};
+use crate::signoff::Record;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Source {
+    /// A file in the head.
+    Record,
+    Ledger,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub record: Record,
+    pub source: Source,
+    pub shortfalls: Vec<Shortfall>,
+    /// The files that the reviewer was not shown, though the policy wants them shown.
+    pub wrongly_hidden: Vec<String>,
+    /// The checks ran on another base than the change has now.
+    pub is_on_other_base: bool,
+}
+
+impl Evidence {
+    pub fn is_sound(&self) -> bool {
+        self.shortfalls.is_empty() && self.wrongly_hidden.is_empty()
+    }
+}
+
+pub(super) struct Weigher<'a> {
+    git: &'a Git<'a>,
+    policy: &'a Policy,
+    /// The branch's files that need a sign-off, by their paths as a reviewer is told them.
+    changed: HashMap<String, &'a Edit>,
+}
+
+impl<'a> Weigher<'a> {
+    pub fn new(git: &'a Git<'a>, policy: &'a Policy, changed: &[&'a Edit]) -> Self {
+        Self { git, policy, changed: changed.iter().map(|edit| (edit.path.replace(r"\\", r"\"), *edit)).collect() }
+    }
+
+    pub fn weigh_all(&self, records: Vec<Record>, source: Source) -> Result<Vec<Evidence>> {
+        records.into_iter().map(|record| self.weigh(record, source)).collect()
+    }
+
+    fn weigh(&self, record: Record, source: Source) -> Result<Evidence> {
+        let required: Vec<Check> = self.policy.checks_for(&record.paths()).into_iter().cloned().collect();
+        let shortfalls = shortfalls(&record.sign_off, &required);
+        let wrongly_hidden = self.wrongly_hidden(&record.sign_off.not_shown)?;
+        Ok(Evidence { record, source, shortfalls, wrongly_hidden, is_on_other_base: false })
+    }
+
+    /// Only a lock file, a generated file or a binary may be hidden. The branch's own content tells a binary.
+    fn wrongly_hidden(&self, not_shown: &[String]) -> Result<Vec<String>> {
+        let unexcused = not_shown.iter().filter(|path| !is_lock_file(path) && !self.policy.is_generated(path));
+        let edits: Vec<&Edit> = unexcused.filter_map(|path| self.changed.get(path).copied()).collect();
+        if edits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let old = edits.iter().map(|edit| edit.old.as_ref()).collect();
+        let new = edits.iter().map(|edit| edit.new.as_ref()).collect();
+        let trees = self.git.flat_trees(&[old, new])?;
+        let files = edits.iter().zip(self.git.changed_files(&trees[0], &trees[1])?);
+        Ok(files.filter(|(_, file)| file.kind != FileKind::Binary).map(|(edit, _)| edit.path.clone()).collect())
+    }
+}

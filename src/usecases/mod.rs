@@ -1,0 +1,106 @@
+//! What people and agents can do, one function each.
+//!
+//! A write always goes one way: the whitelist, the rules, the engine, the rules again under the ledger's lock, the ledger.
+
+mod abort;
+pub mod admit;
+pub mod board;
+mod branch_end;
+pub mod builtin;
+mod change_unit;
+mod cleanup;
+mod close;
+mod create;
+pub mod decide;
+mod design;
+pub mod doctor;
+pub mod dossier;
+pub mod evidence;
+mod execute;
+pub mod hook;
+pub mod init;
+pub mod lock;
+pub mod names;
+pub mod policy;
+mod read;
+pub mod request_review;
+mod review;
+pub mod settings;
+pub mod share;
+pub mod show;
+mod step;
+pub mod submit;
+mod test;
+pub mod tip;
+pub mod unsigned;
+pub mod verify;
+mod work;
+mod workspace;
+
+pub use workspace::{Workflow, Workspace};
+
+use crate::cw::Cw;
+use crate::git::{Git, Repo};
+use crate::model::actor::{Actor, Caller};
+use crate::model::answer::Answer;
+use crate::model::call::{Arguments, Call};
+use crate::model::event::Subject;
+use crate::model::failure::Result;
+use crate::model::roles::{Action, Role};
+use crate::model::warning::Warning;
+use crate::process::Context;
+
+/// One call of a role's tool.
+pub fn run(workflow: &Workflow, context: &Context, actor: &Actor, role: Role, arguments: &Arguments) -> Result<Answer> {
+    let call = admit::admit(role, arguments, &context.cwd)?;
+    context.cancel.check()?;
+    perform(&workflow.open(context)?, Caller::Agent(actor), &call)
+}
+
+fn perform(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    let flaw = workspace.ledger.health(&workspace.context.cancel)?.flaw;
+    let mut answer = match call.action {
+        Action::Create => create::create(workspace, caller, call),
+        Action::Design | Action::Replan => design::design(workspace, caller, call),
+        Action::DesignReview => review::review(workspace, caller, call, Subject::Design),
+        Action::Execute => execute::execute(workspace, caller, call),
+        Action::Test => share::keeping_records(workspace, call.unit()?, || test::test(workspace, caller, call)),
+        Action::ExecReview => {
+            share::keeping_records(workspace, call.unit()?, || review::review(workspace, caller, call, Subject::Code))
+        }
+        Action::Retrospect => close::retrospect(workspace, caller, call),
+        Action::Closeout => close::close(workspace, caller, call),
+        Action::Abort => abort::abort(workspace, caller, call),
+        Action::Status | Action::Handoff | Action::List | Action::Tree | Action::Frontier => {
+            read::read(workspace, caller, call)
+        }
+    }?;
+    answer.warnings.extend(flaw.map(Warning::Ledger));
+    answer.judge_stderr(&workspace.context.settings)
+}
+
+/// One whitelisted call of the real cw, with no ledger and so no rule but the first.
+pub fn run_cw(context: &Context, role: Role, arguments: &Arguments) -> Result<Answer> {
+    let call = admit::admit(role, arguments, &context.cwd)?;
+    if !call.action.is_read() && call.action != Action::Create {
+        call.unit()?;
+    }
+    let repo = &Repo::around(&context.cwd)?;
+    let cw = Cw::resolve(context)?;
+    let revision = call.revision.as_ref().filter(|_| call.action == Action::Execute);
+    let commit = revision.map(|revision| Git { context, repo }.expand(revision)).transpose()?;
+    let mut answer = cw.send(context, repo, &call, commit.as_ref())?;
+    answer.unit_id = answer.unit_id.or(call.unit_id);
+    answer.judge_stderr(&context.settings)
+}
+
+/// What to put before a command of the agent's POSIX shell, on the same line.
+pub fn shell_prefix(workflow: &Workflow, context: &Context) -> Result<Option<String>> {
+    // Without a working directory there is nothing to guard, and the shell has its own complaint.
+    let Ok(workspace) = workflow.open(context) else { return Ok(None) };
+    crate::cw::guard::shell_prefix(context, &workspace.ledger)
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;

@@ -1,0 +1,85 @@
+//! Giving a verdict on a design or on code.
+
+use super::{Workspace, close, dossier, step};
+use crate::model::actor::Caller;
+use crate::model::answer::Answer;
+use crate::model::call::Call;
+use crate::model::change::Work;
+use crate::model::event::{ContentId, Review, Step, Subject, Verdict};
+use crate::model::failure::{CallFailure, Failure, Result};
+use crate::model::rules::delivery::Reading;
+use crate::model::unit::Unit;
+use crate::review::require_places;
+
+pub fn review(workspace: &Workspace, caller: Caller, call: &Call, subject: Subject) -> Result<Answer> {
+    review_accepting(workspace, caller, call, subject, None)
+}
+
+/// With `accepted`, a person's pass moves the unit on to that later work, and is about that.
+pub fn review_accepting(
+    workspace: &Workspace,
+    caller: Caller,
+    call: &Call,
+    subject: Subject,
+    accepted: Option<Box<Work>>,
+) -> Result<Answer> {
+    let permit = step::begin(workspace, caller, call)?;
+    let unit = &permit.unit;
+    let judgment = permit.act(|engine, _| engine.judgment(call))?;
+    judgment.require_consistent(&unit.open_blockers(subject))?;
+    require_places(&workspace.git(), unit.change().filter(|_| subject == Subject::Code), &judgment.remarks)?;
+
+    let reading = workspace.shown.get(caller, &unit.id);
+    let is_seen = caller.is_person() || reading.as_ref().is_some_and(|reading| reading.is_complete(caller.turn()));
+    // A program has no turns. Its pass is taken, and recorded as unseen.
+    if let Some(turn) = caller.turn()
+        && judgment.verdict == Verdict::Pass
+        && !is_seen
+    {
+        return Err(undelivered(workspace, caller, unit, reading, turn)?);
+    }
+
+    let (answer, receipt) = permit.act(|engine, unit| engine.review(unit, subject, &judgment))?;
+    let about = match &accepted {
+        Some(work) => ContentId::Code(work.commit.clone()),
+        None => unit.content_id(subject).ok_or(CallFailure::NoUnitId(call.action))?,
+    };
+    let not_shown = match reading {
+        Some(reading) if subject == Subject::Code => reading.not_shown,
+        _ => Vec::new(),
+    };
+    let review = Review {
+        about,
+        verdict: judgment.verdict,
+        comment: judgment.comment,
+        is_seen,
+        remarks: judgment.remarks,
+        resolved: judgment.resolved,
+        not_shown,
+        accepted,
+        accepted_commit: None,
+    };
+    let answer = permit.record_with_receipt(Step::Review(review), receipt, answer)?;
+    drop(permit);
+    close::close_if_signed(workspace, caller, answer)
+}
+
+/// The refusal of a pass, which carries the next page.
+fn undelivered(
+    workspace: &Workspace,
+    caller: Caller,
+    unit: &Unit,
+    reading: Option<Reading>,
+    turn: u32,
+) -> Result<Failure> {
+    let mut reading = match reading {
+        Some(reading) => reading,
+        None => dossier::open(workspace, &unit.id, &dossier::Wanted::default())?,
+    };
+    if reading.is_too_large {
+        return Ok(Failure::TooLargeToReview(unit.id.clone()));
+    }
+    let page = reading.deliver(reading.next_page(turn), turn)?;
+    workspace.shown.keep(caller, &unit.id, reading);
+    Ok(Failure::Undelivered(page))
+}

@@ -1,0 +1,141 @@
+//! Writing sign-offs into the project, and removing those of merged work.
+
+use std::path::{Path, PathBuf};
+
+use super::evidence::{Evidence, Source};
+use super::policy::InForce;
+use super::tip::{Named, Tip};
+use super::verify::{self, Verification};
+use super::{Workspace, names};
+use crate::git::Git;
+use crate::model::answer::Answer;
+use crate::model::change::Work;
+use crate::model::check::OWN_CHECK;
+use crate::model::failure::{Result, SignOffFailure};
+use crate::model::ids::UnitId;
+use crate::model::rules::requirements::shortfalls;
+use crate::model::sign_off::SignOff;
+use crate::model::warning::Warning;
+use crate::process::Masker;
+use crate::signoff::{Record, folder};
+
+pub struct Export {
+    /// Paths from the top of the worktree.
+    pub written: Vec<String>,
+    /// Of the working tree, as it was before.
+    pub verification: Verification,
+}
+
+/// Writes the records of the ledger's sign-offs that cover the working tree's change.
+pub fn export(workspace: &Workspace, base: Option<&str>) -> Result<Export> {
+    let git = workspace.git();
+    let head = git.snapshot()?.commit;
+    let verification = verify::verify_commit(workspace, Named::find(&git, base)?.tip_for(&git, &head)?, head)?;
+    let local = verification.used.iter().filter(|evidence| evidence.source == Source::Ledger);
+    let write =
+        |evidence: &Evidence| folder::write(&git.repo.root, &record_of(&git, evidence.record.sign_off.clone())?);
+    let written = local.map(write).collect::<Result<_>>()?;
+    Ok(Export { written, verification })
+}
+
+/// Writes the record of one unit's sign-off, whatever the worktree holds, and gives its path.
+pub fn export_unit(workspace: &Workspace, name: &str) -> Result<String> {
+    workspace.ledger.require_sound(&workspace.context.cancel)?;
+    let id = &names::find_unit(workspace, name)?;
+    let sign_off = workspace.read_state(|state| Ok(state.sign_off(state.unit(id)?)))?;
+    let git = workspace.git();
+    folder::write(&git.repo.root, &record_of(&git, sign_off.ok_or_else(|| SignOffFailure::NotSigned(id.clone()))?)?)
+}
+
+/// Takes a step on a unit. Where the policy has `share`, the project's records then follow what became of its sign-off.
+pub(super) fn keeping_records(
+    workspace: &Workspace,
+    id: &UnitId,
+    step: impl FnOnce() -> Result<Answer>,
+) -> Result<Answer> {
+    let before = workspace.read_state(|state| Ok(state.get(id).and_then(|unit| state.sign_off(unit))))?;
+    let mut answer = step()?;
+    let told = update_record(workspace, id, before).unwrap_or_else(|failure| Some(Warning::Failed(failure)));
+    answer.warnings.extend(told);
+    Ok(answer)
+}
+
+/// Writes the record of the unit's sign-off, or removes that of the one `before` if it has been overturned.
+fn update_record(workspace: &Workspace, id: &UnitId, before: Option<SignOff>) -> Result<Option<Warning>> {
+    let (work, now, overturned) = workspace.read_state(|state| {
+        let unit = state.unit(id)?;
+        Ok((unit.work().cloned(), state.sign_off(unit), before.filter(|it| state.has_overturned(it))))
+    })?;
+    match (work, now, overturned) {
+        (Some(work), Some(sign_off), _) => Ok(write_if_shared(workspace, &work, sign_off)),
+        (Some(work), None, Some(sign_off)) => withdraw(workspace, &work, sign_off),
+        _ => Ok(None),
+    }
+}
+
+/// The pass stands whether or not its record can be written, so a failure is only told.
+pub(super) fn write_if_shared(workspace: &Workspace, work: &Work, sign_off: SignOff) -> Option<Warning> {
+    let (git, unit) = (workspace.git(), sign_off.unit.clone());
+    let write = || {
+        let in_force = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
+        if !in_force.policy.share {
+            return Ok(None);
+        }
+        if !shortfalls(&sign_off, &in_force.required_checks()).is_empty() {
+            return Ok(Some(Warning::RecordWouldNotCount));
+        }
+        let worktree = git.worktree_for(work)?.ok_or(SignOffFailure::NoWorktree)?;
+        let path = folder::write(&worktree, &record_of(&git, sign_off)?)?;
+        Ok(Some(Warning::RecordWritten(shown_path(&git, &worktree, path))))
+    };
+    write().unwrap_or_else(|cause| Some(Warning::RecordNotWritten { unit, cause }))
+}
+
+fn withdraw(workspace: &Workspace, work: &Work, sign_off: SignOff) -> Result<Option<Warning>> {
+    let git = workspace.git();
+    let Some(worktree) = git.worktree_for(work)? else { return Ok(None) };
+    let removed = folder::remove(&worktree, &record_of(&git, sign_off)?.file_name())?;
+    Ok(removed.map(|path| Warning::RecordRemoved(shown_path(&git, &worktree, path))))
+}
+
+/// In full, unless it is in the caller's own directory.
+fn shown_path(git: &Git, worktree: &Path, path: String) -> PathBuf {
+    if worktree == git.context.cwd { path.into() } else { worktree.join(path) }
+}
+
+fn record_of(git: &Git, mut sign_off: SignOff) -> Result<Record> {
+    let edits = git.edits(sign_off.change.base_tree.as_str(), sign_off.change.tree.as_str())?;
+    keep_private(git, &mut sign_off);
+    Ok(Record { sign_off, edits })
+}
+
+/// Takes secrets and local paths out of what an agent wrote. The policy's commands are public already.
+fn keep_private(git: &Git, sign_off: &mut SignOff) {
+    let env = &git.context.env;
+    let masker = Masker::new(env);
+    let (root, main) = (git.repo.root.to_string_lossy(), git.repo.main.to_string_lossy());
+    let home = env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default();
+    let places = [(&*root, "<project>"), (&*main, "<project>"), (home, "~")];
+
+    let own_checks = sign_off.checks.iter_mut().filter(|check| check.name == OWN_CHECK);
+    let signatures = sign_off.authors.iter_mut().chain([&mut sign_off.review.signature]);
+    let models = signatures.filter_map(|signature| signature.model.as_mut());
+    for text in own_checks.map(|check| &mut check.command).chain(models).chain([&mut sign_off.summary]) {
+        *text = masker.printable(text.as_bytes());
+        for (path, name) in places.iter().filter(|(path, _)| path.len() > 1) {
+            *text = text.replace(path, name);
+        }
+    }
+}
+
+pub struct Pruned {
+    pub target: Tip,
+    pub removed: Vec<String>,
+}
+
+/// Removes from the worktree the records that the target holds. Its remote copy decides, where there is one.
+pub fn prune(workspace: &Workspace, base: Option<&str>) -> Result<Pruned> {
+    let git = workspace.git();
+    let target = Named::find(&git, base)?.published()?;
+    Ok(Pruned { removed: folder::remove_those_of(&git, &target.commit)?, target })
+}

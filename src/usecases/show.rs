@@ -1,0 +1,97 @@
+//! A change as a person looks at it: a unit's, or the current branch's.
+
+use super::dossier::hidden_files;
+use super::policy::InForce;
+use super::{Workspace, change_unit, names, work};
+use crate::model::change::{ChangedFile, Target, Work};
+use crate::model::failure::Result;
+use crate::model::ids::CommitId;
+use crate::model::unit::{Status, Unit};
+use crate::review::diff::{self, Diff, Hidden};
+
+/// What a change consists of, without its text.
+pub struct Outline {
+    /// With their subjects, newest first.
+    pub commits: Vec<(CommitId, String)>,
+    pub files: Vec<ChangedFile>,
+    pub has_uncommitted: bool,
+}
+
+pub fn outline(workspace: &Workspace, work: &Work) -> Result<Outline> {
+    let git = workspace.git();
+    let files = git.changed_files(&work.change.base_tree, &work.change.tree)?;
+    Ok(Outline { commits: git.commits_of(work)?, files, has_uncommitted: work.is_snapshot })
+}
+
+/// What a person's submit is about.
+pub struct Submittable {
+    pub outline: Outline,
+    /// The open unit that holds this very change.
+    pub unchanged: Option<Unit>,
+}
+
+pub fn submittable(workspace: &Workspace, base: Option<&str>) -> Result<Submittable> {
+    let (unit, (work, _)) = change_unit::find(workspace, None, base, workspace.target()?.as_ref())?;
+    let is_unchanged = |unit: &Unit| unit.is_open() && unit.change().is_some_and(|it| it.is_same_as(&work.change));
+    Ok(Submittable { outline: outline(workspace, &work)?, unchanged: unit.filter(is_unchanged) })
+}
+
+pub struct Shown {
+    pub work: Work,
+    pub outline: Outline,
+    pub not_shown: Vec<(ChangedFile, Hidden)>,
+    pub diff: Diff,
+}
+
+pub struct Viewed {
+    pub unit: Option<Unit>,
+    /// Nothing for a unit that has no code yet.
+    pub change: Option<Shown>,
+}
+
+pub fn change(workspace: &Workspace, name: Option<&str>) -> Result<Viewed> {
+    let target = workspace.target()?;
+    let (unit, work) = match name {
+        Some(name) => {
+            let id = names::find_unit(workspace, name)?;
+            let unit = workspace.read_state(|state| state.unit(&id).cloned())?;
+            let work = work_of(workspace, &unit, target.as_ref())?;
+            (Some(unit), work)
+        }
+        None => match change_unit::find(workspace, None, None, target.as_ref())? {
+            (Some(unit), (work, _)) => (Some(unit), Some(work)),
+            (None, (work, _)) => match wave_holding(workspace, &work)? {
+                // On a target with no upstream, only the wave knows where its commits start.
+                Some(wave) if work.change.is_empty() => (Some(wave.clone()), wave.work().cloned()),
+                wave => (wave, Some(work)),
+            },
+        },
+    };
+    let change = work.map(|work| show(workspace, work, target.as_ref())).transpose()?;
+    Ok(Viewed { unit, change })
+}
+
+/// A version 1 line names a commit and no change.
+fn work_of(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Result<Option<Work>> {
+    let Some(commit) = &unit.commit else { return Ok(None) };
+    workspace.git().require(commit)?;
+    match unit.work() {
+        Some(work) => Ok(Some(work.clone())),
+        None => Ok(Some(workspace.git().work(Some(commit), work::start_of(unit), None, target)?.0)),
+    }
+}
+
+/// The newest unit whose work ends in this tree.
+fn wave_holding(workspace: &Workspace, work: &Work) -> Result<Option<Unit>> {
+    let holds = |unit: &&Unit| unit.change().is_some_and(|change| change.tree == work.change.tree);
+    workspace
+        .read_state(|state| Ok(state.units().rev().filter(holds).find(|it| it.status() != Status::Aborted).cloned()))
+}
+
+fn show(workspace: &Workspace, work: Work, target: Option<&Target>) -> Result<Shown> {
+    let git = workspace.git();
+    let policy = InForce::for_work(&git, target, &work)?.policy;
+    let outline = outline(workspace, &work)?;
+    let diff = diff::diff(&git, &work.change, &outline.files, None, &policy)?;
+    Ok(Shown { not_shown: hidden_files(&outline.files, &policy), work, outline, diff })
+}

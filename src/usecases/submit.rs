@@ -1,0 +1,225 @@
+//! One call for any change: record it, check it, and have it reviewed.
+
+use super::lock::{self, Lock};
+use super::policy::InForce;
+use super::request_review::{self, Assignment};
+use super::work::{self, Found};
+use super::{Workspace, admit, change_unit, close, execute, share, step, test};
+use crate::model::actor::Caller;
+use crate::model::answer::{Answer, Body, Submitted};
+use crate::model::call::Call;
+use crate::model::change::{BaseNote, Work};
+use crate::model::event::{Submission, TestCommand};
+use crate::model::failure::{CallFailure, Obstacle, Result};
+use crate::model::ids::{CommitId, UnitId};
+use crate::model::roles::{Action, Role};
+use crate::model::rules::requirements::{self, Facts};
+use crate::model::rules::{self, person, rounds};
+use crate::model::sign_off::SignOff;
+use crate::model::text::head;
+use crate::model::unit::Unit;
+
+/// A summary or a command past this is a file that was pasted by mistake.
+const MAX_TEXT_BYTES: usize = 16 * 1024;
+
+/// How much of the user's latest prompts a reviewer gets.
+const MAX_PROMPT_BYTES: usize = 4096;
+
+/// A submit's arguments, unchecked.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments {
+    pub summary: Option<String>,
+    pub test_command: Option<String>,
+    pub commit_hash: Option<String>,
+    pub base: Option<String>,
+    pub unit_id: Option<String>,
+}
+
+struct Request {
+    submission: Submission,
+    commit: Option<CommitId>,
+    base: Option<String>,
+    unit_id: Option<UnitId>,
+}
+
+pub enum Progress {
+    Done(Answer),
+    /// The checks have passed.
+    NeedsReview {
+        answer: Answer,
+        unit_id: UnitId,
+        locks: Vec<Lock>,
+    },
+}
+
+/// Goes as far as the review, which is the caller's to arrange.
+pub fn submit(workspace: &Workspace, caller: Caller, arguments: &Arguments) -> Result<Progress> {
+    workspace.context.cancel.check()?;
+    workspace.ledger.require_sound(&workspace.context.cancel)?;
+    let request = admit_request(workspace, arguments)?;
+    match &request.unit_id {
+        Some(id) => submit_unit(workspace, caller, id, &request),
+        None => submit_change(workspace, caller, &request),
+    }
+}
+
+/// The review that a submit needs, for a reviewer that we start. `prompts` are the user's, oldest first.
+pub fn assign_review(
+    workspace: &Workspace,
+    id: &UnitId,
+    so_far: Answer,
+    locks: Vec<Lock>,
+    prompts: &[String],
+) -> Result<Assignment> {
+    let mut assignment = request_review::assign(workspace, id, latest(prompts), true)?;
+    assignment.warnings.extend(so_far.warnings);
+    assignment.locks = locks;
+    Ok(assignment)
+}
+
+/// The newest prompts that fit. The one that crosses the limit is cut, and marked so.
+fn latest(prompts: &[String]) -> Vec<String> {
+    let mut room = MAX_PROMPT_BYTES;
+    let mut kept = Vec::new();
+    for prompt in prompts.iter().rev().map(|prompt| prompt.trim()).filter(|prompt| !prompt.is_empty()) {
+        if prompt.len() > room {
+            kept.push(format!("{}…", head(prompt, room)));
+            break;
+        }
+        room -= prompt.len();
+        kept.push(prompt.to_owned());
+    }
+    kept.reverse();
+    kept
+}
+
+fn admit_request(workspace: &Workspace, arguments: &Arguments) -> Result<Request> {
+    let text = |parameter, value| match admit::given(value) {
+        Some(text) if text.len() > MAX_TEXT_BYTES => Err(CallFailure::TooLong { parameter, max_bytes: MAX_TEXT_BYTES }),
+        text => Ok(text.map(str::to_owned)),
+    };
+    let summary = text("summary", &arguments.summary)?;
+    let unit_id = admit::name("unitId", &arguments.unit_id)?.map(UnitId::new);
+    if summary.is_none() && unit_id.is_none() {
+        return Err(CallFailure::NoSummary.into());
+    }
+    let command = text("testCommand", &arguments.test_command)?;
+    let test_command = command.map(|command| TestCommand { command, cwd: workspace.folder_in_worktree() });
+    let revision = admit::name("commitHash", &arguments.commit_hash)?;
+    Ok(Request {
+        submission: Submission { summary, test_command },
+        commit: revision.map(|revision| workspace.git().expand(&revision)).transpose()?,
+        base: admit::name("base", &arguments.base)?,
+        unit_id,
+    })
+}
+
+fn submit_unit(workspace: &Workspace, caller: Caller, id: &UnitId, request: &Request) -> Result<Progress> {
+    let can_go_on = |unit: &Unit| unit.is_open() || unit.is_submitted();
+    let needs_lock = workspace.read_state(|state| Ok(state.get(id).is_some_and(can_go_on)))?;
+    let locks = if needs_lock { vec![lock::unit(workspace, id)?] } else { Vec::new() };
+    let find_work = |unit: &Unit| {
+        let (found, notes) = work::find(workspace, unit, request.commit.as_ref(), request.base.as_deref())?;
+        if found.change.is_empty() || notes.iter().any(|note| matches!(note, BaseNote::OnlyLastCommit { .. })) {
+            return Err(CallFailure::EmptyChange.into());
+        }
+        if unit.is_submitted() {
+            change_unit::require_rounds_left(workspace, &found, workspace.target()?.as_ref())?;
+        }
+        Ok((found, notes))
+    };
+    record_and_check(workspace, caller, id, request, locks, find_work)
+}
+
+fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Result<Progress> {
+    let target = workspace.target()?;
+    let mut locks = vec![lock::worktree(workspace)?];
+    let (earlier, (found, notes)) =
+        change_unit::find(workspace, request.commit.as_ref(), request.base.as_deref(), target.as_ref())?;
+    if found.change.is_empty() {
+        return Err(CallFailure::EmptyChange.into());
+    }
+
+    let in_force = InForce::for_work(&workspace.git(), target.as_ref(), &found)?;
+    if earlier.as_ref().is_none_or(|unit| !unit.is_open()) {
+        if in_force.is_exempt() {
+            return Ok(Progress::Done(Answer::of(Body::Submitted(Submitted::Exempt(found.change)))));
+        }
+        if let Some(sign_off) = signed_already(workspace, &found, &in_force)? {
+            let unit_id = Some(sign_off.unit.clone());
+            let warnings = share::write_if_shared(workspace, &found, sign_off.clone()).into_iter().collect();
+            let body = Body::Submitted(Submitted::SignedBefore(Box::new(sign_off)));
+            return Ok(Progress::Done(Answer { unit_id, warnings, ..Answer::of(body) }));
+        }
+    }
+
+    change_unit::require_rounds_left(workspace, &found, target.as_ref())?;
+    let summary = request.submission.summary.as_deref().unwrap_or_default();
+    let id = &match earlier {
+        Some(unit) => unit.id,
+        None => change_unit::create(workspace, caller, &found, target.as_ref(), summary)?,
+    };
+    locks.push(lock::unit(workspace, id)?);
+    record_and_check(workspace, caller, id, request, locks, |_| Ok((found, notes)))
+}
+
+fn signed_already(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Option<SignOff>> {
+    let required = in_force.required_checks();
+    let sign_offs =
+        workspace.read_state(|state| Ok(state.sign_offs_where(|change| change.is_same_as(&work.change))))?;
+    Ok(sign_offs.into_iter().rfind(|sign_off| requirements::shortfalls(sign_off, &required).is_empty()))
+}
+
+/// Records the work and runs its checks, and refuses work that no reviewer could take. `find_work` is asked only once
+/// the rules allow the step.
+fn record_and_check(
+    workspace: &Workspace,
+    caller: Caller,
+    id: &UnitId,
+    request: &Request,
+    locks: Vec<Lock>,
+    find_work: impl FnOnce(&Unit) -> Result<Found>,
+) -> Result<Progress> {
+    // The rules want a revision for a wave. Which one it is makes no difference to them.
+    let call = &Call { revision: Some("HEAD".into()), ..Call::bare(Role::Dev, Action::Execute, id) };
+    let permit = step::begin(workspace, caller, call)?;
+    let found = find_work(&permit.unit)?;
+    let mut warnings = execute::record(workspace, &permit, call, Some(found), request.submission.clone())?.warnings;
+    drop(permit);
+
+    refuse_if(workspace, id, rounds::unanswered)?;
+    let call = &Call::bare(Role::Dev, Action::Test, id);
+    let tested = share::keeping_records(workspace, id, || test::test(workspace, caller, call))?;
+    warnings.extend(tested.warnings);
+    // Only after the checks, which a person needs to have passed if they are to change their mind.
+    refuse_if(workspace, id, person::veto_of_code)?;
+    let is_signed = tested.position.as_ref().is_some_and(|position| position.unit.has_seen_pass());
+    let body = Body::Submitted(Submitted::Unit { tokens: 0 });
+    let answer = Answer { body, warnings, ..tested };
+    if is_signed {
+        return Ok(Progress::Done(close::close_if_signed(workspace, caller, answer)?));
+    }
+    Ok(Progress::NeedsReview { answer, unit_id: id.clone(), locks })
+}
+
+fn refuse_if(workspace: &Workspace, id: &UnitId, obstacle: fn(&Unit, &Facts) -> Option<Obstacle>) -> Result<()> {
+    workspace.read_state(|state| {
+        let unit = state.unit(id)?;
+        let facts = workspace.facts(state, unit);
+        match obstacle(unit, &facts) {
+            Some(obstacle) => Err(rules::refuse(unit, &facts, obstacle)),
+            None => Ok(()),
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_newest_prompts_are_kept_and_a_cut_is_marked() {
+        let prompts = ["dropped".into(), "x".repeat(5000), " ".into(), "Fix it".into()];
+        assert_eq!(latest(&prompts), [format!("{}…", "x".repeat(4090)), "Fix it".into()]);
+    }
+}

@@ -1,0 +1,120 @@
+//! Running a unit's checks on exactly its change.
+
+use super::policy::InForce;
+use super::step::{self, Permit};
+use super::{Workspace, work};
+use crate::checks::{self, RedRequest};
+use crate::cw::guard;
+use crate::model::actor::Caller;
+use crate::model::answer::Answer;
+use crate::model::call::Call;
+use crate::model::change::Work;
+use crate::model::check::{Check, CheckRun, Red};
+use crate::model::engine::Testing;
+use crate::model::event::{Step, Subject, Tested};
+use crate::model::failure::{Failure, GitFailure, Result};
+use crate::model::unit::{Status, Unit};
+use crate::model::warning::Warning;
+
+/// A project can have thousands of loose files. All are counted.
+const MAX_UNTRACKED_NAMED: usize = 50;
+
+/// Stored as the reason.
+const ABORTED_DURING_RUN: &str = "Aborted during its test run.";
+
+pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    let id = call.unit()?;
+    // The work says in which worktree the step begins, so it is needed before that.
+    work::pin_commit_of(workspace, id)?;
+    let work =
+        workspace.read_state(|state| Ok(state.get(id).filter(|unit| unit.is_open()).and_then(Unit::work).cloned()))?;
+    // A Pi session cannot change its directory, but its shell can commit anywhere.
+    let worktree = work.as_ref().map(|work| workspace.git().worktree_holding(work)).transpose();
+    let mut context = guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
+    if let Some(elsewhere) = worktree.iter().flatten().find(|dir| **dir != workspace.repo.root) {
+        context.cwd.clone_from(elsewhere);
+    }
+    let workspace = &workspace.moved_to(&context)?;
+    let mut permit = step::begin(workspace, caller, call)?;
+    // A worktree that was not found counts only now, so that the rules speak before git does.
+    worktree?;
+    let work = permit.require_work(work)?;
+    workspace.ledger.require_writable()?;
+    // No lock is held while tests run.
+    permit.engine.unlock();
+
+    let (answer, tested) = run_checks(workspace, &permit, call, &work)?;
+    let passed = tested.passed();
+    let answer = permit.record(Step::Test(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
+    match answer.position {
+        Some(position) if !passed => {
+            Err(Failure::TestsFailed { position, is_submit: call.is_ours, warnings: answer.warnings })
+        }
+        _ => Ok(answer),
+    }
+}
+
+fn run_checks(workspace: &Workspace, permit: &Permit, call: &Call, work: &Work) -> Result<(Answer, Tested)> {
+    let git = workspace.git();
+    let root = &workspace.repo.root;
+    let unit = &permit.unit;
+    let in_force = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
+    let mut untracked = if work.is_snapshot { Vec::new() } else { git.inspect(root, work)?.untracked };
+
+    let (mut answer, testing) = permit.act(|engine, unit| engine.test(unit, call))?;
+    let (mut runs, designed) = match testing {
+        Testing::Done(run) => (vec![run], None),
+        Testing::Command(command) => (Vec::new(), Some(command)),
+        Testing::Nothing => (Vec::new(), None),
+    };
+    let own: Vec<Check> = designed.iter().chain(&unit.test_command).map(|command| command.as_check()).collect();
+    for check in in_force.required_checks().iter().chain(&own) {
+        if runs.iter().any(|run| run.is_of(check)) {
+            continue;
+        }
+        // What an agent asks for with `test` is run. A submit does not repeat what has passed on this very tree.
+        let earlier = unit.passing_run(check).filter(|_| call.is_ours);
+        runs.push(match earlier {
+            Some(run) => CheckRun { name: check.name.clone(), ..run.clone() },
+            None => checks::run(workspace.context, root, check, &workspace.ledger.dir().join("logs"))?,
+        });
+    }
+
+    let passed = runs.iter().all(|run| run.passed);
+    let rewritten = if runs.is_empty() { Vec::new() } else { git.inspect(root, work)?.differs };
+    if !rewritten.is_empty() {
+        let changed = GitFailure::ChangedDuringRun { worktree: root.clone(), files: rewritten };
+        // A red run is kept all the same: its output is what the author needs.
+        if passed {
+            return Err(changed.into());
+        }
+        answer.warnings.push(Warning::Failed(changed.into()));
+    }
+
+    let wants_red = passed && (call.is_ours || in_force.is_written);
+    let red = match &unit.red {
+        Some(earlier) if unit.is_approved(Subject::Code) || unit.has_passed(&runs) => Some(earlier.clone()),
+        _ if wants_red => Some(Box::new(red_evidence(workspace, work, &in_force, &own)?)),
+        _ => None,
+    };
+    let untracked_count = untracked.len();
+    untracked.truncate(MAX_UNTRACKED_NAMED);
+    Ok((answer, Tested { commit: work.commit.clone(), runs, red, policy: in_force.hash(), untracked, untracked_count }))
+}
+
+fn red_evidence(workspace: &Workspace, work: &Work, in_force: &InForce, own: &[Check]) -> Result<Red> {
+    let worktree = &workspace.repo.root;
+    let policy = &in_force.policy;
+    let paths = &in_force.paths;
+    let check = policy.tests_for(paths).or(own.last());
+    let request =
+        RedRequest { worktree, base_tree: &work.change.base_tree, tree: &work.change.tree, paths, check, policy };
+    checks::red_evidence(workspace.context, &workspace.git(), &request)
+}
+
+/// An engine may save a unit whole when its tests end, which undoes an abort that landed meanwhile.
+fn repeat_abort(workspace: &Workspace, permit: &Permit) {
+    if workspace.read_state(|state| Ok(state.unit(&permit.unit.id)?.status())) == Ok(Status::Aborted) {
+        let _ = permit.engine.abort(&permit.unit, ABORTED_DURING_RUN);
+    }
+}

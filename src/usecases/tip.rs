@@ -1,0 +1,58 @@
+//! Which commit stands for the target when sign-offs are verified or pruned.
+
+use crate::git::Git;
+use crate::model::change::Target;
+use crate::model::failure::{ChangeFailure, Failure, Result, SignOffFailure};
+use crate::model::ids::CommitId;
+
+/// One copy of the target, or a commit that was named in its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tip {
+    pub name: String,
+    pub commit: CommitId,
+}
+
+#[derive(Clone)]
+pub(super) enum Named {
+    Branch(Target),
+    Commit(Tip),
+}
+
+impl Named {
+    /// A plain branch name stands for its local and remote copies. Anything else means the one commit that it names.
+    pub fn find(git: &Git, base: Option<&str>) -> Result<Self> {
+        let Some(base) = base else {
+            let target = git.target(git.context.settings.target_branch.as_deref())?;
+            return Ok(Self::Branch(target.ok_or(SignOffFailure::NoTarget)?));
+        };
+        match git.target(Some(base)) {
+            Ok(Some(target)) if target.name == base && base != "HEAD" => Ok(Self::Branch(target)),
+            Ok(_) | Err(Failure::Change(ChangeFailure::UnknownTarget { .. })) => {
+                let commit = git.find(base)?.ok_or_else(|| SignOffFailure::UnknownBase(base.into()))?;
+                Ok(Self::Commit(Tip { name: base.into(), commit }))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// The copy that `head` is measured against.
+    pub fn tip_for(self, git: &Git, head: &CommitId) -> Result<Tip> {
+        match self {
+            Self::Commit(tip) => Ok(tip),
+            Self::Branch(target) => {
+                let commit = git.copy_to_judge(&target, head)?.ok_or(SignOffFailure::NoTarget)?.clone();
+                Ok(Tip { name: target.name, commit })
+            }
+        }
+    }
+
+    /// The copy that the team has: the remote one, where there is one.
+    pub fn published(self) -> Result<Tip> {
+        match self {
+            Self::Commit(tip) => Ok(tip),
+            Self::Branch(Target { name, local, remote }) => {
+                Ok(Tip { name, commit: remote.or(local).ok_or(SignOffFailure::NoTarget)? })
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Whether all that a commit adds to the target is signed or exempt. Nothing from the commit is run or believed.
+
+use std::collections::HashSet;
+
+use super::Workspace;
+use super::evidence::{Evidence, Source, Weigher};
+use super::tip::{Named, Tip};
+use crate::checks::load_policy;
+use crate::git::{Fork, Git};
+use crate::model::change::Change;
+use crate::model::edit::Edit;
+use crate::model::failure::{ChangeFailure, Result, SignOffFailure};
+use crate::model::ids::CommitId;
+use crate::model::policy::Policy;
+use crate::model::rules::requirements::Shortfall;
+use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
+
+/// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
+const ALWAYS_TRIED: usize = 8;
+
+#[derive(Debug)]
+pub struct Verification {
+    pub head: CommitId,
+    pub target: Tip,
+    /// Where the head left the target.
+    pub base: Option<CommitId>,
+    /// The files that need a sign-off.
+    pub changed: Vec<String>,
+    pub exempt: Vec<String>,
+    pub uncovered: Vec<String>,
+    /// The sign-offs that cover the other files.
+    pub used: Vec<Evidence>,
+    /// Those that would cover more, but fall short of the target's policy.
+    pub refused: Vec<Evidence>,
+    /// By path.
+    pub damaged: Vec<(String, Damage)>,
+    /// A sign-off might fit, but was made against versions that the repository does not have.
+    pub lacks_signed_base: bool,
+    pub is_cut_short: bool,
+}
+
+impl Verification {
+    pub fn is_signed(&self) -> bool {
+        self.uncovered.is_empty() && self.damaged.is_empty()
+    }
+}
+
+/// `base` names the target, and `head` is HEAD unless it is given.
+pub fn verify(workspace: &Workspace, base: Option<&str>, head: Option<&str>) -> Result<Verification> {
+    let (git, name) = (workspace.git(), head.unwrap_or("HEAD"));
+    let head = git.find(name)?.ok_or_else(|| SignOffFailure::UnknownHead(name.into()))?;
+    let target = Named::find(&git, base)?.tip_for(&git, &head)?;
+    verify_commit(workspace, target, head)
+}
+
+pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Result<Verification> {
+    let git = &workspace.git();
+    let fork = &git.fork(&head, &target.commit)?;
+    let policy = &load_policy(git, Some(&target.commit))?.unwrap_or_default();
+    let edits = git.edits(fork.id(), head.as_str())?;
+    let folder::Added { mut records, damaged } = folder::read_added(git, &edits)?;
+    // A record from a repository with another hash function can cover nothing here.
+    records.retain(|record| record.sign_off.change.tree.as_str().len() == head.as_str().len());
+
+    let work = edits.iter().filter(|edit| folder::name_in_folder(&edit.path).is_none());
+    let (exempt, changed): (Vec<&Edit>, Vec<&Edit>) = work.partition(|edit| policy.is_exempt(&edit.path));
+    let branch = Branch { git, fork, policy, changed: &changed };
+    let weigher = Weigher::new(git, policy, &changed);
+
+    let mut evidence = weigher.weigh_all(records, Source::Record)?;
+    mark_overturned(workspace, &mut evidence)?;
+    let mut cover = branch.cover(&mut evidence, Evidence::is_sound)?;
+    if !cover.uncovered.is_empty() {
+        let local = branch.local_records(workspace, &head, &evidence)?;
+        if !local.is_empty() {
+            evidence.extend(weigher.weigh_all(local, Source::Ledger)?);
+            cover = branch.cover(&mut evidence, Evidence::is_sound)?;
+        }
+    }
+    match cover.doubt {
+        Some(Doubt::GitTooOld) => return Err(ChangeFailure::GitTooOld.into()),
+        Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(SignOffFailure::Shallow.into()),
+        _ => {}
+    }
+
+    let mut used: Vec<Evidence> = cover.used.iter().map(|&place| evidence[place].clone()).collect();
+    branch.mark_other_bases(&mut used)?;
+    let paths = |edits: &[&Edit]| edits.iter().map(|edit| edit.path.clone()).collect();
+    Ok(Verification {
+        head,
+        target,
+        base: fork.commit().cloned(),
+        changed: paths(&changed),
+        exempt: paths(&exempt),
+        used,
+        refused: branch.refused(&mut evidence, &cover)?,
+        damaged,
+        lacks_signed_base: cover.doubt.is_some(),
+        is_cut_short: cover.is_cut_short,
+        uncovered: cover.uncovered,
+    })
+}
+
+/// A record outlives a later rejection of its change, which only the ledger knows of.
+fn mark_overturned(workspace: &Workspace, evidence: &mut [Evidence]) -> Result<()> {
+    workspace.read_state(|state| {
+        for overturned in evidence.iter_mut().filter(|it| state.has_overturned(&it.record.sign_off)) {
+            overturned.shortfalls.push(Shortfall::Rejected);
+        }
+        Ok(())
+    })
+}
+
+/// What the head adds to the target.
+struct Branch<'a> {
+    git: &'a Git<'a>,
+    fork: &'a Fork,
+    policy: &'a Policy,
+    changed: &'a [&'a Edit],
+}
+
+impl Branch<'_> {
+    /// Puts the evidence that `counts` first, and covers the branch with that.
+    fn cover(&self, evidence: &mut [Evidence], counts: impl Fn(&Evidence) -> bool) -> Result<Cover> {
+        if self.changed.is_empty() {
+            return Ok(Cover::default());
+        }
+        let is_rebased = |it: &Evidence| it.record.sign_off.change.base.as_ref() != self.fork.commit();
+        evidence.sort_by_key(|it| (!counts(it), it.source, is_rebased(it)));
+        let records: Vec<&Record> = evidence.iter().filter(|it| counts(it)).map(|it| &it.record).collect();
+        signoff::cover(self.git, self.fork, self.changed, &records, self.policy)
+    }
+
+    /// The ledger's sign-offs that may be about this branch, and that it does not carry as records. Newest first.
+    fn local_records(&self, workspace: &Workspace, head: &CommitId, carried: &[Evidence]) -> Result<Vec<Record>> {
+        workspace.ledger.require_sound(&workspace.context.cancel)?;
+        let mut sign_offs = workspace.read_state(|state| Ok(state.sign_offs()))?;
+        sign_offs.reverse();
+        sign_offs.retain(|local| !carried.iter().any(|it| it.is_sound() && it.record.sign_off.change == local.change));
+        let now = || {
+            let (base_tree, tree) = (self.git.tree_at(self.fork)?, self.git.stripped_tree(head)?);
+            Ok(Change { base: None, base_tree, tree })
+        };
+        let paths: HashSet<&str> = self.changed.iter().map(|edit| edit.path.as_str()).collect();
+        let may_fit = |(age, record): &(usize, Record)| {
+            *age < ALWAYS_TRIED || record.paths().iter().any(|path| paths.contains(path))
+        };
+        let records = signoff::records_of(self.git, sign_offs, now)?.into_iter().enumerate();
+        Ok(records.filter(may_fit).map(|(_, record)| record).collect())
+    }
+
+    /// The unsound evidence with which more files would be covered.
+    fn refused(&self, evidence: &mut [Evidence], cover: &Cover) -> Result<Vec<Evidence>> {
+        if cover.uncovered.is_empty() || evidence.iter().all(Evidence::is_sound) {
+            return Ok(Vec::new());
+        }
+        let lenient = self.cover(evidence, |_| true)?;
+        if lenient.uncovered.len() >= cover.uncovered.len() {
+            return Ok(Vec::new());
+        }
+        Ok(lenient.used.iter().map(|&place| evidence[place].clone()).filter(|it| !it.is_sound()).collect())
+    }
+
+    /// Puts the sign-offs in the order in which they follow each other from the fork, and marks those that do not.
+    fn mark_other_bases(&self, used: &mut [Evidence]) -> Result<()> {
+        // The usual case needs no word from git.
+        if let [only] = &*used
+            && only.record.sign_off.change.base.as_ref() == self.fork.commit()
+        {
+            return Ok(());
+        }
+        let mut reached = self.git.tree_at(self.fork)?;
+        for place in 0..used.len() {
+            let follows = |it: &Evidence| it.record.sign_off.change.base_tree == reached;
+            match used[place..].iter().position(follows) {
+                Some(next) => {
+                    used.swap(place, place + next);
+                    reached = used[place].record.sign_off.change.tree.clone();
+                }
+                None => used[place].is_on_other_base = true,
+            }
+        }
+        Ok(())
+    }
+}
