@@ -1,4 +1,4 @@
-//! Any answer to `status`, read as cw 1.x's and as cw 2.x's, and the steps that take their facts from it.
+//! Any answer to `status`, read as cw 1.x's and as cw 2.x's, and the facts that are taken from it.
 #![no_main]
 
 mod support;
@@ -6,11 +6,10 @@ mod support;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use pi_countersign::call::{Call, Outcome};
-use pi_countersign::engine::{Judgment, Step, cw::Cw};
-use pi_countersign::failure::Code;
-use pi_countersign::ledger::{EngineKind, Subject, Verdict};
-use pi_countersign::roles::{Action, Role};
+use pi_countersign::cw::{v1, v2};
+use pi_countersign::model::event::Layer;
+use pi_countersign::model::ids::UnitId;
+use pi_countersign::model::unit::Status;
 use serde_json::{Value, json};
 use support::{SCENE, vary};
 
@@ -34,28 +33,36 @@ static SAMPLES: LazyLock<[Value; 2]> = LazyLock::new(|| {
     ]
 });
 
-fn check(data: &mut Unstructured) -> Result<()> {
-    let (sample, unit) = (data.choose(&*SAMPLES)?, data.choose(&SCENE.units)?);
-    let record = vary(data, sample, WORDS)?;
-    for (kind, reviews) in [(EngineKind::Cw1, "statusHistory"), (EngineKind::Cw2, "verdicts")] {
-        let cw = Cw { path: SCENE.repo.root.join("cw"), version: String::new(), kind };
-        let engine = cw.engine(&SCENE.context, &SCENE.repo);
-        let Some(observed) = engine.interpret(&Outcome::json(record.clone())) else { continue };
-        assert_eq!(record["status"], observed.status);
-        assert!(observed.reviews.iter().sum::<usize>() <= record[reviews].as_array().map_or(0, Vec::len));
+fn length(list: &Value) -> usize {
+    list.as_array().map_or(0, Vec::len)
+}
 
-        let call = Call::bare(Role::executing(unit.is_wave()), Action::Execute, &unit.id);
-        let step = Step { call: &call, unit, observed: Some(&observed) };
-        let mut steps = vec![engine.execute(&step).map(drop), engine.closeout(&step).map(drop)];
-        steps.push(engine.abort(&step, &observed.objective).map(drop));
-        for (subject, verdict) in Subject::BOTH.into_iter().flat_map(|s| [(s, Verdict::Pass), (s, Verdict::Fail)]) {
-            let judgment = Judgment { verdict, comment: observed.objective.clone(), extra: Default::default() };
-            steps.push(engine.review(&step, subject, &judgment).map(drop));
-        }
-        for failure in steps.into_iter().filter_map(Result::err) {
-            assert!(matches!(failure.code, Code::Aborted | Code::OutOfOrder), "{failure:?}");
-        }
+fn read_as_cw1(answer: &Value, id: &UnitId) {
+    let Ok(record) = serde_json::from_value::<v1::Record>(answer.clone()) else { return };
+    let observed = record.observed(id);
+    assert!(observed.end != Some(Status::Closed) || answer["status"].to_string().contains("closed"));
+    assert!(observed.reviews.iter().sum::<usize>() <= length(&answer["statusHistory"]));
+    assert!(observed.design.is_none_or(|design| design["plan"] == answer["plan"]), "the whole plan is the design");
+    if let Some(plan) = record.plan().filter(|_| answer["plan"].is_object()) {
+        assert_eq!(record.children(plan).len(), length(&answer["plan"]["split"]), "no child is dropped");
     }
+}
+
+fn read_as_cw2(answer: &Value, id: &UnitId) {
+    let Ok(record) = serde_json::from_value::<v2::Record>(answer.clone()) else { return };
+    let observed = record.observed(id, &SCENE.repo.main);
+    assert_eq!(observed.end.is_some(), answer["status"] == "closed");
+    assert!(observed.reviews.iter().sum::<usize>() <= length(&answer["verdicts"]));
+    assert!(record.newest_run_id().is_none() || length(&answer["verifyRuns"]) + length(&answer["evidences"]) > 0);
+    let has_children = observed.design.is_some_and(|design| v2::Spec::of(&design).children().next().is_some());
+    assert!(!has_children || observed.layer != Layer::Wave, "a wave has no children");
+}
+
+fn check(data: &mut Unstructured) -> Result<()> {
+    let sample = data.choose(&*SAMPLES)?;
+    let (answer, id) = (vary(data, sample, WORDS)?, UnitId::new("a"));
+    read_as_cw1(&answer, &id);
+    read_as_cw2(&answer, &id);
     Ok(())
 }
 

@@ -7,26 +7,36 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use pi_countersign::call::{Arguments, Call};
-use pi_countersign::engine::{Builtin, Engine, Judgment, NewUnit, Step, abort_reason};
-use pi_countersign::failure::{Code, Failure};
-use pi_countersign::input::Object;
-use pi_countersign::ledger::{Ledger, Plan, Unit, Verdict};
-use pi_countersign::roles::Role;
-use pi_countersign::settings::Settings;
+use pi_countersign::model::call::{Arguments, Call};
+use pi_countersign::model::design;
+use pi_countersign::model::event::{Plan, Verdict};
+use pi_countersign::model::failure::{Code, Failure};
+use pi_countersign::model::input::Object;
+use pi_countersign::model::inputs::{NewUnit, PageRequest, abort_reason};
+use pi_countersign::model::judgment::Judgment;
+use pi_countersign::model::roles::Role;
+use pi_countersign::model::settings::Settings;
+use pi_countersign::model::unit::Unit;
+use pi_countersign::render;
+use pi_countersign::usecases::admit::admit;
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
 
 const WORDS: &[&str] =
-    &["a", "b", "c", " ", "wave", "Slice", "epic", "pass", "FAIL", "NaN", "1e-320", "reason", "SLUG"];
+    &["a", "b", "c", " ", "wave", "Slice", "epic", "pass", "FAIL", "NaN", "1e-320", "reason", "SLUG", "../a", "minor"];
 
-static SAMPLES: LazyLock<[Value; 6]> = LazyLock::new(|| {
+static SAMPLES: LazyLock<[Value; 8]> = LazyLock::new(|| {
     let entry = |slug, after: &[&str]| json!({ "slug": slug, "objective": "x", "dependsOn": after, "layer": "wave" });
     [
         json!({ "layer": "wave", "slug": "a", "objective": "x", "parent": "b" }),
         json!({ "verdict": "fail", "comment": "x", "designReviewJudgment": {} }),
+        json!({
+            "verdict": "fail", "resolved": ["F1"], "about": "x",
+            "findings": [{ "severity": "blocker", "file": "a/b", "line": 1, "text": "x" }],
+        }),
+        json!({ "page": 2, "whole": true }),
         json!({ "reason": "x" }),
-        json!({ "summary": "x", "acceptance": ["x"], "testCommand": "x" }),
+        json!({ "summary": "x", "acceptance": ["x"], "testCommand": "x", "testCwd": "a" }),
         json!({ "summary": "x", "split": [entry("a", &[]), entry("b", &["a"]), entry("c", &["a", "b"])] }),
         json!(Settings::default()),
     ]
@@ -34,7 +44,8 @@ static SAMPLES: LazyLock<[Value; 6]> = LazyLock::new(|| {
 
 /// The value, or nothing if it was refused as it should be.
 fn accepted<T>(result: Result<T, Failure>) -> Option<T> {
-    let check = |Failure { code, message }| {
+    let check = |failure: Failure| {
+        let (code, message) = (failure.code(), render::failure(&failure));
         assert!(matches!(code, Code::BadInput | Code::NotAllowed), "{code:?}: {message}");
         assert!(message.len() < 20_000 && !message.contains(|c: char| c.is_control() && c != '\n'), "{message:?}");
     };
@@ -46,13 +57,11 @@ fn settings(layer: &Object) {
     settings.apply(layer);
     assert!(settings.timeout().as_secs() <= 86_400 && settings.max_review_rounds > 0);
     assert_eq!(again.apply(json!(settings).as_object().unwrap()), [""; 0]);
-    assert_eq!(again, settings);
+    assert_eq!(json!(again), json!(settings));
 }
 
 fn design(call: &Call, unit: &Unit) {
-    let engine =
-        Builtin { context: &SCENE.context, repo: &SCENE.repo, ledger: &Ledger::in_dir(SCENE.repo.state_dir()) };
-    let parse = |call| accepted(engine.design(&Step { call, unit, observed: None })).map(|(_, plan)| plan);
+    let parse = |call| accepted(design::parse(&SCENE.state, unit, call));
     let Some(Plan { design, reason, .. }) = parse(call) else { return };
     let mut input = design.as_object().unwrap().clone();
     input.extend(reason.map(|reason| ("reason".into(), reason.into())));
@@ -77,20 +86,25 @@ fn check(data: &mut Unstructured) -> Result<()> {
         input: Some(if data.ratio(7, 8)? { vary(data, sample, WORDS)?.to_string() } else { data.arbitrary()? }),
         input_file: None,
     };
-    let Some(call) = accepted(Call::admit(Role::Planning, &arguments, &SCENE.context.cwd)) else { return Ok(()) };
+    let Some(call) = accepted(admit(Role::Planning, &arguments, &SCENE.context.cwd)) else { return Ok(()) };
 
     if let Some(new) = accepted(NewUnit::parse(&call.input)) {
         assert!(!new.slug.is_empty() && !new.slug.contains([':', '/', '.', ' ']) && !new.objective.is_empty());
     }
     for extra_key in [None, Some("designReviewJudgment")] {
         if let Some(judgment) = accepted(Judgment::parse(&call.input, extra_key)) {
-            assert!(judgment.verdict == Verdict::Pass || !judgment.comment.is_empty());
+            if accepted(judgment.require_consistent(&[])).is_some() {
+                assert!(judgment.verdict == Verdict::Pass || !judgment.all_text().is_empty(), "a fail says why");
+            }
+            let mut files = judgment.remarks.iter().filter_map(|remark| remark.file.as_ref());
+            assert!(files.all(|file| file.split('/').all(|part| !part.is_empty() && part != "..")));
             let says_fail = call.input.get("verdict").is_some_and(|verdict| verdict == "fail");
             assert!(!says_fail || judgment.verdict == Verdict::Fail);
         }
     }
     assert_ne!(accepted(abort_reason(&call.input)).as_deref(), Some(""));
-    SCENE.units.iter().for_each(|unit| design(&call, unit));
+    assert!(accepted(PageRequest::parse(&call.input, true)).is_none_or(|request| request.page > 0));
+    SCENE.state.units().for_each(|unit| design(&call, unit));
     settings(&call.input);
     Ok(())
 }

@@ -1,26 +1,35 @@
-//! Events in any order, chained by the ledger itself, among stray bytes and cuts. Then every report on the result.
+//! Events of both versions in any order, among stray bytes and cuts. Then every report on the result.
 #![no_main]
 
 mod support;
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use pi_countersign::call::Call;
-use pi_countersign::engine::{Builtin, Engine};
-use pi_countersign::failure::Code;
-use pi_countersign::ledger::{Event, Flaw, Health, Ledger, State, Unit, Verdict};
-use pi_countersign::report::{board, briefing};
-use pi_countersign::roles::{Action, Role};
+use pi_countersign::ledger::{Health, Ledger, decode};
+use pi_countersign::model::call::Call;
+use pi_countersign::model::event::Event;
+use pi_countersign::model::failure::{Code, LedgerFlaw};
+use pi_countersign::model::ids::sha256;
+use pi_countersign::model::roles::{Action, Role};
+use pi_countersign::model::rules::content::Content;
+use pi_countersign::model::rules::person::Decision;
+use pi_countersign::model::unit::Unit;
+use pi_countersign::model::views::Briefing;
+use pi_countersign::render;
+use pi_countersign::review::Shown;
+use pi_countersign::usecases::dossier::Dossier;
+use pi_countersign::usecases::{Workspace, board, decide};
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
 
 const IDS: &[&str] = &["a", "b", "c"];
-const WORDS: &[&str] = &["a", "b", "c", "wave", "slice", "epic", "cw1", "fail", "code", "person", "outside", "\x1b[2J"];
+const WORDS: &[&str] =
+    &["a", "b", "c", "wave", "slice", "epic", "change", "y", "cw1", "fail", "code", "person", "outside", "\x1b[2J"];
 
-static CHANGES: LazyLock<[Value; 12]> = LazyLock::new(|| {
+static VERSION_1: LazyLock<[Value; 12]> = LazyLock::new(|| {
     let child = |id, after| json!({ "unitId": id, "layer": "wave", "objective": "x", "dependsOn": [after] });
     [
         json!({ "action": "create", "layer": "feature", "engine": "builtin", "objective": "x", "parent": null }),
@@ -38,14 +47,65 @@ static CHANGES: LazyLock<[Value; 12]> = LazyLock::new(|| {
     ]
 });
 
-fn line(data: &mut Unstructured) -> Result<String> {
-    let (mut event, unit) = (data.choose(&*CHANGES)?.clone(), word(data, IDS)?);
+static VERSION_2: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let work = json!({
+        "commit": "x", "isSnapshot": true, "head": "h", "change": { "base": "b", "baseTree": "s", "tree": "t" },
+        "bases": ["b"], "branch": { "named": "main" }, "origin": "target",
+    });
+    let run = json!({
+        "name": "test", "command": "x", "cwd": ".", "passed": true, "ending": { "kind": "exited", "code": 0 },
+        "durationMs": 1, "output": "x", "log": "x",
+    });
+    let red = json!({ "outcome": "fails", "reason": { "kind": "testsFail" }, "restored": ["x"], "durationMs": 1 });
+    let blocker = json!({ "severity": "blocker", "file": "x", "line": 1, "text": "x" });
+    let review = |action, verdict| json!({ "action": action, "verdict": verdict, "comment": "x", "seen": true });
+    let with = |mut event: Value, key: &str, value: Value| {
+        event[key] = value;
+        event
+    };
+    let mut events = vec![
+        json!({ "action": "create", "layer": "change", "engine": "builtin", "objective": "x" }),
+        json!({ "action": "design", "design": { "summary": "x" }, "head": "h", "branch": { "named": "main" } }),
+        json!({ "action": "execute", "work": work, "replayed": false, "summary": "x", "testCommand": "x" }),
+        json!({ "action": "pin", "work": work }),
+        json!({ "action": "test", "passed": true, "runs": [run], "red": red, "policy": "x", "untrackedCount": 1 }),
+        review("design-review", "pass"),
+        with(review("exec-review", "fail"), "findings", json!([blocker])),
+        with(review("exec-review", "fail"), "resolved", json!([1])),
+        with(review("exec-review", "pass"), "notShown", json!(["x"])),
+        with(review("exec-review", "pass"), "accepted", work),
+        json!({ "action": "attempt", "subject": "code", "ending": "verdict", "tokens": 1, "cost": 0.5, "durationMs": 1 }),
+    ];
+    let has_same_form =
+        |event: &&Value| !["design-review", "test", "exec-review"].iter().any(|it| event["action"] == *it);
+    events.extend(VERSION_1.iter().filter(has_same_form).cloned());
+    events
+});
+
+/// A line that would follow the last one in `ledger`.
+fn line(data: &mut Unstructured, ledger: &Ledger) -> Result<String> {
+    let (version, samples) = *data.choose(&[(1, &VERSION_1[..]), (2, &VERSION_2[..])])?;
+    let (mut event, unit) = (data.choose(samples)?.clone(), word(data, IDS)?);
     let common = json!({
-        "v": 1, "time": "2026-01-01T00:00:00.000Z", "unit": unit, "by": "agent", "session": "s", "model": "p/m",
+        "v": version, "time": "2026-01-01T00:00:00.000Z", "unit": unit, "by": "agent", "session": "s", "model": "p/m",
         "hash": "x", "prev": "",
     });
     event.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+    assert!(decode(event.to_string().as_bytes()).is_ok(), "the sample is out of date: {event}");
+
+    let bytes = fs::read(ledger.path()).unwrap();
+    let last = bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).rfind(|line| !line.is_empty());
+    event["prev"] = last.map(sha256).unwrap_or_default().into();
     Ok(if data.arbitrary()? { vary(data, &event, WORDS)? } else { event }.to_string())
+}
+
+/// Writes the line as it is, which keeps its version. One that would damage the ledger is taken back.
+fn write_line(ledger: &Ledger, mut file: &File, line: &str) {
+    let length = file.metadata().unwrap().len();
+    writeln!(file, "{line}").unwrap();
+    if view(ledger).0.flaw.is_some() {
+        file.set_len(length).unwrap();
+    }
 }
 
 fn view(ledger: &Ledger) -> (Health, Vec<Unit>) {
@@ -55,37 +115,48 @@ fn view(ledger: &Ledger) -> (Health, Vec<Unit>) {
 
 fn append(ledger: &Ledger, event: Event) {
     let (Health { events, flaw }, bytes) = (view(ledger).0, fs::read(ledger.path()).unwrap());
-    let is_damaged = matches!(flaw, Some(Flaw::Damaged { .. }));
+    let is_damaged = matches!(flaw, Some(LedgerFlaw::Damaged { .. }));
     match ledger.append(&SCENE.context.cancel, |_| Ok(event)) {
         Ok(()) => assert_eq!((view(ledger).0, is_damaged), (Health { events: events + 1, flaw: None }, false)),
         Err(failure) => {
-            assert_eq!(failure.code, if is_damaged { Code::LedgerDamaged } else { Code::BadInput });
+            assert_eq!(failure.code(), if is_damaged { Code::LedgerDamaged } else { Code::BadInput });
             assert_eq!(fs::read(ledger.path()).unwrap(), bytes);
         }
     }
 }
 
-fn report(ledger: &Ledger) {
-    let (context, units) = (&SCENE.context, view(ledger).1);
-    let is_printable = |text: &str| assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
-    is_printable(&board::show(context, ledger, None).unwrap());
-    for unit in &units {
-        is_printable(&board::show(context, ledger, Some(&unit.id)).unwrap());
-        for action in [Action::Status, Action::Handoff, Action::Tree, Action::Frontier] {
-            Builtin { context, repo: &SCENE.repo, ledger }.read(&Call::bare(Role::Wave, action, &unit.id)).unwrap();
+fn is_printable(text: &str) {
+    assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+}
+
+fn report_on_unit(workspace: &Workspace, unit: &Unit) {
+    is_printable(&render::board::log(&board::log(workspace, &unit.id).unwrap()).to_text());
+    for action in [Action::Status, Action::Handoff, Action::Tree, Action::Frontier] {
+        render::answer::outcome(workspace.builtin().read(&Call::bare(Role::Wave, action, &unit.id)).unwrap());
+    }
+    let briefing = workspace.read_state(|state| Ok(Briefing::of(state, unit, &SCENE.context.settings))).unwrap();
+    let dossier = Dossier { briefing, about: Content::of(unit), prompts: vec![], guidelines: vec![], code: None };
+    assert!(!render::dossier::pages(&dossier, true).is_empty());
+    for decision in [Decision::Approve, Decision::Reject, Decision::Abort] {
+        if let Ok(question) = decide::propose(workspace, decision, &unit.id) {
+            let dialog = render::question::dialog(&question);
+            is_printable(&dialog.title);
+            is_printable(&dialog.facts);
         }
     }
-    let brief = |state: &State| {
-        board::footer(state, 2).iter().for_each(|footer| is_printable(footer));
-        for unit in state.units() {
-            assert!(briefing::dossier(state, unit, 2).contains(&unit.objective));
-            for verdict in [None, Some(Verdict::Pass)] {
-                is_printable(&briefing::question(state, unit, verdict, &[]));
-            }
-        }
-        assert_eq!(state.roots().flat_map(|root| state.subtree(root)).count(), units.len(), "each is in one tree");
-    };
-    ledger.read(&context.cancel, brief).unwrap();
+}
+
+fn report(ledger: Ledger) {
+    let (units, shown) = (view(&ledger).1, &Shown::default());
+    let (context, repo, pager) = (&SCENE.context, SCENE.repo.clone(), render::dossier::pages);
+    let workspace = &Workspace { context, repo, ledger: Arc::new(ledger), shown, pager };
+    is_printable(&render::board::board(&board::board(workspace).unwrap()).to_text());
+    if let Ok(Some(footer)) = board::footer(workspace) {
+        is_printable(&render::unsigned::footer(1, Some(&footer)).unwrap());
+    }
+    units.iter().for_each(|unit| report_on_unit(workspace, unit));
+    let in_trees = workspace.read_state(|state| Ok(state.roots().flat_map(|root| state.subtree(root)).count()));
+    assert_eq!(in_trees.unwrap(), units.len(), "each is in one tree");
 }
 
 fn check(data: &mut Unstructured) -> Result<()> {
@@ -97,14 +168,15 @@ fn check(data: &mut Unstructured) -> Result<()> {
         match data.int_in_range(0..=15)? {
             15 => file.write_all(data.arbitrary()?).unwrap(),
             14 => file.write_all(word(data, &["\n", "\r\n", "\u{feff}", " "])?.as_bytes()).unwrap(),
-            13 => file.write_all(line(data)?.as_bytes()).unwrap(),
+            13 => file.write_all(line(data, &ledger)?.as_bytes()).unwrap(),
             12 => file.set_len(file.metadata().unwrap().len().saturating_sub(data.int_in_range(1..=255)?)).unwrap(),
-            _ => Event::parse(line(data)?.as_bytes()).into_iter().for_each(|event| append(&ledger, event)),
+            6..=11 => write_line(&ledger, &file, &line(data, &ledger)?),
+            _ => decode(line(data, &ledger)?.as_bytes()).into_iter().for_each(|entry| append(&ledger, entry.event)),
         }
         ledger.health(&SCENE.context.cancel).unwrap();
     }
     assert_eq!(view(&ledger), view(&open()), "reading on gives what reading afresh gives");
-    report(&ledger);
+    report(ledger);
     Ok(())
 }
 

@@ -4,11 +4,16 @@ use std::fs;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use pi_countersign::context::Context;
-use pi_countersign::ledger::{Change, EngineKind, Event, Layer, Ledger, Signature, Unit};
-use pi_countersign::process::Cancel;
-use pi_countersign::repo::Repo;
+use pi_countersign::git::Repo;
+use pi_countersign::model::actor::Signature;
+use pi_countersign::model::engine::EngineKind;
+use pi_countersign::model::event::{Event, Layer, Step};
+use pi_countersign::model::ids::UnitId;
+use pi_countersign::model::state::State;
+use pi_countersign::process::{Cancel, Context};
 use serde_json::Value;
+
+const NUMBERS: &[&str] = &["1", "2", "0.5", "86401", "4294967295", "18446744073709551615", "1e20", "-1e20"];
 
 /// One of `words`, or any text that is not an absolute path.
 pub fn word(data: &mut Unstructured, words: &[&str]) -> Result<String> {
@@ -20,7 +25,7 @@ pub fn word(data: &mut Unstructured, words: &[&str]) -> Result<String> {
 pub fn vary(data: &mut Unstructured, sample: &Value, words: &[&str]) -> Result<Value> {
     Ok(match (data.int_in_range(0..=15)?, sample) {
         (15, _) => Value::Null,
-        (14, _) => data.arbitrary::<f64>()?.into(),
+        (14, _) => serde_json::from_str(data.choose(NUMBERS)?).unwrap(),
         (13, _) => serde_json::from_str(&word(data, &["0", "-1", "true", "[]", "{}"])?).unwrap_or_default(),
         (12, _) => word(data, words)?.into(),
         (11, Value::Array(items)) if !items.is_empty() => {
@@ -48,25 +53,30 @@ pub fn vary(data: &mut Unstructured, sample: &Value, words: &[&str]) -> Result<V
 }
 
 /// A directory that is gone, a call that is cancelled so that it starts no process, and a new wave and a new epic.
+#[allow(dead_code, reason = "each target uses a part")]
 pub struct Scene {
     pub context: Context,
     pub repo: Repo,
-    #[allow(dead_code, reason = "the ledger target makes its own")]
-    pub units: [Unit; 2],
+    pub state: State,
 }
 
 pub static SCENE: LazyLock<Scene> = LazyLock::new(|| {
     let (cwd, cancel) = (tempfile::tempdir().unwrap().keep(), Cancel::default());
-    let ledger = Ledger::in_dir(cwd.clone());
-    let units = [Layer::Wave, Layer::Epic].map(|layer| {
-        let id = format!("{layer}:a");
-        let change = Change::Create { layer, engine: EngineKind::Builtin, objective: "Add".into(), parent: None };
-        ledger.append(&cancel, |_| Ok(Event::now(&id, change, Signature::OUTSIDE, None))).unwrap();
-        ledger.read(&cancel, |state| state.unit(&id).unwrap().clone()).unwrap()
-    });
+    let mut state = State::default();
+    for layer in [Layer::Wave, Layer::Epic] {
+        let create = Step::Create { layer, engine: EngineKind::Builtin, objective: "Add".into(), parent: None };
+        state.apply(Event::new(&UnitId::new(format!("{layer}:a")), create, Signature::OUTSIDE));
+    }
     fs::remove_dir_all(&cwd).unwrap();
     cancel.set();
     let repo = Repo { root: cwd.clone(), main: cwd.clone(), common_dir: None };
-    let context = Context { cwd, env: Default::default(), settings: Default::default(), cancel, progress: None };
-    Scene { context, repo, units }
+    let context = Context {
+        cwd,
+        env: Default::default(),
+        settings: Default::default(),
+        shell: Default::default(),
+        cancel,
+        progress: None,
+    };
+    Scene { context, repo, state }
 });
