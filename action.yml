@@ -1,0 +1,24 @@
+name: Countersign
+description: Verifies that all that a pull request adds has passed the project's checks and an independent review.
+
+inputs:
+  base:
+    description: The target. By default, the pull request's or merge queue's base, or else the default branch.
+    default: ""
+  head:
+    description: The commit to verify. By default, the pull request's head, or else the checkout.
+    default: ""
+  package:
+    description: What npm installs. By default, the release of pi-countersign that this action belongs to.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - name: Verify the sign-offs
+      shell: bash
+      env:
+        COUNTERSIGN_BASE: ${{ inputs.base || github.event.merge_group.base_sha || format('refs/remotes/origin/{0}', github.base_ref || github.event.repository.default_branch) }}
+        COUNTERSIGN_HEAD: ${{ inputs.head || github.event.pull_request.head.sha || 'HEAD' }}
+        COUNTERSIGN_PACKAGE: ${{ inputs.package }}
+      run: bash "$GITHUB_ACTION_PATH/action/verify.sh"
