@@ -1,19 +1,27 @@
 // Surroundings that fail. Each gives a clear error and loses nothing, and the work goes on once it is mended.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Call, Workflow } from "../../api/index.js";
 import { createProject } from "../support/project.mts";
 import { Child } from "../support/child.mts";
-import { AUTHOR, drive, events, ledgerPath, open, refused, REVIEWER, type Place, wave } from "../support/wave.mts";
-import { limit, MB } from "./support.mts";
+import {
+  AUTHOR,
+  drive,
+  events,
+  ledgerPath,
+  open,
+  refused,
+  REVIEWER,
+  succeeded,
+  type Place,
+  wave,
+} from "../support/wave.mts";
+import { limit, mayMount, MB, OWN_MOUNTS } from "./support.mts";
 import type { Row } from "./support.mts";
 
 const NOBODY = 65_534;
-
-/** A mount made behind this is the child's own, and ends with it. */
-const OWN_MOUNTS = ["unshare", "--mount", "--map-root-user"] as const;
 
 const unit = wave("a");
 const APPROVED = [unit.create, unit.design(), unit.review("design")];
@@ -123,16 +131,15 @@ export async function rebasedAway(): Promise<Row> {
   project.git("switch", "main");
   project.commit({ "other.txt": "Meanwhile.\n" });
   project.git("rebase", "main", "work");
-  const rebased = await harmless(project, workflow, unit.closeout, "content_changed", /has a newer commit/);
+  const rebased = await harmless(project, workflow, unit.closeout, "content_changed", /has not been checked/);
 
   rmSync(join(project.cwd, ".git/ORIG_HEAD"), { force: true });
   project.git("reflog", "expire", "--expire=now", "--all");
   project.git("gc", "--prune=now");
-  const gone = (call: Call) => harmless(project, workflow, call, "git_failed", /no longer in the repository/);
-  await gone(unit.test);
-  await gone({ ...unit.status, role: "review" });
-  const observed = `${rebased}, then ${await gone(unit.closeout)}`;
-  return await mended(project, workflow, REST, {
+  const dossier = succeeded(await workflow.run(REVIEWER, { ...unit.status, role: "review" })).dossier;
+  assert.match(dossier ?? "", /work\.txt/);
+  const observed = `${rebased}; the old commit outlives \`git gc\`; the verdict carries over`;
+  return await mended(project, workflow, [unit.execute, unit.test, unit.closeout], {
     scenario: "Commit rebased away",
     size: "kept, then pruned",
     observed,
@@ -145,9 +152,7 @@ async function alone(fault: () => Promise<Row>, launcher?: string[]): Promise<Ro
 }
 
 export async function faults(): Promise<Row[]> {
-  const [unshare, ...flags] = OWN_MOUNTS;
-  const mayMount = spawnSync(unshare, [...flags, "mount", "-t", "tmpfs", "tmpfs", process.env.TMPDIR!]).status === 0;
-  const rows = mayMount ? [await alone(fullDisk, [...OWN_MOUNTS])] : [];
+  const rows = mayMount() ? [await alone(fullDisk, OWN_MOUNTS)] : [];
   for (const fault of [fileSizeLimit, readOnly, deletedDirectory, noGit, noCommit, rebasedAway]) {
     rows.push(await alone(fault));
   }

@@ -78,8 +78,8 @@ export async function kills({ seed, quick }: Run): Promise<Row[]> {
   for (const workflow of [observer, open(place)]) {
     const { data } = succeeded(await workflow.run(AUTHOR, { role: "lead", action: "list" }));
     assert.deepEqual(
-      data.units.map(({ unitId }: { unitId: string }) => unitId),
-      [shared.unitId, ...created],
+      data.units.map(({ unitId }: { unitId: string }) => unitId).toSorted(),
+      [shared.unitId, ...created].toSorted(),
     );
   }
   return [

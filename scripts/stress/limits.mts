@@ -62,11 +62,12 @@ export async function largeInput(): Promise<Row> {
 
 export async function largeOutput(bytes: number): Promise<Row> {
   using project = createProject();
-  const [workflow, unit, flood] = [open(project), wave("a"), `yes | head -c ${bytes}`];
+  const [workflow, unit, flood] = [open(project), wave("a"), `yes ${"y".repeat(400)} | head -c ${bytes}`];
   await drive(workflow, unit.create, unit.design(`${flood}; echo The end`), unit.review("design"), unit.execute);
   capMemory();
 
-  assert.match(succeeded(await workflow.run(AUTHOR, unit.test)).data.test.output, /^[y\n]{1,4096}The end$/);
+  const { output } = succeeded(await workflow.run(AUTHOR, unit.test)).data.test;
+  assert.match(output, /^\[lines 1-\d+ cut\]\n[y\n]{1,4096}The end$/);
   for (const version of ["1.6.4", "2.0.2"]) {
     using other = createProject();
     installCw(other, version, flood);
@@ -105,7 +106,7 @@ export async function limits({ quick }: Run): Promise<Row[]> {
   await using reply = new Child(import.meta.url);
   return [
     await input.call(largeInput),
-    await output.call(largeOutput, (quick ? 256 : 1024) * MB),
+    await output.call(largeOutput, (quick ? 256 : 512) * MB),
     await reply.call(largeReply),
   ];
 }

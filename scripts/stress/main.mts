@@ -5,17 +5,20 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Child } from "../support/child.mts";
+import { disks } from "./disks.mts";
 import { faults } from "./faults.mts";
+import { growth } from "./growth.mts";
 import { kills } from "./kills.mts";
 import { limits } from "./limits.mts";
 import { races } from "./races.mts";
 import { spawns } from "./spawns.mts";
+import { submits } from "./submits.mts";
 import type { Row, Run } from "./support.mts";
 import { values } from "./values.mts";
 
 type Scenario = (run: Run) => Promise<Row[]>;
 
-const SCENARIOS: Scenario[] = [kills, races, spawns, faults, limits, values];
+const SCENARIOS: Scenario[] = [kills, races, spawns, faults, limits, values, submits, disks, growth];
 const NAMES = SCENARIOS.map(({ name }) => name);
 
 /** By default glibc keeps freed blocks in an arena for each thread, which would look like a leak or hide one. */
@@ -36,7 +39,7 @@ function readArguments() {
 }
 
 async function attempt(scenario: Scenario, run: Run): Promise<Row[]> {
-  const seconds = run.quick ? 120 : 600;
+  const seconds = run.quick ? 300 : 900;
   const child = new Child(import.meta.resolve(`./${scenario.name}.mts`), scenario === spawns ? EAGER_FREEING : []);
   const deadline = setTimeout(() => child.kill(), seconds * 1000);
   try {

@@ -1,12 +1,12 @@
 // Many unruly children, aborted at random moments. Nothing of them may be left, and memory stays flat.
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { type Call, runCw } from "../../api/index.js";
 import { memory } from "../support/child.mts";
-import { createProject, type Project, installCw } from "../support/project.mts";
+import { createProject, installCw } from "../support/project.mts";
 import { ending, wave } from "../support/wave.mts";
-import { count, eventually, MB, Random, range, Tally } from "./support.mts";
+import { count, eventually, MB, processes, Random, range, Tally } from "./support.mts";
 import type { Row, Run } from "./support.mts";
 
 const AT_ONCE = 64;
@@ -29,21 +29,6 @@ const BEHAVIOURS = [
 
 /** A design goes to cw 1.x on stdin and to cw 2.x in a temporary file. A test on cw 2.x gets a temporary directory. */
 const DESIGN: Call = { ...wave("a").design(), input: JSON.stringify({ acceptance: ["x".repeat(200_000)] }) };
-
-/** Our children, dead or alive, and whatever else still works in one of these projects. */
-function processes(projects: Project[]): string[] {
-  return readdirSync("/proc").flatMap((pid) => {
-    try {
-      const stat = readFileSync(`/proc/${Number(pid)}/stat`, "utf8");
-      const isChild = stat.slice(stat.lastIndexOf(")")).split(" ")[2] === String(process.pid);
-      const isOurs = isChild || projects.some(({ cwd }) => readlinkSync(`/proc/${pid}/cwd`) === cwd);
-      return isOurs ? [stat.split(" ", 6).join(" ")] : [];
-    } catch {
-      // It is no process, has just ended, or is another user's.
-      return [];
-    }
-  });
-}
 
 export async function spawns({ seed, quick }: Run): Promise<Row[]> {
   const total = quick ? 192 : 1000;
@@ -73,7 +58,7 @@ export async function spawns({ seed, quick }: Run): Promise<Row[]> {
   }
 
   const held = () => ({
-    processes: processes([first, second]),
+    processes: processes(first.cwd, second.cwd),
     threads: readdirSync("/proc/self/task").length,
     descriptors: readdirSync("/proc/self/fd").length,
     files: readdirSync(second.env.TMPDIR!),

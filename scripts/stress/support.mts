@@ -1,6 +1,7 @@
 // What the scenarios share: seeded chance, waiting and limits.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export interface Run {
@@ -76,4 +77,27 @@ export async function eventually(check: () => void): Promise<void> {
 /** Sets a soft limit of this process, and so of its children. */
 export function limit(resource: "data" | "fsize", bytes: number | "unlimited"): void {
   execFileSync("prlimit", [`--pid=${process.pid}`, `--${resource}=${bytes}:`]);
+}
+
+/** A mount made behind this is the child's own, and ends with it. */
+export const OWN_MOUNTS = ["unshare", "--mount", "--map-root-user"];
+
+export function mayMount(): boolean {
+  const mount = ["mount", "-t", "tmpfs", "tmpfs", process.env.TMPDIR!];
+  return spawnSync("unshare", [...OWN_MOUNTS.slice(1), ...mount]).status === 0;
+}
+
+/** Our children, dead or alive, and whatever else still works below one of these directories. */
+export function processes(...dirs: string[]): string[] {
+  return readdirSync("/proc").flatMap((pid) => {
+    try {
+      const stat = readFileSync(`/proc/${Number(pid)}/stat`, "utf8");
+      const isChild = stat.slice(stat.lastIndexOf(")")).split(" ")[2] === String(process.pid);
+      const isOurs = isChild || dirs.some((dir) => readlinkSync(`/proc/${pid}/cwd`).startsWith(dir));
+      return isOurs ? [stat.split(" ", 6).join(" ")] : [];
+    } catch {
+      // It is no process, has just ended, or is another user's.
+      return [];
+    }
+  });
 }

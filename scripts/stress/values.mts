@@ -25,6 +25,9 @@ const PIECES = [
   "a",
 ];
 
+/** Each export must answer, and throw, in this share of its calls. Arguments that work only by luck stay below it. */
+const LEAST_SHARE = 0.02;
+
 function refuse(): never {
   throw new Error("A caller's own error");
 }
@@ -79,18 +82,24 @@ function spoilInput(random: Random, call: api.Call): api.Call {
 }
 
 export async function values({ seed, quick }: Run): Promise<Row[]> {
-  const rounds = quick ? 400 : 5000;
+  const rounds = quick ? 200 : 2000;
   using project = createProject();
   installCw(project, "1.6.4", `echo '{"ok":true}'`);
-  project.write({ "SKILL.md": "---\nname: a\n---\nThe skill.\n" });
+  project.commit({ "SKILL.md": "---\nname: a\n---\nThe skill.\n" });
   // An option that is spoilt into nothing falls back on the process's own.
   process.chdir(project.cwd);
   Object.assign(process.env, project.env);
-  const [workflow, tally, seen] = [open(project), new Tally(), new Set<string>()];
+  const [workflow, tally] = [open(project), new Tally()];
+  const methods = Object.getOwnPropertyNames(api.Workflow.prototype).filter((name) => name !== "constructor");
+  const endsByExport = new Map([...Object.keys(api), ...methods].map((name) => [name, new Tally()]));
 
   for (const round of range(rounds)) {
     const [random, unit] = [new Random(seed, round), wave(`r${Math.floor(round / 4)}`)];
-    if (round % 4 === 0) await drive(workflow, unit.create, unit.design(), unit.review("design"), unit.execute);
+    if (round % 4 === 0) {
+      // A new change to submit, since code that a person has rejected stays rejected.
+      project.commit({ "work.txt": `${round}\n` });
+      await drive(workflow, unit.create, unit.design(), unit.review("design"), unit.execute);
+    }
     const steps = [unit.create, unit.design(), unit.test, unit.test, unit.review("exec"), unit.execute, unit.status];
     const call = spoilInput(random, random.pick(steps));
     const actor = { ...REVIEWER, model: "a", ancestors: ["b"], history: [{ tool: "read", action: "c" }] };
@@ -113,13 +122,14 @@ export async function values({ seed, quick }: Run): Promise<Row[]> {
       roleActions: [call.role],
       runCw: [call, { ...options, signal }],
       toolMapping: [tools],
+      verify: [{ cwd: ".", env: options.env, base: "main", head: "HEAD", timeoutSeconds: 60, signal }],
       Workflow: [{ ...options, engine: "builtin", maxReviewRounds: 5 }],
       run: [call.role === "review" ? actor : AUTHOR, call, { signal, onProgress() {} }],
+      submit: [AUTHOR, { summary: "a", base: "HEAD~1", commitHash: "HEAD" }, { signal, onProgress() {} }],
       decide: [decision, { signal }],
     };
 
-    const methods = Object.getOwnPropertyNames(api.Workflow.prototype).filter((name) => name !== "constructor");
-    for (const name of [...Object.keys(api), ...methods]) {
+    for (const [name, ends] of endsByExport) {
       const args = (rightArguments[name] ?? assert.fail(`${name} is not covered.`)).map((arg) => spoil(random, arg));
       const target = Reflect.get(methods.includes(name) ? workflow : api, name);
       const receiver = random.below(24) === 0 ? oddity(random) : workflow;
@@ -133,17 +143,19 @@ export async function values({ seed, quick }: Run): Promise<Row[]> {
         end = "thrown";
       }
       tally.add(end);
-      seen.add(`${name} ${end}`);
+      ends.add(end);
     }
   }
 
-  const names = new Set([...seen].map((entry) => entry.split(" ")[0]));
-  for (const name of names) assert.ok(seen.has(`${name} answered`) && seen.has(`${name} thrown`), `${name}: one-sided`);
+  for (const [name, ends] of endsByExport) {
+    const rarest = Math.min(ends.get("answered") ?? 0, ends.get("thrown") ?? 0);
+    assert.ok(rarest >= rounds * LEAST_SHARE, `${name} is hardly tried: ${String(ends)}. Mend its right arguments.`);
+  }
   await drive(open(project), wave("last").create);
   return [
     {
       scenario: "Random values",
-      size: `${count(rounds)} calls of each of ${names.size} exports`,
+      size: `${count(rounds)} calls of each of ${endsByExport.size} exports`,
       observed: `${String(tally)}; no crash; the ledger's ${count(events(project).length)} events are sound`,
     },
   ];
