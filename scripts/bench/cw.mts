@@ -29,14 +29,14 @@ async function compare({ major, unitId, args }: (typeof VERSIONS)[number]): Prom
     starts[side] += readFileSync(tally).length;
     return time;
   }
-  const times = await interleave(60, {
+  const times = await interleave(20, {
     ours: () => counted("ours", () => callLead(session, { action: "status", unitId })),
     theirs: () => counted("theirs", () => runDirectly(counting, args, project)),
   });
   const [name, beside] = [`${real ? "the real" : "a stand-in"} cw ${major}.x`, "running it directly"];
   return [
     { work: `\`status\` through the tool on ${name}`, beside, unit: "ms", target: 1.05, ...times },
-    { work: "The same: cw processes started", beside, unit: "processes", target: 1, ...starts },
+    { work: "The same: cw processes started", beside, unit: "count", target: 1, ...starts },
   ];
 }
 

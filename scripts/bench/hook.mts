@@ -23,7 +23,7 @@ export async function hook(): Promise<Row[]> {
     ours: () =>
       milliseconds(() => {
         session.inject(false, messages, TOOLS);
-        assert.equal(session.inject(true, messages, TOOLS)?.length, 2001);
+        assert.equal(session.inject(true, messages, TOOLS)?.[0]?.content.length, 2);
       }),
     theirs: () =>
       milliseconds(() => assert(!messages.some(({ content }) => content.some(({ text }) => text.includes(MARKER))))),

@@ -1,10 +1,10 @@
 // The built-in engine on long ledgers, made of copies of one wave that really went from create to closed.
-import { createHash, randomUUID } from "node:crypto";
-import { statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { Child, memory } from "../support/child.mts";
 import { createProject, type Project } from "../support/project.mts";
-import { drive, events, ledgerPath, open, wave } from "../support/wave.mts";
+import { drive, ledgerPath, open, wave } from "../support/wave.mts";
 import { interleave, milliseconds, type Row } from "./measure.mts";
+import { repeatUnit } from "./sizes.mts";
 import { callLead, openSession, runDirectly } from "./subjects.mts";
 
 const STATUS = { action: "status", unitId: "wave:unit-100" };
@@ -14,17 +14,7 @@ async function projectWith(eventCount: number): Promise<Project> {
   const project = createProject();
   const { create, design, review, execute, test, closeout } = wave("model");
   await drive(open(project), create, design(), review("design"), execute, test, review("exec"), closeout);
-  const model = events(project);
-  let prev = "";
-  const lines = Array.from({ length: eventCount }, (_, index) => {
-    const unit = `wave:unit-${Math.floor(index / EVENTS_PER_WAVE)}`;
-    // Each step has a session of its own, which is the most that there can be to remember.
-    const signature = { session: randomUUID(), model: "provider/some-model" };
-    const line = JSON.stringify({ ...model[index % EVENTS_PER_WAVE], unit, ...signature, prev });
-    prev = createHash("sha256").update(line).digest("hex");
-    return `${line}\n`;
-  });
-  writeFileSync(ledgerPath(project), lines.join(""));
+  repeatUnit(project, "wave:unit-", eventCount);
   return project;
 }
 
@@ -62,7 +52,7 @@ async function besideCw(project: Project, ours: () => Promise<number>): Promise<
   for (const [index, command] of ["list", "status"].entries()) {
     const cw = process.env[`COUNTERSIGN_TEST_CW${index + 1}`];
     if (!cw) continue;
-    const times = await interleave(20, { ours, theirs: () => milliseconds(() => runDirectly(cw, [command], project)) });
+    const times = await interleave(5, { ours, theirs: () => milliseconds(() => runDirectly(cw, [command], project)) });
     rows.push({ work: "The same", beside: `the real cw ${index + 1}.x, with no units`, unit: "ms", ...times });
   }
   return rows;
@@ -73,7 +63,7 @@ export async function ledger(): Promise<Row[]> {
   using largeProject = await projectWith(2000 * EVENTS_PER_WAVE);
   const [small, large] = [reads(smallProject), reads(largeProject)];
   const node = (): Promise<number> => milliseconds(() => runDirectly(process.execPath, ["-e", "0"], smallProject));
-  const floor = await interleave(100, { ours: small.warm, theirs: node });
+  const floor = await interleave(50, { ours: small.warm, theirs: node });
   const warm = await interleave(1000, { ours: large.warm, theirs: small.warm });
   const first = await interleave(30, { ours: large.first, theirs: small.first });
   return [

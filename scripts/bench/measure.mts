@@ -5,9 +5,11 @@ export interface Row {
   ours: number;
   beside: string;
   theirs: number;
-  unit: "ms" | "MB" | "processes";
+  unit: "ms" | "MB" | "bytes" | "count";
   /** The most that `ours / theirs` may be. */
   target?: number;
+  /** The most that `ours` may be, for work whose cost does not depend on the machine. */
+  limit?: number;
 }
 
 export function median(samples: number[]): number {

@@ -27,14 +27,14 @@ function hollowPackage(project: Project): string {
 export async function start(): Promise<Row[]> {
   using project = createProject();
   const hollow = hollowPackage(project);
-  const { ours, floor, theirs } = await interleave(80, {
+  const { ours, floor, theirs } = await interleave(40, {
     ours: () => timeStart(project, [PACKAGE_DIR]),
     theirs: () => timeStart(project, []),
     floor: () => timeStart(project, [hollow]),
   });
-  const bare = { beside: "bare Pi", theirs, unit: "ms" } as const;
+  const hollowed = "its skills and an empty extension";
   return [
-    { work: "Pi's warm start with the package", ours, target: 1.1, ...bare },
-    { work: "The same with its skills and an empty extension", ours: floor, ...bare },
+    { work: "Pi's warm start with the package", ours, beside: hollowed, theirs: floor, unit: "ms", target: 1.03 },
+    { work: "The same", ours, beside: "bare Pi", theirs, unit: "ms" },
   ];
 }

@@ -1,0 +1,76 @@
+// A small change in a huge repository, and a huge change in a small one.
+import assert from "node:assert/strict";
+import { Review, submit } from "../support/change.mts";
+import { Child, memory } from "../support/child.mts";
+import { createProject, type Project } from "../support/project.mts";
+import { AUTHOR, open, REVIEWER, succeeded } from "../support/wave.mts";
+import { interleave, milliseconds, type Row } from "./measure.mts";
+import { projectOf, sourceFile } from "./sizes.mts";
+import { openSession, runDirectly } from "./subjects.mts";
+
+type Place = Pick<Project, "cwd" | "agentDir" | "env">;
+
+const DIFF_BYTES = 50e6;
+
+async function manyFiles(): Promise<Row> {
+  using project = projectOf(100_000);
+  for (let index = 0; index < 10; index++) project.write({ [sourceFile(index * 10_000)]: "// Edited\n" });
+  const workflow = open(project);
+  const { unitId } = succeeded(await workflow.submit(AUTHOR, { summary: "Edit ten files" }));
+  const status = () => workflow.run(REVIEWER, { role: "review", action: "status", unitId }).then(succeeded);
+  const times = await interleave(7, {
+    ours: () => milliseconds(async () => assert.match((await status()).dossier ?? "", /^\+\/\/ Edited$/m)),
+    theirs: () =>
+      milliseconds(async () => {
+        await runDirectly("git", ["diff"], project);
+        await runDirectly("git", ["status"], project);
+      }),
+  });
+  return {
+    work: "A dossier among 100,000 files",
+    beside: "`git diff` and `git status`",
+    unit: "ms",
+    target: 3,
+    ...times,
+  };
+}
+
+async function turnAway(place: Place): Promise<void> {
+  const reply = await submit(openSession(place), { summary: "Add much code" });
+  assert.ok(!(reply instanceof Review) && !reply.ok, "The change was not turned away.");
+  assert.match(reply.error, /1 MB/);
+}
+
+/** In a process of its own: how far a submit raises the peak of resident memory, in bytes. */
+export async function peakOfTurningAway(place: Place): Promise<number> {
+  const before = memory("VmRSS");
+  await turnAway(place);
+  return memory("VmHWM") - before;
+}
+
+async function hugeDiff(): Promise<Row[]> {
+  using project = createProject();
+  const { cwd, agentDir, env } = project;
+  const line = (index: number): string => `export const value${index} = compute(${index});`.padEnd(49) + "\n";
+  const text = Array.from({ length: DIFF_BYTES / 50 / 50 }, (_, index) => line(index)).join("");
+  project.git("switch", "--create", "work");
+  project.commit(Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`${index}.js`, `// ${index}\n${text}`])));
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  project.git("status");
+
+  await using child = new Child(import.meta.url);
+  const peak = await child.call(peakOfTurningAway, { cwd, agentDir, env });
+  const times = await interleave(5, {
+    ours: () => milliseconds(() => turnAway(project)),
+    theirs: () => milliseconds(() => runDirectly("git", ["diff", "--numstat", "main", "work"], project)),
+  });
+  const sizes = { ours: peak / 1e6, theirs: DIFF_BYTES / 1e6 };
+  return [
+    { work: "Turning away a 50 MB diff", beside: "`git diff --numstat`", unit: "ms", target: 1.5, ...times },
+    { work: "The same: peak added memory", beside: "the diff's size", unit: "MB", target: 0.5, ...sizes },
+  ];
+}
+
+export async function dossier(): Promise<Row[]> {
+  return [await manyFiles(), ...(await hugeDiff())];
+}

@@ -1,0 +1,72 @@
+// What signing a small change costs in a real Pi, beside the same change as a wave. The models are scripted.
+import { assertSigned } from "../support/change.mts";
+import { isReview, promptOf, withReviewer } from "../support/model.mts";
+import { type Pi, startPi } from "../support/pi.mts";
+import { createProject, type Project } from "../support/project.mts";
+import { succeeded } from "../support/wave.mts";
+import type { Row } from "./measure.mts";
+
+const SUMMARY = "Clamp a number to a range, and refuse a range that is upside down";
+const TEST_COMMAND = "node test/clamp.cjs";
+
+const BEFORE = { "clamp.cjs": "module.exports = (value) => value;\n", "test/clamp.cjs": "" };
+
+/** One line goes and ten come. */
+const AFTER = {
+  "clamp.cjs": `module.exports = (value, low, high) => {
+  if (low > high) throw new RangeError("low is above high");
+  if (value < low) return low;
+  return value > high ? high : value;
+};
+`,
+  "test/clamp.cjs": `const assert = require("node:assert");
+const clamp = require("../clamp.cjs");
+assert.equal(clamp(5, 0, 3), 3);
+assert.equal(clamp(-1, 0, 3), 0);
+assert.throws(() => clamp(1, 3, 0), RangeError);
+`,
+};
+
+async function bySubmit(project: Project, pi: Pi): Promise<void> {
+  project.write(AFTER);
+  assertSigned((await pi.call("cw_submit", { summary: SUMMARY, testCommand: TEST_COMMAND })).details);
+}
+
+/** The fewest calls that close a wave with the role tools. */
+async function byWave(project: Project, pi: Pi): Promise<void> {
+  const step = async (tool: string, args: object) =>
+    succeeded((await pi.call(tool, { unitId: "wave:clamp", ...args })).details);
+  const design = { summary: SUMMARY, acceptance: ["5 in 0 to 3 is 3"], testCommand: TEST_COMMAND };
+  await step("cw_lead", { action: "create", input: { layer: "wave", slug: "clamp", objective: SUMMARY } });
+  await step("cw_wave", { action: "design", input: design });
+  await step("cw_request_review", {});
+  await step("cw_dev", { action: "execute", commitHash: project.commit(AFTER) });
+  await step("cw_dev", { action: "test" });
+  await step("cw_request_review", {});
+  await step("cw_wave", { action: "closeout" });
+}
+
+async function costOf(route: typeof bySubmit) {
+  using project = createProject();
+  project.commit(BEFORE);
+  await using pi = await startPi(project, { script: withReviewer(() => ({ verdict: "pass" })) });
+  await route(project, pi);
+  const reviews = pi.requests.filter(isReview);
+  return {
+    calls: pi.events.filter(({ type }) => type === "tool_execution_end").length,
+    requests: reviews.length,
+    dossier: Buffer.byteLength(promptOf(reviews.at(-1)!)),
+  };
+}
+
+export async function review(): Promise<Row[]> {
+  const [ours, theirs] = [await costOf(bySubmit), await costOf(byWave)];
+  const row = (work: string, cost: keyof typeof ours, unit: Row["unit"], limit: number): Row => {
+    return { work, ours: ours[cost], beside: "as a wave", theirs: theirs[cost], unit, limit };
+  };
+  return [
+    row("Signing an 11-line change: tool calls", "calls", "count", 1),
+    row("The same: the reviewers' model requests", "requests", "count", 1),
+    row("The same: the code's dossier", "dossier", "bytes", 3000),
+  ];
+}
