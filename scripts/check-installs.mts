@@ -1,4 +1,4 @@
-// Installs the package as its users do, outside the checkout, and closes a wave with each install.
+// Installs the package as its users do, outside the checkout, and closes a wave and signs a change with each.
 import { globSync, mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";

@@ -5,76 +5,91 @@ import { withReviewer } from "./support/model.mts";
 import { startPi } from "./support/pi.mts";
 import { createProject } from "./support/project.mts";
 
-const WIDTH = 100;
+const WIDTH = 80;
+
+const PARSE = {
+  "parse.mjs": parseFile(""),
+  "parse.test.mjs": testFile("parse", 'assert.deepEqual(parse("a=1"), { a: "1" });'),
+  ".countersign/policy.json": JSON.stringify({ checks: [{ name: "test", run: "node --test", tests: true }] }),
+};
+const FIX = {
+  "parse.mjs": parseFile(".filter(([key]) => key)"),
+  "parse.test.mjs": testFile("parse", 'assert.equal(parse("=0&a=1").a, "1");'),
+};
+const FIX_MENDED = {
+  "parse.test.mjs": testFile("parse", 'assert.deepEqual(parse("=0&a=1"), { a: "1" });'),
+};
 
 const ADD = {
   "add.mjs": "export const add = (a, b) => a + b;\n",
   "add.test.mjs": testFile("add", "assert.equal(add(2, 3), 5);"),
 };
 const MEAN = {
-  "mean.mjs": meanFile(""),
+  "mean.mjs": 'import { add } from "./add.mjs";\nexport const mean = (list) => list.reduce(add) / list.length;\n',
   "mean.test.mjs": testFile("mean", "assert.equal(mean([1, 3]), 2);"),
-};
-const MEAN_MENDED = {
-  "mean.mjs": meanFile('if (list.length === 0) throw new RangeError("The list is empty.");'),
-  "mean.test.mjs": testFile("mean", "assert.equal(mean([1, 3]), 2);\nassert.throws(() => mean([]), RangeError);"),
 };
 
 function testFile(name: string, checks: string): string {
   return `import assert from "node:assert";\nimport { ${name} } from "./${name}.mjs";\n${checks}\n`;
 }
 
-function meanFile(guard: string): string {
-  const body = `${guard}\nreturn list.reduce(add, 0) / list.length;`;
-  return `import { add } from "./add.mjs";\nexport function mean(list) {\n${body}\n}\n`;
+function parseFile(filter: string): string {
+  const pairs = `const pairs = query.split("&").map((pair) => pair.split("="));`;
+  return `export function parse(query) {\n${pairs}\nreturn Object.fromEntries(pairs${filter});\n}\n`;
 }
 
-/** The scripted reviewer goes by the diff that the product shows it. */
+/** The scripted reviewer goes by the evidence that the product shows it. */
 function judge(dossier: string): object {
-  const [, diff = ""] = dossier.split("## Diff");
-  return diff.includes("function mean") && !diff.includes("RangeError")
-    ? { verdict: "fail", comment: "mean([]) gives NaN, and the design says that it throws." }
-    : { verdict: "pass", comment: "" };
+  if (!dossier.includes("Red evidence: passes")) return { verdict: "pass" };
+  const text = "This passes without the fix.";
+  return { verdict: "fail", findings: [{ severity: "blocker", file: "parse.test.mjs", line: 3, text }] };
 }
 
 function tell(sentence: string): void {
   console.log(`\n${styleText("bold", sentence)}`);
 }
 
-function show(call: string, answer: string, colour: "green" | "yellow" | "red"): void {
-  const [first, ...rest] = answer.match(new RegExp(`\\S.{0,${WIDTH - 50}}(?=\\s|$)`, "g")) ?? [];
-  console.log(`  ${call.padEnd(46)} ${styleText(colour, [first, ...rest].join(`\n${" ".repeat(49)}`))}`);
+/** Indents text, and wraps it as a terminal would. */
+function print(text: string, colour: "green" | "yellow" | "red" | "reset"): void {
+  for (const line of text.split("\n")) {
+    const indent = /^ */.exec(line)?.[0] ?? "";
+    const parts = line.match(new RegExp(`\\S.{0,${WIDTH - 5 - indent.length}}(?=\\s|$)|\\S+`, "g")) ?? [];
+    console.log(styleText(colour, `  ${indent}${parts.join(`\n    ${indent}`)}`));
+  }
 }
 
 using project = createProject();
+project.commit(PARSE);
+project.git("switch", "--create", "empty-key");
+// The story has the agent stop between its steps, which a reminder would interrupt.
+project.write({ "countersign.json": JSON.stringify({ remind: false }) }, project.agentDir);
 await using pi = await startPi(project, { script: withReviewer(judge) });
 
-/** Has the agent call a tool, and shows the answer. `expected` is the status or failure code that the story needs. */
-async function act(tool: string, args: Record<string, unknown>, expected: string): Promise<void> {
+async function write(files: Record<string, string>): Promise<void> {
+  for (const [path, content] of Object.entries(files)) await pi.call("write", { path, content });
+}
+
+async function submit(isToBeSigned: boolean): Promise<void> {
+  const { details, text } = await pi.call("cw_submit", { summary: "Ignore an empty key" });
+  assert.equal(details.ok && details.data.signed, isToBeSigned, text);
+  print(text, isToBeSigned ? "green" : "yellow");
+}
+
+/** Has the agent call a tool. `expected` is the status or failure code that the story needs. */
+async function act(tool: string, args: Record<string, unknown>, expected: string): Promise<string> {
   const { details, text } = await pi.call(tool, args);
   assert.equal(details.ok ? details.status : details.code, expected, text);
-  const call = [tool, args.action, details.unitId].filter(Boolean).join(" ");
-  if (!details.ok) return show(call, details.error, "red");
-  const { verdict, findings, test, children = [] } = details.data;
-  const facts = [
-    verdict && [verdict, findings].filter(Boolean).join(": "),
-    test && `exit code ${test.exitCode}`,
-    children.map(({ unitId }: { unitId: string }) => unitId).join(", "),
-  ].filter(Boolean);
-  show(call, [details.status, ...facts].join(" · "), verdict === "fail" ? "yellow" : "green");
+  return details.ok ? `${details.unitId} is ${details.status}` : details.error;
 }
 
-async function design(unitId: string, summary: string, acceptance: string[], file: string): Promise<void> {
-  const input = { summary, acceptance, testCommand: `node --test ${file}` };
+async function buildWave(unitId: string, acceptance: string, files: Record<string, string>): Promise<void> {
+  const input = { summary: "One function", acceptance: [acceptance], testCommand: "node --test" };
   await act("cw_wave", { action: "design", unitId, input }, "designing");
   await act("cw_request_review", { unitId }, "design-reviewed");
-}
-
-async function build(unitId: string, files: Record<string, string>): Promise<void> {
-  for (const [path, content] of Object.entries(files)) await pi.call("write", { path, content });
+  await write(files);
   await pi.call("bash", { command: `git add --all && git commit --message "Write ${Object.keys(files)[0]}"` });
-  await act("cw_dev", { action: "execute", unitId, commitHash: "HEAD" }, "executing");
-  await act("cw_dev", { action: "test", unitId }, "tested");
+  await act("cw_submit", { unitId }, "exec-reviewed");
+  print(await act("cw_wave", { action: "closeout", unitId }, "closed"), "green");
 }
 
 const [slice, add, mean] = ["slice:calc", "wave:calc::add", "wave:calc::mean"];
@@ -83,40 +98,37 @@ const split = [
   { slug: "mean", objective: "Average a list", dependsOn: ["add"] },
 ];
 
-console.log("A real Pi in a scratch git repository. The model is scripted; the tools, tests and ledger are real.");
+console.log("A real Pi in a scratch git repository. The model is scripted; the rest is real.");
 
-tell("The agent plans a calculator as a slice of two waves.");
+tell("The agent fixes a bug, writes a test that proves nothing, and calls cw_submit.");
+await write(FIX);
+await submit(false);
+
+tell("It mends the test, and submits again.");
+await write(FIX_MENDED);
+await submit(true);
+
+tell("/countersign shows who wrote it, who signed it, and what that cost.");
+print((await pi.prompt("/countersign")).notices, "reset");
+
+project.git("commit", "--all", "--message", "Ignore an empty key");
+project.git("switch", "main");
+project.git("merge", "empty-key");
+project.git("switch", "--create", "calc");
+
+tell("Larger work is planned first. The agent tries to approve its own plan.");
 await act(
   "cw_lead",
   { action: "create", input: { layer: "slice", slug: "calc", objective: "A calculator" } },
   "created",
 );
 await act("cw_planning", { action: "design", unitId: slice, input: { summary: "Two functions", split } }, "designing");
+const approval = { action: "design-review", unitId: slice, input: { verdict: "pass" } };
+print(await act("cw_review", approval, "not_independent"), "red");
 
-tell("It tries to approve its own plan.");
-await act("cw_review", { action: "design-review", unitId: slice, input: { verdict: "pass" } }, "not_independent");
-
-tell("So it asks for a reviewer, which is a fresh Pi each time.");
+tell("A reviewer passes the plan. Each wave is designed, reviewed and submitted.");
 await act("cw_request_review", { unitId: slice }, "design-reviewed");
 await act("cw_planning", { action: "execute", unitId: slice }, "executing");
-
-tell("The first wave is designed, built, tested and approved.");
-await design(add, "One function", ["add(2, 3) is 5"], "add.test.mjs");
-await build(add, ADD);
-await act("cw_request_review", { unitId: add }, "exec-reviewed");
-await act("cw_wave", { action: "closeout", unitId: add }, "closed");
-
-tell("The second passes its tests, but the reviewer finds a fault.");
-await design(mean, "Sum, then divide", ["mean([1, 3]) is 2", "mean([]) throws"], "mean.test.mjs");
-await build(mean, MEAN);
-await act("cw_request_review", { unitId: mean }, "tested");
-await act("cw_wave", { action: "closeout", unitId: mean }, "unproven");
-
-tell("The fix is tested and approved, and the tree closes.");
-await build(mean, MEAN_MENDED);
-await act("cw_request_review", { unitId: mean }, "exec-reviewed");
-await act("cw_wave", { action: "closeout", unitId: mean }, "closed");
-await act("cw_planning", { action: "closeout", unitId: slice }, "closed");
-
-tell("/countersign shows who wrote and who signed.");
-console.log((await pi.prompt("/countersign")).notices.replaceAll(/^/gm, "  "));
+await buildWave(add, "add(2, 3) is 5", ADD);
+await buildWave(mean, "mean([1, 3]) is 2", MEAN);
+print(await act("cw_planning", { action: "closeout", unitId: slice }, "closed"), "green");

@@ -2,7 +2,7 @@
 // Usage: node scripts/smoke.cjs [directory of the package]
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
-const { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
+const { mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { basename, join, resolve } = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
@@ -32,7 +32,7 @@ if (!process.env.HANG) stray.unref();
 function isAlive(pid) {
   try {
     process.kill(pid, 0);
-    return !existsSync("/proc/self") || !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
+    return process.platform !== "linux" || !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
   } catch {
     return false;
   }
@@ -104,11 +104,32 @@ async function checkWave(cwd) {
   assert.equal(JSON.parse(ledger.at(-1) ?? "").action, "closeout");
 }
 
+/** @param {string} cwd The repository that `checkWave` has left. */
+async function checkSubmit(cwd) {
+  writeFileSync(join(cwd, "two.cjs"), "module.exports = 2;\n");
+  writeFileSync(join(cwd, "two.test.cjs"), 'require("node:assert").equal(require("./two.cjs"), 2);\n');
+  const workflow = new api.Workflow({ cwd, timeoutSeconds: PATIENCE_SECONDS });
+  const submit = () =>
+    workflow.submit({ sessionId: "author" }, { summary: "Add two", testCommand: "node two.test.cjs" });
+  const submitted = await submit();
+  assert.equal(outcome(submitted), "tested");
+
+  /** @type {(action: string, input?: string) => Promise<CallResult>} */
+  const review = (action, input) =>
+    workflow.run({ sessionId: "reviewer" }, { role: "review", action, unitId: submitted.unitId, input });
+  const status = await review("status");
+  assert.match(status.ok ? String(status.dossier) : status.error, /^\+module\.exports = 2;$/m);
+  assert.equal(outcome(await review("exec-review", '{"verdict":"pass"}')), "closed");
+  const again = await submit();
+  assert.ok(again.ok && again.data.signed, outcome(again));
+}
+
 async function main() {
   checkSynchronousExports();
   const cwd = mkdtempSync(join(tmpdir(), "countersign smoke "));
   try {
     await checkWave(cwd);
+    await checkSubmit(cwd);
   } finally {
     rmSync(cwd, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -4,6 +4,9 @@ on:
   push:
     branches: [main]
     paths: [package.json]
+  # Started by hand, it stops at the tested tarball. The first release needs that: npm trusts a workflow only for a
+  # package that exists.
+  workflow_dispatch:
 
 permissions: {}
 
@@ -25,6 +28,7 @@ jobs:
           persist-credentials: false
       - id: compare
         name: Compare the version with the one before this push
+        if: github.event_name == 'push'
         env:
           BEFORE: ${{ github.event.before }}
         run: |
@@ -35,7 +39,7 @@ jobs:
   build:
     name: ${{ matrix.target }}
     needs: version
-    if: needs.version.outputs.changed == 'true'
+    if: github.event_name == 'workflow_dispatch' || needs.version.outputs.changed == 'true'
     strategy:
       fail-fast: false
       matrix:
@@ -79,6 +83,9 @@ jobs:
       - name: Smoke test
         if: ${{ !endsWith(matrix.target, '-musl') }}
         run: node scripts/smoke.cjs
+      - name: Locks, shims and job objects
+        if: runner.os == 'Windows'
+        run: node scripts/smoke-windows.cjs
       - name: Smoke test on Alpine
         if: endsWith(matrix.target, '-musl')
         run: docker run --rm -v "$PWD:/package:ro" node:24-alpine sh -c 'apk add git && node /package/scripts/smoke.cjs'
@@ -130,6 +137,7 @@ jobs:
   # The one job that can publish runs none of the project's code.
   publish:
     needs: pack
+    if: github.event_name == 'push'
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     environment: npm

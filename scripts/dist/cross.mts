@@ -68,8 +68,10 @@ export function crossCompile({ triple, library, buildsStd }: Target): string {
     // Rust links musl statically unless told otherwise, and then cannot make a shared library.
     ...(triple.endsWith("musl") ? ["-Ctarget-feature=-crt-static"] : []),
   ];
-  const args = ["zigbuild", "--release", "--locked", "--target", triple, "--target-dir", targetDir];
-  run("cargo", buildsStd ? [...args, "-Zbuild-std"] : args, {
+  // Cargo optimises at link time only if the crate is not also built as a Rust library.
+  const build = ["rustc", "--lib", "--crate-type", "cdylib", "--release", "--locked"];
+  const args = [...build, "--target", triple, "--target-dir", targetDir];
+  run("cargo-zigbuild", buildsStd ? [...args, "-Zbuild-std"] : args, {
     CARGO_ENCODED_RUSTFLAGS: rustFlags.join("\x1f"),
     LIBNODE_PATH: emptyLibnode(),
     // Zig would otherwise ask for macOS 15.

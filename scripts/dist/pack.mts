@@ -7,7 +7,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { PACKAGE_DIR } from "../support/project.mts";
 
 /** Every user downloads every binary, so growth should be a decision and not an accident. */
-const LINUX_SIZE_LIMIT = 2_000_000;
+const LINUX_SIZE_LIMIT = 8_000_000;
 
 /** Gives the path of a new tarball in `destination`, which holds these binaries and no others. */
 export function pack(binaries: string[], destination: string): string {

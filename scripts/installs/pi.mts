@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { PI_CLI } from "../support/pi.mts";
 import { createProject, PACKAGE_DIR, type Project } from "../support/project.mts";
 import { run } from "./run.mts";
-import { closeWave } from "./wave.mts";
+import { signAndClose } from "./work.mts";
 
 /** Pi refuses a `file:` URL, so git is told to read this one from the checkout. */
 const GIT_URL = "https://git.example.invalid/local/pi-countersign";
@@ -39,7 +39,7 @@ export async function checkTarball(tarball: string): Promise<void> {
 
   const manifest = readFileSync(join(project.agentDir, "npm/node_modules/pi-countersign/package.json"), "utf8");
   assert.equal(JSON.parse(manifest).scripts, undefined);
-  await closeWave(project, env);
+  await signAndClose(project, env);
 }
 
 export async function checkGit(): Promise<void> {
@@ -53,5 +53,5 @@ export async function checkGit(): Promise<void> {
   assert.ok(addon, "the install left no addon");
   const napiCli = join(project.agentDir, dirname(addon), "node_modules/@napi-rs/cli");
   assert.ok(!existsSync(napiCli), "the addon was not built by plain cargo");
-  await closeWave(project, env);
+  await signAndClose(project, env);
 }
