@@ -2,20 +2,20 @@
 import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { verify } from "../api/index.js";
 import manifest from "../package.json" with { type: "json" };
-import { createProject, PACKAGE_DIR } from "../scripts/support/project.mts";
+import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { recordFile, recordOf, SIGNOFF_DIR } from "../scripts/support/records.mts";
 import { AUTHOR, open, wave } from "../scripts/support/wave.mts";
+import { scratch } from "./support/fixtures.ts";
+import { POLICY } from "./support/submit.ts";
 
 const CLI = join(PACKAGE_DIR, manifest.bin.countersign);
-const POLICY = ".countersign/policy.json";
 
 /** On the branch `work`, with a remote that has `main`. */
 function setUp(files = { "src/a.js": "1\n" }) {
-  const project = createProject();
-  onTestFinished(() => project[Symbol.dispose]());
+  const project = scratch();
   const { cwd, env, root, git, commit } = project;
   commit(files);
   git("init", "--bare", join(root, "remote.git"));

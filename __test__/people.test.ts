@@ -8,8 +8,8 @@ import { alternating, promptOf, withReviewer } from "../scripts/support/model.mt
 import { PI_CLI } from "../scripts/support/pi.mts";
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { apiWave, ledgerEvents, ok, openPi, scratch } from "./support/fixtures.ts";
+import { POLICY } from "./support/submit.ts";
 
-const POLICY = ".countersign/policy.json";
 const checking = (run) => ({ [POLICY]: JSON.stringify({ checks: [{ name: "test", run }] }) });
 const BLOCKER = { severity: "blocker", file: "key.txt", line: 2, text: "This line is wrong" };
 const script = alternating(

@@ -1,8 +1,9 @@
 // What a real Pi tells us of the shell in which it runs the agent's commands.
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { startPi } from "../scripts/support/pi.mts";
-import { createProject, PACKAGE_DIR } from "../scripts/support/project.mts";
+import { PACKAGE_DIR } from "../scripts/support/project.mts";
+import { scratch } from "./support/fixtures.ts";
 
 const PROBE = `
 import { agentShell } from ${JSON.stringify(join(PACKAGE_DIR, "extension/shell.ts"))};
@@ -14,8 +15,7 @@ test.each([
   ["--approve", { program: "/bin/sh", prefix: "project" }],
   ["--no-approve", { program: expect.stringMatching(/bash/), prefix: "user" }],
 ])("a project's shell settings count only if it is trusted (%s)", async (flag, expected) => {
-  const project = createProject();
-  onTestFinished(() => project[Symbol.dispose]());
+  const project = scratch();
   const settings = JSON.stringify({ shellPath: "/bin/sh", shellCommandPrefix: "project" });
   project.write({ "probe.ts": PROBE, ".pi/settings.json": settings });
   const extension = join(project.cwd, "probe.ts");

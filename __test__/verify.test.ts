@@ -2,18 +2,17 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { verify } from "../api/index.js";
-import { createProject } from "../scripts/support/project.mts";
 import { recordFile, recordOf, SIGNOFF_DIR } from "../scripts/support/records.mts";
+import { scratch } from "./support/fixtures.ts";
+import { POLICY } from "./support/submit.ts";
 
-const POLICY = ".countersign/policy.json";
 const LINES = Array.from({ length: 40 }, (_, index) => `line ${index + 1}\n`).join("");
 
 /** On the branch `work`, with nothing added yet. */
 function setUp(policy = {}) {
-  const project = createProject();
-  onTestFinished(() => project[Symbol.dispose]());
+  const project = scratch();
   const { cwd, env, root, git, commit } = project;
   const sh = (script, dir = cwd) => execFileSync("sh", ["-ec", script], { cwd: dir, env, stdio: "pipe" });
   const rules = { checks: [{ name: "test", run: "true" }], exempt: ["docs/**"], generated: ["dist/**"], ...policy };

@@ -3,18 +3,9 @@ import { type ExtensionCommandContext, formatSkillsForPrompt, VERSION } from "@e
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Report } from "../index.js";
 import { COMMAND, type Host, REPORT_ENTRY, say, SKILLS_DIR, SWITCH_ENTRY } from "./host.ts";
+import type { Invocation } from "./invocation.ts";
 import { plain } from "./render.ts";
 import { TEAM_SUBCOMMANDS } from "./team.ts";
-
-interface Invocation {
-  host: Host;
-  ctx: ExtensionCommandContext;
-  name: string;
-  unitId: string;
-  comment: string;
-  /** All that follows the name, as it was typed. */
-  rest: string;
-}
 
 interface Subcommand {
   description: string;

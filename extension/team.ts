@@ -1,18 +1,10 @@
 // The subcommands that `/countersign` shares with the `countersign` command.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { type ExtensionCommandContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { CommandLine, CommandResult, Report } from "../index.js";
-import { type Host, PACKAGE_DIR, trustedDirs } from "./host.ts";
-
-interface Invocation {
-  host: Host;
-  ctx: ExtensionCommandContext;
-  name: string;
-  /** The word after the name, and all after that. */
-  unitId: string;
-  comment: string;
-}
+import { PACKAGE_DIR, trustedDirs } from "./host.ts";
+import type { Invocation } from "./invocation.ts";
 
 type Request = Pick<CommandLine, "words" | "base" | "head" | "yes">;
 

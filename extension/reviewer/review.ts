@@ -1,7 +1,8 @@
 // One review while it runs: who answered, what it has spent, and why it stops.
 import type { AgentSession, AgentSessionEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ReviewerToolAnswer } from "../../index.js";
 import { answeringModelId, type ModelResponse, type RequestWatcher } from "./runtime.ts";
-import type { Assignment, Ending, ToolAnswer, Usage } from "./types.ts";
+import type { Assignment, Ending, Usage } from "./types.ts";
 import { addUsage, bookUsage, noUsage } from "./usage.ts";
 
 export class Review implements RequestWatcher {
@@ -56,7 +57,7 @@ export class Review implements RequestWatcher {
     else this.stop("error", last?.errorMessage);
   }
 
-  async callTool(name: string, args: Record<string, unknown>): Promise<ToolAnswer> {
+  async callTool(name: string, args: Record<string, unknown>): Promise<ReviewerToolAnswer> {
     this.stopped.throwIfAborted();
     const reviewer = { sessionId: this.#sessionId, model: this.model, turn: this.#turn };
     const answer = await this.#assignment.callTool(name, args, reviewer, this.stopped);

@@ -1,9 +1,10 @@
 // The assignment's tools, as Pi takes them.
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ReviewerToolAnswer } from "../../index.js";
 import { tidy } from "../tools.ts";
-import type { Assignment, ToolAnswer } from "./types.ts";
+import type { Assignment } from "./types.ts";
 
-type CallTool = (name: string, args: Record<string, unknown>) => Promise<ToolAnswer>;
+type CallTool = (name: string, args: Record<string, unknown>) => Promise<ReviewerToolAnswer>;
 
 export function defineTools(specs: Assignment["tools"], call: CallTool): ToolDefinition[] {
   return specs.map(({ name, description, parameters }) => ({

@@ -1,35 +1,13 @@
 // What goes into a review, and what comes out.
+import type { ReviewerSetup, ReviewerToolAnswer, ReviewerTurn } from "../../index.js";
 
-/** Who makes a tool call. */
-export interface Reviewer {
-  sessionId: string;
-  /** The model that wrote the call, as provider/id. */
-  model?: string;
-  /** Counts the model's answers from 1. The calls of one answer share it, and a failed request has none. */
-  turn: number;
-}
-
-export interface ToolAnswer {
-  text: string;
-  isError: boolean;
-  /** Ends the review: no later call runs, and no further request is made. */
-  isVerdict: boolean;
-}
-
-export interface Assignment {
-  /** The system prompt. Pi adds only the model's name and the directory. */
-  brief: string;
-  /** The first user message. */
-  prompt: string;
-  cwd: string;
-  /** As Pi's `--model` takes it. Without it, the caller's model and thinking level. */
-  model?: string;
-  timeoutSeconds: number;
-  /** No further request is made once this many tokens are spent. */
-  maxTokens?: number;
-  /** All that the reviewer has. None of Pi's own tools is active. */
-  tools: Array<{ name: string; description: string; parameters: object }>;
-  callTool(name: string, args: Record<string, unknown>, reviewer: Reviewer, signal: AbortSignal): Promise<ToolAnswer>;
+export interface Assignment extends ReviewerSetup {
+  callTool(
+    name: string,
+    args: Record<string, unknown>,
+    reviewer: ReviewerTurn,
+    signal: AbortSignal,
+  ): Promise<ReviewerToolAnswer>;
 }
 
 export interface Usage {

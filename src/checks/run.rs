@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::excerpt::Excerpt;
 use super::log::Log;
 use super::signs;
-use crate::model::check::{Broken, Check, CheckRun, Ending};
+use crate::model::check::{Broken, Check, CheckRun, Ending, milliseconds};
 use crate::model::failure::Result;
 use crate::process::{self, Capture, Context, Masker, Shell, Spawn, Tail};
 
@@ -31,10 +31,6 @@ pub(super) fn timeout(context: &Context, check: &Check) -> Duration {
     check.timeout_seconds.map_or_else(|| context.settings.timeout(), |seconds| Duration::from_secs(seconds.into()))
 }
 
-pub(super) fn milliseconds(duration: Duration) -> u64 {
-    duration.as_millis().try_into().unwrap_or(u64::MAX)
-}
-
 /// `on_line` gets each line of output, masked.
 pub(super) fn watch(
     context: &Context,
@@ -56,7 +52,7 @@ pub(super) fn watch(
         output: String::new(),
         log: None,
     };
-    let dir = check.cwd.as_ref().map_or_else(|| worktree.to_owned(), |cwd| worktree.join(cwd));
+    let dir = check.dir_in(worktree);
     if !dir.is_dir() {
         return Ok(not_started);
     }

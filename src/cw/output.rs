@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::model::answer::{Answer, Body, Printed};
-use crate::model::check::CheckRun;
+use crate::model::check::{CheckRun, milliseconds};
 use crate::model::failure::{CallFailure, CwFailure, Failure, Result};
 use crate::model::ids::UnitId;
 use crate::model::roles::Role;
@@ -70,8 +70,7 @@ pub fn allow_execute(role: Role, unit: &UnitId, is_wave: bool) -> Result<()> {
 
 /// A test run that cw made.
 pub fn test_run(command: String, passed: bool, duration: Duration, tail: &Tail) -> CheckRun {
-    let duration_ms = duration.as_millis().try_into().unwrap_or(u64::MAX);
-    CheckRun::reported(command, passed, duration_ms, tail.text())
+    CheckRun::reported(command, passed, milliseconds(duration), tail.text())
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ impl Git<'_> {
         {
             return Ok(Some(local));
         }
-        Ok(target.remote.as_ref().or(target.local.as_ref()))
+        Ok(target.published())
     }
 
     pub fn fork(&self, head: &CommitId, target: &CommitId) -> Result<Fork> {

@@ -40,11 +40,11 @@ impl Git<'_> {
         if let Some(commit) = &head
             && (is_clean || self.stripped_tree(commit)? == tree)
         {
-            return Ok(Snapshot { commit: commit.clone(), tree, head, branch, is_dirty: false, untracked: Vec::new() });
+            return Ok(Snapshot { commit: commit.clone(), tree, head, branch, is_dirty: false });
         }
         let write = self.command(&["hash-object", "-t", "commit", "-w", "--stdin"])?;
         let commit = CommitId::new(write.stdin(private_commit(&on_disk, head.as_ref())).text()?);
-        Ok(Snapshot { commit, tree, head, branch, is_dirty: true, untracked: names(&status.untracked) })
+        Ok(Snapshot { commit, tree, head, branch, is_dirty: true })
     }
 
     fn require_recordable(&self, status: &Status) -> Result<()> {

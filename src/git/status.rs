@@ -12,6 +12,7 @@ use crate::model::change::{Branch, SIGNOFF_DIR};
 use crate::model::failure::Result;
 use crate::model::ids::{CommitId, TreeId};
 use crate::process::scratch::Scratch;
+use crate::process::unless_missing;
 
 /// A path as git has it, which need not be UTF-8.
 pub(super) type RawPath = Vec<u8>;
@@ -45,10 +46,7 @@ impl IndexCopy {
     /// The copy keeps the time of the original, by which git knows which entries it cannot trust.
     fn of(index: &Path) -> io::Result<Self> {
         let copy = Self(Scratch::create_in(&env::temp_dir())?);
-        let mut original = match File::open(index) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(copy),
-            opened => opened?,
-        };
+        let Some(mut original) = unless_missing(File::open(index))? else { return Ok(copy) };
         let mut file = File::create(copy.path())?;
         io::copy(&mut original, &mut file)?;
         file.set_modified(original.metadata()?.modified()?)?;

@@ -1,11 +1,11 @@
 //! Work that began before `git init` moves into the repository with it.
 
 use std::fs;
-use std::io::ErrorKind;
 
 use super::Ledger;
 use crate::git::Git;
 use crate::model::failure::{Failure, Result};
+use crate::process::unless_missing;
 
 /// Only a file of our own making moves. One that git tracks, or a link, came with the project and is not believed.
 pub fn migrate_into_git(git: &Git, ledger: &Ledger) -> Result<()> {
@@ -17,11 +17,9 @@ pub fn migrate_into_git(git: &Git, ledger: &Ledger) -> Result<()> {
     if !is_there || git.tracks(earlier.path())? {
         return Ok(());
     }
-    match fs::create_dir_all(ledger.dir()).and_then(|()| fs::rename(earlier.path(), ledger.path())) {
-        // Not found means that another process was quicker.
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(Failure::io(&format!("move {} to {}", earlier.path().display(), ledger.dir().display()), error))
-        }
-        _ => Ok(()),
-    }
+    let moved = fs::create_dir_all(ledger.dir()).and_then(|()| fs::rename(earlier.path(), ledger.path()));
+    let failed =
+        |error| Failure::io(&format!("move {} to {}", earlier.path().display(), ledger.dir().display()), error);
+    // If the file is missing, another process was quicker.
+    unless_missing(moved).map(drop).map_err(failed)
 }

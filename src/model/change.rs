@@ -50,6 +50,11 @@ impl Target {
         matches!(branch, Some(Branch::Named(name)) if *name == self.name)
     }
 
+    /// The copy that the team has: the remote one, where there is one.
+    pub fn published(&self) -> Option<&CommitId> {
+        self.remote.as_ref().or(self.local.as_ref())
+    }
+
     /// The copies that work on `branch` is measured against. Work on the target itself has only the remote one.
     pub fn copies_for(&self, branch: Option<&Branch>) -> Vec<CommitId> {
         let local = self.local.iter().filter(|_| !self.is(branch));
@@ -145,8 +150,6 @@ pub struct Snapshot {
     pub head: Option<CommitId>,
     pub branch: Branch,
     pub is_dirty: bool,
-    /// The new files that it includes.
-    pub untracked: Vec<String>,
 }
 
 /// How a worktree compares with a change.

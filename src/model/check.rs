@@ -1,6 +1,7 @@
 //! A check, one run of it, and the evidence that tests would notice a missing change.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +55,16 @@ impl Check {
     /// Its directory as a [`CheckRun`] names it.
     pub fn dir(&self) -> &str {
         self.cwd.as_deref().unwrap_or(".")
+    }
+
+    /// Its directory in the worktree or copy whose top is `root`.
+    pub fn dir_in(&self, root: &Path) -> PathBuf {
+        self.cwd.as_ref().map_or_else(|| root.to_owned(), |cwd| root.join(cwd))
+    }
+
+    /// Whether running `command` in `cwd` counts as this check. Its name plays no part.
+    pub fn is_run_by(&self, command: &str, cwd: &str) -> bool {
+        command == self.run && cwd == self.dir()
     }
 
     pub fn applies_to(&self, path: &str) -> bool {
@@ -124,6 +135,11 @@ pub struct CheckRun {
     pub log: Option<PathBuf>,
 }
 
+/// A duration as runs and red evidence store it.
+pub fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
 impl CheckRun {
     /// A run of an author's own command that we did not watch ourselves.
     pub fn reported(command: String, passed: bool, duration_ms: u64, output: String) -> Self {
@@ -141,9 +157,8 @@ impl CheckRun {
         }
     }
 
-    /// Whether this is a run of the same command in the same directory.
     pub fn is_of(&self, check: &Check) -> bool {
-        self.command == check.run && self.cwd == check.dir()
+        check.is_run_by(&self.command, &self.cwd)
     }
 }
 

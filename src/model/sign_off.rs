@@ -25,7 +25,7 @@ impl From<&CheckRun> for CheckResult {
 
 impl CheckResult {
     pub fn is_of(&self, check: &Check) -> bool {
-        self.command == check.run && self.cwd == check.dir()
+        check.is_run_by(&self.command, &self.cwd)
     }
 }
 

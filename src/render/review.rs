@@ -2,12 +2,12 @@
 
 use super::outline::{self, list_findings};
 use super::view::{Mark, Tone, View};
-use super::{checks, findings, next, rounds, who};
+use super::{change, checks, findings, next, rounds, who};
 use crate::model::check::RedOutcome;
 use crate::model::event::{Subject, Verdict};
 use crate::model::next::Wait;
 use crate::model::rules::rounds::is_unanswered;
-use crate::model::text::{count, excerpt, list_by, some_of};
+use crate::model::text::{count, excerpt, list_by};
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::usecases::show::{Outline, Submittable};
@@ -38,8 +38,8 @@ pub fn summary(Submittable { outline, unchanged }: &Submittable, own: Option<&st
 
 fn from_commits(Outline { commits, files, has_uncommitted }: &Outline) -> String {
     if commits.is_empty() {
-        let paths: Vec<String> = files.iter().map(|file| excerpt(&file.path)).collect();
-        return format!("Uncommitted work in {}", some_of(&paths));
+        let paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
+        return format!("Uncommitted work in {}", change::files(&paths));
     }
     let mut parts = outline::first_of(commits.iter().rev().map(|(_, it)| excerpt(it)).collect(), MOST_SUBJECTS);
     parts.extend(has_uncommitted.then(|| "and uncommitted work".into()));

@@ -1,9 +1,9 @@
 //! The footer, and the reminder that sends an agent back.
 
-use super::next;
+use super::{change, next};
 use crate::model::event::Layer;
 use crate::model::roles::SUBMIT;
-use crate::model::text::{count, excerpt, list_by, some_of};
+use crate::model::text::{count, excerpt, list_by};
 use crate::usecases::board::Footer;
 
 /// Nothing when all is signed and no unit is open. The end is what a narrow terminal cuts.
@@ -20,10 +20,9 @@ pub fn footer(unsigned_files: usize, open: Option<&Footer>) -> Option<String> {
 
 /// `pi -p` prints only the last answer, so this asks for a whole one.
 pub fn reminder(files: &[String]) -> String {
-    let files: Vec<String> = files.iter().map(|file| excerpt(file)).collect();
     format!(
         "You changed files that no reviewer has signed: {}. If the work is ready, call {SUBMIT}. Otherwise tell the \
          user plainly that it is unsigned, and why. Either way, end with your full answer.",
-        some_of(&files)
+        change::files(files)
     )
 }

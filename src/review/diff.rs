@@ -25,7 +25,7 @@ pub enum Hidden {
 pub fn hidden(file: &ChangedFile, policy: &Policy) -> Option<Hidden> {
     if file.kind == FileKind::Binary {
         Some(Hidden::Binary)
-    } else if is_lock_file(&file.path) && !is_ours(&file.path) {
+    } else if is_lock_file(&file.path) {
         Some(Hidden::LockFile)
     } else {
         policy.is_generated(&file.path).then_some(Hidden::Generated)

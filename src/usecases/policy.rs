@@ -26,7 +26,7 @@ impl InForce {
 
     /// For a design, which has no work yet: the target's or, failing that, HEAD's.
     pub fn before_work(git: &Git, target: Option<&Target>) -> Result<Self> {
-        let on_target = target.and_then(|target| target.remote.clone().or(target.local.clone()));
+        let on_target = target.and_then(Target::published).cloned();
         Self::at(git, on_target.or_else(|| git.head()), Vec::new())
     }
 

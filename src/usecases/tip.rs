@@ -46,12 +46,13 @@ impl Named {
         }
     }
 
-    /// The copy that the team has: the remote one, where there is one.
+    /// See [`Target::published`].
     pub fn published(self) -> Result<Tip> {
         match self {
             Self::Commit(tip) => Ok(tip),
-            Self::Branch(Target { name, local, remote }) => {
-                Ok(Tip { name, commit: remote.or(local).ok_or(SignOffFailure::NoTarget)? })
+            Self::Branch(target) => {
+                let commit = target.published().ok_or(SignOffFailure::NoTarget)?.clone();
+                Ok(Tip { name: target.name, commit })
             }
         }
     }

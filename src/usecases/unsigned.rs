@@ -158,7 +158,7 @@ fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSe
 /// Newest first. A unit's earlier sign-offs count too, since later work may leave their files alone.
 fn recently_signed(workspace: &Workspace) -> Result<Vec<Change>> {
     workspace.read_state(|state| {
-        let mut units: Vec<&Unit> = state.units().filter(|unit| unit.last_seen_change().is_some()).collect();
+        let mut units: Vec<&Unit> = state.units().filter(|unit| unit.last_seen_review().is_some()).collect();
         units.sort_by_key(|unit| std::cmp::Reverse(unit.last_event));
         let judged = units.iter().take(RECENT_UNITS).flat_map(|unit| &unit.reviews).filter_map(|it| it.change.as_ref());
         let judged: Vec<&Change> = judged.collect();

@@ -25,12 +25,17 @@ use crate::usecases::request_review::{Assignment, Report};
 /// @internal
 #[napi(object, object_from_js = false)]
 pub struct ReviewerSetup {
+    /// The system prompt. Pi adds only the model's name and the directory.
     pub brief: String,
+    /// The first user message.
     pub prompt: String,
     pub cwd: String,
+    /// As Pi's `--model` takes it. Without it, the caller's model and thinking level.
     pub model: Option<String>,
     pub timeout_seconds: f64,
+    /// No further request is made once this many tokens are spent.
     pub max_tokens: Option<f64>,
+    /// All that the reviewer has. None of Pi's own tools is active.
     #[napi(ts_type = "Array<{ name: string; description: string; parameters: object }>")]
     pub tools: Value,
 }
@@ -39,7 +44,9 @@ pub struct ReviewerSetup {
 #[napi(object, object_to_js = false)]
 pub struct ReviewerTurn {
     pub session_id: String,
+    /// The model that wrote the call, as provider/id.
     pub model: Option<String>,
+    /// Counts the model's answers from 1. The calls of one answer share it, and a failed request has none.
     pub turn: u32,
 }
 
@@ -48,6 +55,7 @@ pub struct ReviewerTurn {
 pub struct ReviewerToolAnswer {
     pub text: String,
     pub is_error: bool,
+    /// Ends the review: no later call runs, and no further request is made.
     pub is_verdict: bool,
 }
 

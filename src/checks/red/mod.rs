@@ -12,10 +12,9 @@ mod trial;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::run::milliseconds;
 use crate::git::Git;
 use crate::git::export::PrivateIndex;
-use crate::model::check::{Check, Red, RedReason};
+use crate::model::check::{Check, Red, RedReason, milliseconds};
 use crate::model::failure::Result;
 use crate::model::ids::TreeId;
 use crate::model::policy::{Policy, is_ours};

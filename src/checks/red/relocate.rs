@@ -30,7 +30,7 @@ impl Relocation<'_> {
 
     /// The caller's context, for a run that must write nothing outside the copy.
     pub fn context(&self, caller: &Context, check: &Check) -> Context {
-        let dir = check.cwd.as_ref().map_or_else(|| self.to.to_owned(), |cwd| self.to.join(cwd));
+        let dir = check.dir_in(self.to);
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let private = [
             ("CARGO_TARGET_DIR", text(&dir.join("target"))),

@@ -266,10 +266,6 @@ impl Unit {
         self.reviews[self.first_review_of_design..].iter().rev().filter(was_read).find(|signed| signed.change.is_some())
     }
 
-    pub fn last_seen_change(&self) -> Option<&Change> {
-        self.last_seen_review()?.change.as_ref()
-    }
-
     pub fn open_blockers(&self, subject: Subject) -> Vec<Finding> {
         if self.is_approved(subject) {
             return Vec::new();
