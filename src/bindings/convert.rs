@@ -7,7 +7,7 @@ use napi::bindgen_prelude::*;
 
 use crate::model::settings::Settings;
 use crate::model::text::excerpt;
-use crate::process::{Cancel, Context, Environment};
+use crate::process::{Context, Environment};
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(Status::InvalidArg, message.into())
@@ -59,9 +59,7 @@ pub fn context(env: &Env, cwd: Option<String>, variables: Option<Object>, given:
     if !problems.is_empty() {
         return Err(invalid(problems.join(". ") + "."));
     }
-    let cwd = directory(cwd)?;
-    let env = environment(env, variables)?;
-    Ok(Context { cwd, env, settings, shell: Default::default(), cancel: Cancel::default(), progress: None })
+    Ok(Context::new(directory(cwd)?, environment(env, variables)?, settings))
 }
 
 /// As text, because JSON would turn NaN into an absent value.

@@ -9,7 +9,8 @@ use super::log::Log;
 use super::signs;
 use crate::model::check::{Broken, Check, CheckRun, Ending, milliseconds};
 use crate::model::failure::Result;
-use crate::process::{self, Capture, Context, Masker, Shell, Spawn, Tail};
+use crate::model::secrets::{Masker, Stream};
+use crate::process::{self, Capture, Context, Shell, Spawn, Tail};
 
 /// The most that is read of one line. The log has the rest.
 const MAX_LINE_BYTES: usize = 4096;
@@ -57,7 +58,8 @@ pub(super) fn watch(
         return Ok(not_started);
     }
 
-    let mut output = Output::new(Masker::new(&context.env), log, on_line);
+    let masker = context.masker();
+    let mut output = Output::new(&masker, log, on_line);
     let mut progress = Tail::new(context);
     let spawn = Spawn::shell(context, &check.run).cwd(dir).timeout(timeout).capture(Capture::WatchedTogether);
     let mut finished = spawn.watch(|chunk| {
@@ -85,8 +87,9 @@ pub(super) fn watch(
 }
 
 /// Masks the output, and only then passes it to the log and the excerpt.
-struct Output<F> {
-    masker: Masker,
+struct Output<'a, F> {
+    masker: &'a Masker,
+    stream: Stream<'a>,
     log: Option<Log>,
     line: Vec<u8>,
     /// Whether the last byte was a carriage return.
@@ -96,19 +99,20 @@ struct Output<F> {
     on_line: F,
 }
 
-impl<F: FnMut(&str)> Output<F> {
-    fn new(masker: Masker, log: Option<Log>, on_line: F) -> Self {
-        let excerpt = Excerpt::default();
-        Self { masker, log, line: Vec::new(), is_after_return: false, excerpt, broken: None, on_line }
+impl<'a, F: FnMut(&str)> Output<'a, F> {
+    fn new(masker: &'a Masker, log: Option<Log>, on_line: F) -> Self {
+        let (stream, excerpt) = (Stream::new(masker), Excerpt::default());
+        Self { masker, stream, log, line: Vec::new(), is_after_return: false, excerpt, broken: None, on_line }
     }
 
     fn push(&mut self, chunk: &[u8]) {
-        let masked = self.masker.push(chunk);
+        let masked = self.stream.push(chunk);
         self.keep(&masked);
     }
 
     fn end(&mut self) {
-        self.keep(&self.masker.rest());
+        let rest = self.stream.finish();
+        self.keep(&rest);
         if !self.line.is_empty() {
             self.end_line();
         }

@@ -20,6 +20,7 @@ pub mod next;
 pub mod policy;
 pub mod roles;
 pub mod rules;
+pub mod secrets;
 pub mod settings;
 pub mod sign_off;
 pub mod split;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::model::settings::Settings;
-use crate::process::{Cancel, Environment, Shell};
+use crate::process::{Cancel, Environment, Learned, Shell};
 
 /// Receives a few printable lines about a slow step, now and then.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
@@ -18,9 +18,16 @@ pub struct Context {
     pub shell: Shell,
     pub cancel: Cancel,
     pub progress: Option<Progress>,
+    pub learned: Learned,
 }
 
 impl Context {
+    /// With the default shell, and no listener for progress.
+    pub fn new(cwd: PathBuf, env: Environment, settings: Settings) -> Self {
+        let (shell, cancel, learned) = Default::default();
+        Self { cwd, env, settings, shell, cancel, progress: None, learned }
+    }
+
     /// Puts `label` before each report of progress.
     pub fn label_progress(&mut self, label: String) {
         if let Some(report) = self.progress.take() {
@@ -35,6 +42,6 @@ impl Context {
     pub fn for_test(cwd: &std::path::Path) -> Self {
         let env = Environment::from_iter([("PATH".into(), std::env::var("PATH").unwrap())]);
         let settings = Settings { engine: crate::model::settings::EngineChoice::Builtin, ..Settings::default() };
-        Self { cwd: cwd.to_owned(), env, settings, shell: Shell::default(), cancel: Cancel::default(), progress: None }
+        Self::new(cwd.to_owned(), env, settings)
     }
 }

@@ -31,7 +31,7 @@ pub use files::{read_file, unless_missing, wait_for_lock, without_parent_steps};
 use output::Stream;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
-pub use secrets::Masker;
+pub use secrets::{Learned, secrets_on_disk};
 pub use shell::{Shell, shell_word};
 
 use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};

@@ -2,46 +2,57 @@
 
 use std::time::{Duration, Instant};
 
+use crate::model::secrets::Masker;
 use crate::model::text::last_lines;
-use crate::process::{Context, Masker};
+use crate::process::Context;
 
 /// Enough for a failure and a summary. For a run that cw made, it is what the ledger keeps.
 const KEPT_BYTES: usize = 4096;
+/// Masking needs to see where a secret starts, which may be long before the part that is kept.
+const HELD_BYTES: usize = 16 * KEPT_BYTES;
 const SHOWN_LINES: usize = 5;
 const INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Tail<'a> {
     context: &'a Context,
     masker: Masker,
+    /// As it came.
     bytes: Vec<u8>,
-    is_cut: bool,
     started: Instant,
     reported: Option<Instant>,
 }
 
 impl<'a> Tail<'a> {
     pub fn new(context: &'a Context) -> Self {
-        let masker = Masker::new(&context.env);
-        Self { context, masker, bytes: Vec::new(), is_cut: false, started: Instant::now(), reported: None }
+        Self { context, masker: context.masker(), bytes: Vec::new(), started: Instant::now(), reported: None }
     }
 
     /// Adds output, and reports the elapsed time and the last lines if that is due.
     pub fn push(&mut self, chunk: &[u8]) {
-        self.bytes.extend(self.masker.push(chunk));
-        self.is_cut |= self.bytes.len() > KEPT_BYTES;
-        self.bytes.drain(..self.bytes.len().saturating_sub(KEPT_BYTES));
+        self.bytes.extend(chunk);
+        self.bytes.drain(..self.bytes.len().saturating_sub(HELD_BYTES));
         let is_due = self.reported.is_none_or(|reported| reported.elapsed() >= INTERVAL);
         if let Some(report) = self.context.progress.as_ref().filter(|_| is_due) {
             self.reported = Some(Instant::now());
-            let lines = last_lines(&self.masker.printable(&self.bytes), SHOWN_LINES);
+            // The last word may be the first half of a secret.
+            let word = self.bytes.iter().rev().take_while(|byte| !byte.is_ascii_whitespace());
+            let unfinished = if word.clone().any(u8::is_ascii_alphanumeric) { word.count() } else { 0 };
+            let (end, _) = self.end_of(&self.bytes[..self.bytes.len() - unfinished]);
+            let lines = last_lines(&end, SHOWN_LINES);
             report(format!("{} s\n{lines}", self.started.elapsed().as_secs()).trim_end().to_owned());
         }
     }
 
+    /// The masked end, and whether that is less than all.
+    fn end_of(&self, bytes: &[u8]) -> (String, bool) {
+        let masked = self.masker.output(bytes);
+        let cut = masked.len().saturating_sub(KEPT_BYTES);
+        (self.masker.printable(&masked[cut..]), cut > 0 || self.bytes.len() == HELD_BYTES)
+    }
+
     pub fn text(&self) -> String {
-        let note = if self.is_cut { "[earlier output cut]\n" } else { "" };
-        let end = self.masker.printable(&[&self.bytes[..], &self.masker.rest()].concat());
-        [note, end.trim_end()].concat()
+        let (end, is_cut) = self.end_of(&self.bytes);
+        [if is_cut { "[earlier output cut]\n" } else { "" }, end.trim_end()].concat()
     }
 }
 

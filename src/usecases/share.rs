@@ -15,8 +15,9 @@ use crate::model::failure::{Result, SignOffFailure};
 use crate::model::ids::UnitId;
 use crate::model::rules::requirements::shortfalls;
 use crate::model::sign_off::SignOff;
+use crate::model::text::printable;
 use crate::model::warning::Warning;
-use crate::process::Masker;
+
 use crate::signoff::{Record, folder};
 
 pub struct Export {
@@ -112,7 +113,7 @@ fn record_of(git: &Git, mut sign_off: SignOff) -> Result<Record> {
 /// Takes secrets and local paths out of what an agent wrote. The policy's commands are public already.
 fn keep_private(git: &Git, sign_off: &mut SignOff) {
     let env = &git.context.env;
-    let masker = Masker::new(env);
+    let masker = git.context.masker();
     let (root, main) = (git.repo.root.to_string_lossy(), git.repo.main.to_string_lossy());
     let home = env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default();
     let places = [(&*root, "<project>"), (&*main, "<project>"), (home, "~")];
@@ -121,7 +122,7 @@ fn keep_private(git: &Git, sign_off: &mut SignOff) {
     let signatures = sign_off.authors.iter_mut().chain([&mut sign_off.review.signature]);
     let models = signatures.filter_map(|signature| signature.model.as_mut());
     for text in own_checks.map(|check| &mut check.command).chain(models).chain([&mut sign_off.summary]) {
-        *text = masker.printable(text.as_bytes());
+        *text = masker.command(&printable(text));
         for (path, name) in places.iter().filter(|(path, _)| path.len() > 1) {
             *text = text.replace(path, name);
         }

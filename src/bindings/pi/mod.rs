@@ -13,7 +13,7 @@ use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::model::failure;
 use crate::model::settings::Settings;
 use crate::model::text;
-use crate::process::{Cancel, Context};
+use crate::process::{Context, Learned};
 use crate::render;
 use crate::usecases::Workflow;
 use crate::usecases::settings::{self, Sources};
@@ -55,6 +55,7 @@ pub struct Session {
     lifecycle: Lifecycle,
     workflow: Arc<Workflow>,
     watched: Arc<watch::Watched>,
+    learned: Learned,
 }
 
 /// Throws, or rejects the promise, with the failure's message.
@@ -64,15 +65,8 @@ fn or_reject<T>(result: failure::Result<T>, word: Wording) -> Result<T> {
 
 impl Session {
     fn context(&self, env: &Env) -> Result<Context> {
-        let (cwd, settings) = (self.cwd.clone(), self.settings.clone());
-        Ok(Context {
-            cwd,
-            env: convert::environment(env, None)?,
-            settings,
-            shell: Default::default(),
-            cancel: Cancel::default(),
-            progress: None,
-        })
+        let context = Context::new(self.cwd.clone(), convert::environment(env, None)?, self.settings.clone());
+        Ok(Context { learned: self.learned.clone(), ..context })
     }
 }
 
@@ -97,6 +91,7 @@ impl Session {
             problems,
             trusted_dirs,
             watched: Arc::default(),
+            learned: Learned::default(),
             skill,
             lifecycle,
             workflow: Arc::new(Workflow::new(render::dossier::pages)),

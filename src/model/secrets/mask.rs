@@ -1,0 +1,112 @@
+//! The masker. Each kind of text has a method, because each loses something else if too much is hidden.
+
+use std::cmp::Reverse;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use serde_json::Value;
+
+use super::names::is_credential_file;
+use super::shapes::{self, MIN_CODE_BYTES, Spot};
+use super::{Secret, settings};
+use crate::model::text::printable;
+
+pub const MASK: &str = "***";
+/// Shorter values, such as `1` or `false`, are switches, and masking them would garble the output.
+const MIN_BYTES: usize = 6;
+
+#[derive(Clone, Default)]
+pub struct Masker {
+    known: Vec<Secret>,
+    /// Finds their values. Of two that start alike it takes the longer, so that each is masked whole.
+    finder: Option<AhoCorasick>,
+}
+
+impl Masker {
+    /// Of two secrets with one value, the first gives the label.
+    pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
+        let known: Vec<Secret> = secrets.into_iter().filter(|secret| secret.value.len() >= MIN_BYTES).collect();
+        let values = known.iter().map(|secret| &secret.value);
+        // It fails only past two thousand million states, which no environment or bounded file gives.
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok();
+        Self { finder: finder.filter(|_| !known.is_empty()), known }
+    }
+
+    fn known_in(&self, text: &[u8], is_hidden: fn(&str) -> bool) -> Vec<Spot> {
+        let found = self.finder.iter().flat_map(|finder| finder.find_iter(text));
+        let spot = |found: aho_corasick::Match| {
+            let Secret { name, value } = &self.known[found.pattern()];
+            is_hidden(value).then(|| Spot { range: found.range(), name: name.clone() })
+        };
+        found.filter_map(spot).collect()
+    }
+
+    /// What a program printed.
+    pub fn output(&self, output: &[u8]) -> Vec<u8> {
+        replace(output, [self.known_in(output, |_| true), shapes::in_text(output)], |_| MASK.into())
+    }
+
+    /// The same as text to show. It is masked after its colour codes have gone, which may stand inside a secret.
+    pub fn printable(&self, output: &[u8]) -> String {
+        as_text(self.output(printable(&String::from_utf8_lossy(output)).as_bytes()))
+    }
+
+    /// What someone wrote, or a reply of ours.
+    pub fn text(&self, text: &str) -> String {
+        self.words(text, shapes::in_text(text.as_bytes()))
+    }
+
+    pub fn command(&self, command: &str) -> String {
+        self.words(command, shapes::in_command(command.as_bytes()))
+    }
+
+    /// A password such as `postgres` is a word too, and hiding that word in every name would only give it away.
+    fn words(&self, text: &str, spots: Vec<Spot>) -> String {
+        let is_no_word = |value: &str| value.len() >= MIN_CODE_BYTES || !value.chars().all(char::is_alphabetic);
+        as_text(replace(text.as_bytes(), [self.known_in(text.as_bytes(), is_no_word), spots], |_| MASK.into()))
+    }
+
+    /// Every text inside `value`.
+    pub fn json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.json(field)),
+            _ => {}
+        }
+    }
+
+    /// The content or the diff of the file at `path`. A secret becomes a label, so that a reviewer sees that one is
+    /// being committed. Every line keeps its number.
+    pub fn code(&self, path: &str, code: &str) -> String {
+        let code = code.as_bytes();
+        let own = if is_credential_file(path) { settings::spots(path, code) } else { Vec::new() };
+        let spots = [self.known_in(code, |value| value.len() >= MIN_CODE_BYTES), shapes::in_code(code), own];
+        as_text(replace(code, spots, |name| format!("[secret: {}]", name.trim_start_matches('-'))))
+    }
+
+    /// No known secret is longer.
+    pub(super) fn longest(&self) -> usize {
+        self.finder.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+    }
+}
+
+fn as_text(masked: Vec<u8>) -> String {
+    String::from_utf8(masked).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// Spots that overlap share one mask.
+fn replace(text: &[u8], spots: impl IntoIterator<Item = Vec<Spot>>, mask: impl Fn(&str) -> String) -> Vec<u8> {
+    let mut spots: Vec<Spot> = spots.into_iter().flatten().collect();
+    spots.sort_by_key(|spot| (spot.range.start, Reverse(spot.range.end)));
+    let mut masked = Vec::with_capacity(text.len());
+    let mut done = 0;
+    for Spot { range, name } in spots {
+        if range.start >= done {
+            masked.extend_from_slice(&text[done..range.start]);
+            masked.extend_from_slice(mask(&name).as_bytes());
+        }
+        done = done.max(range.end);
+    }
+    masked.extend_from_slice(&text[done..]);
+    masked
+}

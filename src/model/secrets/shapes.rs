@@ -1,0 +1,193 @@
+//! Secrets that show by their shape or by what stands before them, so that we need not know their values.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex, RegexBuilder};
+
+use super::names::{is_secret, is_surely_secret};
+
+/// In code, a shorter value is more likely a placeholder, which the reviewer has to see.
+pub(super) const MIN_CODE_BYTES: usize = 12;
+/// Between the lines of a key there is room for its header fields, quotes, indentation and a logger's prefix.
+const MAX_KEY_GAP: usize = 200;
+const KEY_END: &[u8] = b"-----END";
+
+/// A regex that is compiled on first use. Each has a test, which fails if it does not compile.
+pub(super) struct Pattern(LazyLock<Option<Regex>>);
+
+macro_rules! pattern {
+    ($source:expr) => {
+        Pattern::new(|| $crate::model::secrets::shapes::compile($source))
+    };
+}
+pub(super) use pattern;
+
+pub(super) fn compile(source: &str) -> Option<Regex> {
+    RegexBuilder::new(source).unicode(false).build().ok()
+}
+
+impl Pattern {
+    pub const fn new(compile: fn() -> Option<Regex>) -> Self {
+        Self(LazyLock::new(compile))
+    }
+
+    pub fn captures<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Captures<'t>> {
+        self.0.iter().flat_map(move |regex| regex.captures_iter(text))
+    }
+
+    pub fn ranges(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().flat_map(move |regex| regex.find_iter(text)).map(|found| found.range())
+    }
+}
+
+static IN_URL: Pattern = pattern!(r#"://(?:[^\s/:@"'<>]*:([^\s/?"'<>]+)|([\w-]{20,}))@"#);
+static BEARER: Pattern = pattern!(r"(?:Bearer|Basic) ([\w.~+/=-]{16,})");
+static ASSIGNMENT: Pattern = pattern!(
+    r#"(?i)([\w?&-]*(?:token|secret|pass|key|credentials|pwd|pat|auth|dsn)[\w-]*)=(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`;&|=][^\s"'`;&|]*))"#
+);
+static OPTION: Pattern = pattern!(r#"(--[\w-]+) +(?:"([^"]+)"|'([^']+)'|([^\s"'`;&|<>-][^\s"'`;&|]*))"#);
+/// It starts at the quote or the sign, which is far quicker to search for than a name.
+static LITERAL: Pattern = pattern!(r#"(?:[:=] *["']|=)[\w+/.-]{12,}=*"#);
+static KEY_HEADER: Pattern = pattern!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----");
+/// It never starts with the plus sign of a diff.
+static BASE64: Pattern = pattern!(r"[A-Za-z0-9/][A-Za-z0-9+/]{3,}=*");
+
+/// Where a secret stands in a text.
+pub(super) struct Spot {
+    pub range: Range<usize>,
+    pub name: String,
+}
+
+pub(super) fn text_at(text: &[u8], range: Range<usize>) -> &str {
+    str::from_utf8(&text[range]).unwrap_or_default()
+}
+
+/// The place of the last group that took part, which is the value in every pattern here.
+pub(super) fn value_of(found: &Captures) -> Range<usize> {
+    found.iter().flatten().last().map_or(0..0, |value| value.range())
+}
+
+/// A switch, a mask, or the name of what will stand there. Hiding one could also hide a command.
+pub(super) fn is_stand_in(value: &str) -> bool {
+    const SWITCHES: [&str; 10] = ["0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"];
+    let is_variable = value.strip_prefix('$').is_some_and(|rest| rest.starts_with(|c: char| !c.is_ascii_digit()));
+    is_variable
+        || value.starts_with(['{', '<', '%', '[', '('])
+        || ["${", "$(", "`", "***"].iter().any(|sign| value.contains(sign))
+        || SWITCHES.iter().any(|switch| value.eq_ignore_ascii_case(switch))
+}
+
+/// Whether it has a long run of letters and digits together, as no word or name has.
+pub(super) fn looks_random(value: &str) -> bool {
+    let is_mixed = |run: &str| run.contains(|c: char| c.is_ascii_digit()) && run.contains(char::is_alphabetic);
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| run.len() >= MIN_CODE_BYTES && is_mixed(run))
+}
+
+/// The name that is given whatever follows `before`, as in `NAME=` or `"name": `.
+fn name_before(before: &[u8]) -> &str {
+    let end = before.iter().rposition(|byte| !b" \"':=".contains(byte)).map_or(0, |last| last + 1);
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    text_at(before, end - before[..end].iter().rev().take(100).take_while(is_in_name).count()..end)
+}
+
+fn url_passwords(text: &[u8]) -> impl Iterator<Item = Spot> {
+    IN_URL.captures(text).filter_map(|found| {
+        let before = &text[..found.get(0)?.start()];
+        let scheme = before.iter().rev().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'+').count();
+        let before = &before[..before.len() - scheme];
+        let is_assigned = before.iter().rfind(|byte| !b" \"'".contains(byte)).is_some_and(|it| b":=".contains(it));
+        let name = if is_assigned { name_before(before) } else { "a URL's password" };
+        Some(Spot { range: value_of(&found), name: name.into() })
+    })
+}
+
+fn bearer_tokens(text: &[u8]) -> impl Iterator<Item = Spot> {
+    let values = BEARER.captures(text).map(|found| value_of(&found));
+    let tokens = values.filter(|range| looks_random(text_at(text, range.clone())));
+    tokens.map(|range| Spot { range, name: "Authorization".into() })
+}
+
+/// The values in `pattern`'s matches whose names, the first group, are `wanted`.
+fn named(pattern: &Pattern, text: &[u8], wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Spot> {
+    pattern.captures(text).filter_map(move |found| {
+        let name = text_at(text, found.get(1)?.range());
+        wanted(name).then(|| Spot { range: value_of(&found), name: name.into() })
+    })
+}
+
+/// A variable, an option, or a part of an address. Test runners print other pairs, such as `token=Comma`.
+fn is_secret_assignment(name: &str) -> bool {
+    let bare = name.rsplit(['?', '&']).next().unwrap_or(name);
+    if !bare.contains(char::is_lowercase) {
+        return is_secret(bare);
+    }
+    let is_marked = bare != name || name.starts_with("--") || name.to_ascii_lowercase().ends_with("password");
+    is_marked && is_surely_secret(bare)
+}
+
+/// Each line of the key whose header ends at `start`. A header with no key after it is only code about keys.
+fn key_lines(text: &[u8], start: usize) -> Vec<Range<usize>> {
+    const FULL_LINE: usize = 40;
+    let mut lines: Vec<Range<usize>> = Vec::new();
+    let mut short_line = None;
+    for run in BASE64.ranges(&text[start..]).map(|run| start + run.start..start + run.end) {
+        let reached = lines.last().map_or(start, |line| line.end);
+        if run.start > reached + MAX_KEY_GAP || has_key_end(&text[reached..run.start]) {
+            break;
+        }
+        if run.len() >= FULL_LINE {
+            lines.push(run);
+            short_line = None;
+        } else if !lines.is_empty() {
+            short_line = Some(run);
+        }
+    }
+    let is_last_line = |line: &Range<usize>| has_key_end(&text[line.end..text.len().min(line.end + MAX_KEY_GAP)]);
+    lines.extend(short_line.filter(is_last_line));
+    lines
+}
+
+fn has_key_end(text: &[u8]) -> bool {
+    text.windows(KEY_END.len()).any(|window| window == KEY_END)
+}
+
+fn private_keys(text: &[u8]) -> impl Iterator<Item = Spot> {
+    let lines = KEY_HEADER.ranges(text).flat_map(|header| key_lines(text, header.end));
+    lines.map(|range| Spot { range, name: "a private key".into() })
+}
+
+pub fn holds_private_key(text: &str) -> bool {
+    private_keys(text.as_bytes()).next().is_some()
+}
+
+/// Where a key starts whose end has not come yet.
+pub(super) fn unfinished_key(text: &[u8]) -> Option<usize> {
+    KEY_HEADER.ranges(text).last().filter(|header| !has_key_end(&text[header.end..])).map(|header| header.start)
+}
+
+fn without_stand_ins(text: &[u8], spots: impl Iterator<Item = Spot>) -> impl Iterator<Item = Spot> {
+    spots.filter(|spot| !is_stand_in(text_at(text, spot.range.clone())))
+}
+
+pub(super) fn in_text(text: &[u8]) -> Vec<Spot> {
+    let spots = url_passwords(text).chain(bearer_tokens(text)).chain(named(&ASSIGNMENT, text, is_secret_assignment));
+    without_stand_ins(text, spots).chain(private_keys(text)).collect()
+}
+
+/// As in any text, and the word after an option such as `--password`.
+pub(super) fn in_command(text: &[u8]) -> Vec<Spot> {
+    let takes_secret = |option: &str| is_surely_secret(option) && !option.starts_with("--no-");
+    without_stand_ins(text, named(&OPTION, text, takes_secret)).chain(in_text(text)).collect()
+}
+
+pub(super) fn in_code(text: &[u8]) -> Vec<Spot> {
+    let literal = |range: Range<usize>| {
+        let value = text_at(text, range.clone()).trim_start_matches([':', '=', ' ', '"', '\'']);
+        let name = Some(&text[..range.start]).filter(|_| looks_random(value)).map(name_before)?;
+        is_surely_secret(name).then(|| Spot { range: range.end - value.len()..range.end, name: name.into() })
+    };
+    let spots = url_passwords(text).chain(bearer_tokens(text)).chain(LITERAL.ranges(text).filter_map(literal));
+    let long = without_stand_ins(text, spots).filter(|spot| spot.range.len() >= MIN_CODE_BYTES);
+    long.chain(private_keys(text)).collect()
+}
