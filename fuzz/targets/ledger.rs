@@ -149,7 +149,8 @@ fn report_on_unit(workspace: &Workspace, unit: &Unit) {
 fn report(ledger: Ledger) {
     let (units, shown) = (view(&ledger).1, &Shown::default());
     let (context, repo, pager) = (&SCENE.context, SCENE.repo.clone(), render::dossier::pages);
-    let workspace = &Workspace { context, repo, ledger: Arc::new(ledger), shown, pager };
+    let (given_commands, knows_secrets) = (&Default::default(), true.into());
+    let workspace = &Workspace { context, repo, ledger: Arc::new(ledger), shown, given_commands, knows_secrets, pager };
     is_printable(&render::board::board(&board::board(workspace).unwrap()).to_text());
     if let Ok(Some(footer)) = board::footer(workspace) {
         is_printable(&render::unsigned::footer(1, Some(&footer)).unwrap());

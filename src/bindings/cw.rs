@@ -10,7 +10,7 @@ use super::results::call_result;
 use super::task;
 use crate::cw::Cw;
 use crate::process::Context;
-use crate::render::{self, answer::outcome};
+use crate::render::{self, reply::reply};
 use crate::usecases;
 
 #[napi(object, object_to_js = false)]
@@ -79,7 +79,8 @@ pub fn run_cw<'env>(env: &'env Env, call: Call, options: Option<CwOptions>) -> R
     let (role, arguments) = call.split()?;
     let (context, signal) = options.unwrap_or_default().split(env)?;
     task::spawn(env, signal, move |cancel| {
-        let result = usecases::run_cw(&Context { cancel, ..context }, role, &arguments).map(outcome);
-        call_result(&arguments.action, arguments.unit_id, result)
+        let context = Context { cancel, ..context };
+        let result = usecases::run_cw(&context, role, &arguments);
+        call_result(&arguments.action, arguments.unit_id, reply(&context.masker(), result))
     })
 }

@@ -4,9 +4,9 @@ use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::model::failure::{Failure, Result};
 use crate::model::text::{excerpt, list_by};
-use crate::render::{self, answer::Outcome};
+use crate::render::answer::Outcome;
+use crate::render::reply::{Failed, Reply};
 
 #[napi(object, object_from_js = false)]
 pub struct CallSuccess {
@@ -53,21 +53,9 @@ pub struct CallFailure {
 #[napi]
 pub type CallResult = Either<CallSuccess, CallFailure>;
 
-/// Puts a failure into words, for an agent or for a person.
-pub(super) type Wording = fn(&Failure) -> String;
-
-pub(super) fn call_result(action: &str, unit_id: Option<String>, result: Result<Outcome>) -> CallResult {
-    worded_result(action, unit_id, result, render::failure)
-}
-
-pub(super) fn worded_result(
-    action: &str,
-    unit_id: Option<String>,
-    result: Result<Outcome>,
-    word: Wording,
-) -> CallResult {
+pub(super) fn call_result(action: &str, unit_id: Option<String>, reply: Reply) -> CallResult {
     let action = excerpt(action);
-    match result {
+    match reply {
         Ok(Outcome { unit_id, stdout, data, warnings, status, next, dossier, about, .. }) => Either::A(CallSuccess {
             ok: true,
             action,
@@ -81,8 +69,6 @@ pub(super) fn worded_result(
             dossier,
             about,
         }),
-        Err(failure) => {
-            Either::B(CallFailure { ok: false, action, unit_id, error: word(&failure), code: failure.code().into() })
-        }
+        Err(Failed { code, error }) => Either::B(CallFailure { ok: false, action, unit_id, error, code: code.into() }),
     }
 }

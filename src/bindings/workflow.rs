@@ -8,13 +8,15 @@ use serde_json::json;
 
 use super::calls::Call;
 use super::convert::{self, context, invalid, number};
-use super::results::{CallResult, call_result};
+use super::results::call_result;
 use super::task::{self, Listener};
 use crate::model::actor::{self, Caller};
+use crate::model::answer::Answer;
+use crate::model::failure;
 use crate::model::ids::{SessionId, UnitId};
 use crate::model::rules::person;
 use crate::process::Context;
-use crate::render::{self, answer::outcome};
+use crate::render::{self, reply::reply};
 use crate::usecases::submit::{self, Progress};
 use crate::usecases::{self, decide::decide};
 
@@ -139,12 +141,17 @@ impl Workflow {
         &self,
         env: &'env Env,
         options: Option<RunOptions>,
-        call: impl FnOnce(&usecases::Workflow, &Context) -> CallResult + Send + 'static,
+        (action, unit_id): (String, Option<String>),
+        call: impl FnOnce(&usecases::Workflow, &Context) -> failure::Result<Answer> + Send + 'static,
     ) -> Result<Object<'env>> {
         let RunOptions { signal, on_progress } = options.unwrap_or_default();
         let workflow = self.inner.clone();
         let context = Context { progress: task::progress(on_progress), ..self.context.clone() };
-        task::spawn(env, signal, move |cancel| call(&workflow, &Context { cancel, ..context }))
+        task::spawn(env, signal, move |cancel| {
+            let context = Context { cancel, ..context };
+            let result = call(&workflow, &context);
+            call_result(&action, unit_id, reply(&context.masker(), result))
+        })
     }
 }
 
@@ -177,9 +184,9 @@ impl Workflow {
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
         let (actor, (role, arguments)) = (actor.try_into()?, call.split()?);
-        self.spawn(env, options, move |workflow, context| {
-            let result = usecases::run(workflow, context, &actor, role, &arguments).map(outcome);
-            call_result(&arguments.action, arguments.unit_id, result)
+        let about = (arguments.action.clone(), arguments.unit_id.clone());
+        self.spawn(env, options, about, move |workflow, context| {
+            usecases::run(workflow, context, &actor, role, &arguments)
         })
     }
 
@@ -194,12 +201,11 @@ impl Workflow {
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
         let (actor, arguments): (actor::Actor, submit::Arguments) = (actor.try_into()?, submission.into());
-        self.spawn(env, options, move |workflow, context| {
+        self.spawn(env, options, ("submit".into(), arguments.unit_id.clone()), move |workflow, context| {
             let progress = workflow
                 .open(context)
                 .and_then(|workspace| submit::submit(&workspace, Caller::Agent(&actor), &arguments));
-            let answer = progress.map(|(Progress::Done(answer) | Progress::NeedsReview { answer, .. })| answer);
-            call_result("submit", arguments.unit_id, answer.map(outcome))
+            progress.map(|(Progress::Done(answer) | Progress::NeedsReview { answer, .. })| answer)
         })
     }
 
@@ -219,14 +225,9 @@ impl Workflow {
         let Decision { decision, unit_id, comment, about } = decision;
         let decision = self::decision(&decision)?;
         let options = options.map(|options| RunOptions { on_progress: None, ..options });
-        self.spawn(env, options, move |workflow, context| {
-            let id = UnitId::new(unit_id.clone());
+        self.spawn(env, options, (decision.to_string(), Some(unit_id.clone())), move |workflow, context| {
             let comment = comment.unwrap_or_default();
-            let result = workflow
-                .open(context)
-                .and_then(|workspace| decide(&workspace, decision, &id, &comment, about.as_deref()))
-                .map(outcome);
-            call_result(&decision.to_string(), Some(unit_id), result)
+            decide(&workflow.open(context)?, decision, &UnitId::new(unit_id), &comment, about.as_deref())
         })
     }
 }

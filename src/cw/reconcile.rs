@@ -100,7 +100,8 @@ impl<'a> Reconciler<'a> {
             if let Step::Design(plan) = &mut step {
                 (plan.head, plan.branch) = self.git.head_and_branch();
             }
-            self.ledger.append(&self.git.context.cancel, |_| Ok(Event::new(&observed.id, step, Signature::OUTSIDE)))?;
+            let event = self.git.context.masker().event(Event::new(&observed.id, step, Signature::OUTSIDE));
+            self.ledger.append(&self.git.context.cancel, |_| Ok(event))?;
         }
         Ok(())
     }

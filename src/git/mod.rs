@@ -15,6 +15,7 @@ mod parse;
 mod patch;
 mod pins;
 mod private;
+mod private_files;
 mod replay;
 mod repo;
 mod run;

@@ -113,3 +113,8 @@ pub fn test_command(unit: &Unit) -> Option<TestCommand> {
     let command = design["testCommand"].as_str()?.to_owned();
     Some(TestCommand { command, cwd: design["testCwd"].as_str().map(str::to_owned) })
 }
+
+/// Whether a key of a design holds a command, on any engine.
+pub fn names_a_command(key: &str) -> bool {
+    matches!(key, "testCommand" | "command")
+}

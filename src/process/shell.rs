@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Context, Environment, Spawn, tree};
+use crate::model::failure::Result;
 
 /// Tried in a subshell first, because a shell that lacks the option exits on it.
 const PIPEFAIL: &str = "(set -o pipefail) 2>/dev/null && set -o pipefail";
@@ -39,6 +40,17 @@ impl Shell {
         let answer = Spawn::shell(context, "exit 3 | exit 0").run();
         let status = answer.and_then(|finished| finished.status("The shell"));
         context.shell.is_posix(&context.env) && status.is_ok_and(|status| status.code() == Some(3))
+    }
+
+    /// The variables that a command has once the prefix has run, which may read them from any file.
+    pub fn variables_after_prefix(context: &Context) -> Result<Environment> {
+        if context.shell.prefix.is_none() || !context.shell.is_posix(&context.env) {
+            return Ok(Environment::default());
+        }
+        let printed = Spawn::shell(context, "command env").run()?.stdout;
+        let is_name = |name: &str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+        let variables = printed.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| is_name(name));
+        Ok(variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{briefing, evidence, findings, next, person, submit, warning, who};
+use super::{briefing, evidence, findings, next, submit, warning, who};
 use crate::model::answer::{Answer, Body, Supplement};
 use crate::model::event::Step;
 use crate::model::ids::UnitId;
@@ -71,11 +71,6 @@ pub fn outcome(answer: Answer) -> Outcome {
         dossier: answer.dossier.map(|page| page.text),
         about: answer.about.map(|content| content.as_str().to_owned()),
     }
-}
-
-pub fn outcome_for_person(answer: Answer) -> Outcome {
-    let warnings = answer.warnings.iter().map(person::warning).collect();
-    Outcome { warnings, ..outcome(answer) }
 }
 
 /// Only our own answers are shortened. An engine's stay as it gave them.

@@ -81,7 +81,7 @@ fn findings_on(unit: &Unit, shown: &Shown) -> Vec<Finding> {
 
 fn any_patch(view: &mut View, patch: &Patch, found: &[Finding]) {
     match patch {
-        Patch::File(text) => file_patch(view, text, found),
+        Patch::File(file) => file_patch(view, &file.text, found),
         Patch::Submodule { path, inside } => {
             let note = match inside {
                 None => "is not checked out here, or its diff is too large.".into(),
@@ -90,7 +90,7 @@ fn any_patch(view: &mut View, patch: &Patch, found: &[Finding]) {
             };
             view.blank();
             view.line(0, &format!("The submodule {} {note}", excerpt(path)));
-            inside.iter().flat_map(|inside| &inside.patches).for_each(|text| file_patch(view, text, &[]));
+            inside.iter().flat_map(|inside| &inside.patches).for_each(|it| file_patch(view, &it.text, &[]));
         }
     }
 }

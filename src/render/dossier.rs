@@ -73,10 +73,11 @@ fn text(dossier: &Dossier) -> String {
         ("Evidence", evidence::for_reviewer(unit).unwrap_or_default()),
         ("Open blockers", open_blockers(unit)),
     ]);
-    if let Some(code) = &dossier.code {
-        sections.push(("The change", overview(unit, code)));
-        sections.push(diff(&code.diff));
+    sections.extend(dossier.code.iter().map(|code| ("The change", overview(unit, code))));
+    for (_, words) in &mut sections {
+        *words = dossier.masker.text(words);
     }
+    sections.extend(dossier.code.iter().map(|code| diff(&code.diff)));
     briefing::page(opening(dossier), sections)
 }
 
@@ -153,7 +154,7 @@ fn not_shown(file: &ChangedFile, why: Hidden) -> String {
 
 fn patch(patch: &Patch) -> String {
     match patch {
-        Patch::File(text) => text.clone(),
+        Patch::File(file) => file.text.clone(),
         Patch::Submodule { path, inside: None } => format!(
             "[The changes inside the submodule {} are not shown: its commits are not checked out here, or their diff \
              is past the limit.]\n",
@@ -161,7 +162,11 @@ fn patch(patch: &Patch) -> String {
         ),
         Patch::Submodule { path, inside: Some(Inside { patches, not_shown }) } => {
             let hidden = if not_shown.is_empty() { String::new() } else { format!(" Not shown: {}.", list(not_shown)) };
-            format!("[Inside the submodule {}.{hidden}]\n{}", path.escape_debug(), patches.concat())
+            format!(
+                "[Inside the submodule {}.{hidden}]\n{}",
+                path.escape_debug(),
+                list_by(patches.iter().map(|it| &it.text), "")
+            )
         }
     }
 }

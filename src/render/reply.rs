@@ -1,10 +1,13 @@
-//! A tool's result as the model reads it.
+//! A call's result as it leaves: in words, masked, and cut to what a model can take.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::answer::{Brief, Outcome};
-use crate::model::failure::Result;
+use super::answer::{Brief, Outcome, outcome};
+use super::person;
+use crate::model::answer::Answer;
+use crate::model::failure::{Code, Failure, Result};
+use crate::model::secrets::Masker;
 use crate::model::text::{excerpt, head, list_by};
 
 /// Pi does not cut an extension's output, so we do.
@@ -13,13 +16,56 @@ const MAX_BYTES: usize = 50_000;
 /// Room for the line that says where the rest is.
 const NOTICE_BYTES: usize = 500;
 
+pub type Reply = Result<Outcome, Failed>;
+
+pub struct Failed {
+    pub code: Code,
+    pub error: String,
+}
+
+/// For an agent or a program.
+pub fn reply(masker: &Masker, result: Result<Answer>) -> Reply {
+    masked(masker, result.map(outcome), super::failure)
+}
+
+/// For a person, who has commands and no tools.
+pub fn for_person(masker: &Masker, result: Result<Answer>) -> Reply {
+    let worded =
+        |answer: Answer| Outcome { warnings: answer.warnings.iter().map(person::warning).collect(), ..outcome(answer) };
+    masked(masker, result.map(worded), person::not_signed)
+}
+
+/// A page of a dossier is masked already, and as code.
+fn masked(masker: &Masker, result: Result<Outcome>, word: fn(&Failure) -> String) -> Reply {
+    let mut outcome = result.map_err(|failure| {
+        let is_page = matches!(failure, Failure::Undelivered(_));
+        Failed { code: failure.code(), error: if is_page { word(&failure) } else { masker.text(&word(&failure)) } }
+    })?;
+    match &mut outcome.data {
+        Some(data) => {
+            let plain = data.clone();
+            masker.json(data);
+            if *data != plain {
+                outcome.stdout = data.to_string();
+            }
+        }
+        None => outcome.stdout = masker.text(&outcome.stdout),
+    }
+    let brief = match &mut outcome.brief {
+        Brief::None => None,
+        Brief::Instead(text) | Brief::Alone(text) => Some(text),
+    };
+    outcome.warnings.iter_mut().chain(&mut outcome.next).chain(brief).for_each(|text| *text = masker.text(text));
+    Ok(outcome)
+}
+
 /// The text blocks of a result. A provider is not told of an error flag, so a failure says so in words.
-pub fn blocks(tool: &str, action: &str, result: &Result<Outcome>) -> Vec<String> {
-    let outcome = match result {
+pub fn blocks(tool: &str, action: &str, reply: &Reply) -> Vec<String> {
+    let outcome = match reply {
         Ok(outcome) => outcome,
-        Err(failure) => {
+        Err(Failed { error, .. }) => {
             let call = excerpt(&format!("{tool} {action}"));
-            return fit(vec![format!("{call} failed. {}", super::failure(failure))], MAX_BYTES);
+            return fit(vec![format!("{call} failed. {error}")], MAX_BYTES);
         }
     };
     let (first, next) = match &outcome.brief {

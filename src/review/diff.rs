@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::slice;
 
 use crate::git::Git;
 use crate::model::change::{Change, ChangedFile, FileKind, FileStatus};
@@ -9,6 +10,7 @@ use crate::model::failure::{Code, Result};
 use crate::model::ids::TreeId;
 use crate::model::policy::{Policy, is_lock_file, is_ours};
 use crate::model::rules::delivery::MAX_DIFF_BYTES;
+use crate::model::secrets::Masker;
 use crate::model::unit::SignedReview;
 
 /// Endings of files that are read after the source and its tests.
@@ -33,8 +35,20 @@ pub fn hidden(file: &ChangedFile, policy: &Policy) -> Option<Hidden> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct FilePatch {
+    pub path: String,
+    pub text: String,
+}
+
+impl From<(String, String)> for FilePatch {
+    fn from((path, text): (String, String)) -> Self {
+        Self { path, text }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Patch {
-    File(String),
+    File(FilePatch),
     /// What has changed inside a submodule, unless that is not checked out here, or is past the limit.
     Submodule {
         path: String,
@@ -44,7 +58,7 @@ pub enum Patch {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inside {
-    pub patches: Vec<String>,
+    pub patches: Vec<FilePatch>,
     pub not_shown: Vec<String>,
 }
 
@@ -58,6 +72,20 @@ pub enum Diff {
 }
 
 impl Diff {
+    /// As a reviewer may see it.
+    pub fn masked(mut self, masker: &Masker) -> Self {
+        let (Self::Whole(patches) | Self::Increment(patches)) = &mut self else { return self };
+        for patch in patches {
+            let files = match patch {
+                Patch::File(file) => slice::from_mut(file),
+                Patch::Submodule { inside: Some(inside), .. } => &mut inside.patches,
+                _ => continue,
+            };
+            files.iter_mut().for_each(|file| file.text = masker.code(&file.path, &file.text));
+        }
+        self
+    }
+
     /// The hidden files inside submodules, and a submodule's whole folder where none of it is shown.
     pub fn not_shown_in_submodules(&self) -> Vec<String> {
         let (Self::Whole(patches) | Self::Increment(patches)) = self else { return Vec::new() };
@@ -143,10 +171,10 @@ fn patches(
         (!is_ours(path), is_prose_or_data, policy.is_test_file(path))
     });
     let mut room = MAX_DIFF_BYTES.saturating_sub(patches.iter().map(|(_, patch)| patch.len()).sum());
-    let mut all: Vec<Patch> = patches.into_iter().map(|(_, patch)| Patch::File(patch)).collect();
+    let mut all: Vec<Patch> = patches.into_iter().map(|patch| Patch::File(patch.into())).collect();
     for file in submodules(files) {
         let inside = inside_submodule(git, file, from, to, room)?;
-        room = room.saturating_sub(inside.iter().flat_map(|inside| &inside.patches).map(String::len).sum());
+        room = room.saturating_sub(inside.iter().flat_map(|inside| &inside.patches).map(|it| it.text.len()).sum());
         all.push(Patch::Submodule { path: file.path.clone(), inside });
     }
     Ok(Some(all))
@@ -168,7 +196,7 @@ fn inside_submodule(git: &Git, file: &ChangedFile, from: &TreeId, to: &TreeId, r
     let mut not_shown: Vec<String> = hidden.iter().map(|file| file.path.clone()).collect();
     // Of a submodule inside this one, only the commits are shown.
     not_shown.extend(submodules(&files).map(|nested| format!("{}/", nested.path)));
-    Ok(Some(Inside { patches: patches.into_iter().map(|(_, patch)| patch).collect(), not_shown }))
+    Ok(Some(Inside { patches: patches.into_iter().map(FilePatch::from).collect(), not_shown }))
 }
 
 #[cfg(test)]
@@ -198,7 +226,7 @@ mod tests {
     fn what_a_submodule_hides_is_named() {
         let inside = Some(Inside { patches: Vec::new(), not_shown: vec!["logo".into()] });
         let diff = Diff::Whole(vec![
-            Patch::File(String::new()),
+            Patch::File(FilePatch { path: "a".into(), text: String::new() }),
             Patch::Submodule { path: "absent".into(), inside: None },
             Patch::Submodule { path: "lib".into(), inside },
         ]);

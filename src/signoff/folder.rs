@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Damage, MAX_RECORD_BYTES, Record, is_record_name};
 use crate::git::Git;
-use crate::model::change::SIGNOFF_DIR;
+use crate::model::change::{Change, SIGNOFF_DIR};
 use crate::model::edit::Edit;
 use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::model::ids::CommitId;
@@ -94,8 +94,7 @@ pub fn write(root: &Path, record: &Record) -> Result<String> {
         );
     }
     let file = dir.join(&name);
-    let is_small_file = fs::symlink_metadata(&file).is_ok_and(|it| it.is_file() && it.len() <= MAX_RECORD_BYTES);
-    if is_small_file && fs::read(&file).is_ok_and(|bytes| Record::open(&name, &bytes).is_ok()) {
+    if read(&file, &name).is_some() {
         return Ok(path_of(&name));
     }
     let put = || {
@@ -107,8 +106,26 @@ pub fn write(root: &Path, record: &Record) -> Result<String> {
     Ok(path_of(&name))
 }
 
+/// Removes the worktree's records of that very change, and gives their paths. They are found by what they say, since
+/// a record's name also depends on what was masked in it.
+pub fn remove_those_on(root: &Path, change: &Change) -> Result<Vec<String>> {
+    let mut removed = Vec::new();
+    for entry in fs::read_dir(in_worktree(root)?).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if read(&entry.path(), &name).is_some_and(|record| record.sign_off.change.is_same_as(change)) {
+            removed.extend(remove(root, &name)?);
+        }
+    }
+    Ok(removed)
+}
+
+fn read(file: &Path, name: &str) -> Option<Record> {
+    fs::symlink_metadata(file).ok().filter(|it| it.is_file() && it.len() <= MAX_RECORD_BYTES)?;
+    Record::open(name, &fs::read(file).ok()?).ok()
+}
+
 /// Gives the record's path from `root`, if it was there.
-pub fn remove(root: &Path, name: &str) -> Result<Option<String>> {
+fn remove(root: &Path, name: &str) -> Result<Option<String>> {
     let file = in_worktree(root)?.join(name);
     let failed = |error| Failure::io(&format!("remove {}", file.display()), error);
     let removed = unless_missing(fs::remove_file(&file)).map_err(failed)?;

@@ -6,9 +6,10 @@ use crate::model::call::Call;
 use crate::model::design;
 use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::event::{Child, Plan};
-use crate::model::failure::Result;
+use crate::model::failure::{CallFailure, Result};
 use crate::model::ids::CommitId;
 use crate::model::roles::Action;
+use crate::model::secrets::MASK;
 use crate::model::settings::Settings;
 use crate::model::state::State;
 use crate::model::unit::Unit;
@@ -32,6 +33,10 @@ impl Engine for Builtin<'_> {
 
     fn design(&self, unit: &Unit, call: &Call) -> Result<(Answer, Plan)> {
         let plan = self.ledger.read(&self.context.cancel, |state| design::parse(state, unit, call))??;
+        // The ledger is this engine's only store, and another session may be the one to run the command.
+        if plan.design["testCommand"].as_str().is_some_and(|it| self.context.masker().command(it).contains(MASK)) {
+            return Err(CallFailure::SecretInDesign.into());
+        }
         Ok((Answer::default(), plan))
     }
 

@@ -1,11 +1,11 @@
 //! Gathering all that a reviewer has to judge, and delivering it.
 
 use super::policy::InForce;
-use super::{Workspace, work};
+use super::{Workspace, secrets, work};
 use crate::checks::{self, Guideline};
 use crate::model::actor::Caller;
 use crate::model::answer::Answer;
-use crate::model::change::{ChangedFile, Target, Work};
+use crate::model::change::{ChangedFile, Work};
 use crate::model::event::Subject;
 use crate::model::failure::Result;
 use crate::model::ids::{CommitId, UnitId};
@@ -14,6 +14,7 @@ use crate::model::inputs::PageRequest;
 use crate::model::policy::{Policy, is_ours};
 use crate::model::rules::content::Content;
 use crate::model::rules::delivery::Reading;
+use crate::model::secrets::Masker;
 use crate::model::unit::Unit;
 use crate::model::views::Briefing;
 use crate::model::warning::Warning;
@@ -29,6 +30,8 @@ pub struct Dossier {
     pub prompts: Vec<String>,
     pub guidelines: Vec<Guideline>,
     pub code: Option<Code>,
+    /// For the words. The diff has been through it already, file by file.
+    pub masker: Masker,
 }
 
 pub struct Code {
@@ -68,36 +71,41 @@ pub fn gather(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Dos
         workspace.read_state(|state| Ok(Briefing::of(state, state.unit(id)?, &workspace.context.settings)))?;
     let git = workspace.git();
     let unit = &briefing.unit;
+    let has_git = unit.work().is_some() || git.head().is_some();
+    if has_git {
+        secrets::learn(workspace)?;
+    }
+    let masker = workspace.context.masker();
     let (guidelines, code) = match unit.work() {
         // Designing needs no git.
-        None if git.head().is_none() => (Vec::new(), None),
+        None if !has_git => (Vec::new(), None),
         None => {
             let in_force = InForce::before_work(&git, workspace.target()?.as_ref())?;
             (checks::load_guidelines(&git, in_force.commit.as_ref(), &in_force.policy)?, None)
         }
         Some(work) => {
-            let (guidelines, code) = code_of(workspace, unit, work, workspace.target()?.as_ref(), wanted)?;
+            let (guidelines, code) = code_of(workspace, unit, work, &masker, wanted)?;
             (guidelines, Some(code))
         }
     };
-    Ok(Dossier { about: Content::of(unit), prompts: wanted.prompts.clone(), guidelines, code, briefing })
+    Ok(Dossier { about: Content::of(unit), prompts: wanted.prompts.clone(), guidelines, code, briefing, masker })
 }
 
 fn code_of(
     workspace: &Workspace,
     unit: &Unit,
     work: &Work,
-    target: Option<&Target>,
+    masker: &Masker,
     wanted: &Wanted,
 ) -> Result<(Vec<Guideline>, Code)> {
     let git = workspace.git();
-    let InForce { commit, policy, .. } = InForce::for_work(&git, target, work)?;
+    let InForce { commit, policy, .. } = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
     let files = git.changed_files(&work.change.base_tree, &work.change.tree)?;
     let earlier = unit.last_seen_review().filter(|_| !wanted.is_whole);
     let commits = git.commits_of(work)?;
     let is_rule = |path: &&String| is_ours(path) || policy.guidelines.contains(path);
     let code = Code {
-        diff: diff::diff(&git, &work.change, &files, earlier, &policy)?,
+        diff: diff::diff(&git, &work.change, &files, earlier, &policy)?.masked(masker),
         reviewed_elsewhere: reviewed_elsewhere(workspace, unit, &commits)?,
         not_shown: hidden_files(&files, &policy),
         rule_files: files.iter().map(|file| &file.path).filter(is_rule).cloned().collect(),

@@ -46,6 +46,7 @@ pub fn verify_push(workspace: &Workspace, base: Option<&str>, refs: &str) -> Res
         let branch = remote_ref.strip_prefix("refs/heads/").unwrap_or(remote_ref);
         let tip = tip_before(&git, Named::find(&git, base)?, branch, old)?;
         let verification = tip.map(|tip| verify_commit(workspace, tip, head)).transpose()?;
+        let verification = verification.map(|it| it.masked(&workspace.context.masker()));
         pushed.push(Pushed { branch: branch.into(), verification });
     }
     Ok(pushed)

@@ -25,6 +25,7 @@ pub mod policy;
 mod read;
 pub mod request_review;
 mod review;
+pub mod secrets;
 pub mod settings;
 pub mod share;
 pub mod show;
@@ -59,6 +60,10 @@ pub fn run(workflow: &Workflow, context: &Context, actor: &Actor, role: Role, ar
 
 fn perform(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
     let flaw = workspace.ledger.health(&workspace.context.cancel)?.flaw;
+    if !call.action.is_read() {
+        // Designing and giving up need no git. A step that runs or shows something asks again, and then fails.
+        let _ = secrets::learn(workspace);
+    }
     let mut answer = match call.action {
         Action::Create => create::create(workspace, caller, call),
         Action::Design | Action::Replan => design::design(workspace, caller, call),

@@ -6,7 +6,7 @@ use super::evidence::{Evidence, Source};
 use super::policy::InForce;
 use super::tip::{Named, Tip};
 use super::verify::{self, Verification};
-use super::{Workspace, names};
+use super::{Workspace, names, secrets};
 use crate::git::Git;
 use crate::model::answer::Answer;
 use crate::model::change::Work;
@@ -29,6 +29,7 @@ pub struct Export {
 
 /// Writes the records of the ledger's sign-offs that cover the working tree's change.
 pub fn export(workspace: &Workspace, base: Option<&str>) -> Result<Export> {
+    secrets::learn(workspace)?;
     let git = workspace.git();
     let head = git.snapshot()?.commit;
     let verification = verify::verify_commit(workspace, Named::find(&git, base)?.tip_for(&git, &head)?, head)?;
@@ -36,12 +37,13 @@ pub fn export(workspace: &Workspace, base: Option<&str>) -> Result<Export> {
     let write =
         |evidence: &Evidence| folder::write(&git.repo.root, &record_of(&git, evidence.record.sign_off.clone())?);
     let written = local.map(write).collect::<Result<_>>()?;
-    Ok(Export { written, verification })
+    Ok(Export { written, verification: verification.masked(&workspace.context.masker()) })
 }
 
 /// Writes the record of one unit's sign-off, whatever the worktree holds, and gives its path.
 pub fn export_unit(workspace: &Workspace, name: &str) -> Result<String> {
     workspace.ledger.require_sound(&workspace.context.cancel)?;
+    secrets::learn(workspace)?;
     let id = &names::find_unit(workspace, name)?;
     let sign_off = workspace.read_state(|state| Ok(state.sign_off(state.unit(id)?)))?;
     let git = workspace.git();
@@ -95,8 +97,8 @@ pub(super) fn write_if_shared(workspace: &Workspace, work: &Work, sign_off: Sign
 fn withdraw(workspace: &Workspace, work: &Work, sign_off: SignOff) -> Result<Option<Warning>> {
     let git = workspace.git();
     let Some(worktree) = git.worktree_for(work)? else { return Ok(None) };
-    let removed = folder::remove(&worktree, &record_of(&git, sign_off)?.file_name())?;
-    Ok(removed.map(|path| Warning::RecordRemoved(shown_path(&git, &worktree, path))))
+    let removed = folder::remove_those_on(&worktree, &sign_off.change)?;
+    Ok(removed.into_iter().next().map(|path| Warning::RecordRemoved(shown_path(&git, &worktree, path))))
 }
 
 /// In full, unless it is in the caller's own directory.
@@ -120,13 +122,13 @@ fn keep_private(git: &Git, sign_off: &mut SignOff) {
 
     let own_checks = sign_off.checks.iter_mut().filter(|check| check.name == OWN_CHECK);
     let signatures = sign_off.authors.iter_mut().chain([&mut sign_off.review.signature]);
-    let models = signatures.filter_map(|signature| signature.model.as_mut());
-    for text in own_checks.map(|check| &mut check.command).chain(models).chain([&mut sign_off.summary]) {
-        *text = masker.command(&printable(text));
-        for (path, name) in places.iter().filter(|(path, _)| path.len() > 1) {
-            *text = text.replace(path, name);
-        }
-    }
+    let words = signatures.filter_map(|signature| signature.model.as_mut()).chain([&mut sign_off.summary]);
+    let without_places = |masked: String| {
+        let places = places.iter().filter(|(path, _)| path.len() > 1);
+        places.fold(masked, |text, (path, name)| text.replace(path, name))
+    };
+    own_checks.for_each(|check| check.command = without_places(masker.command(&printable(&check.command))));
+    words.for_each(|text| *text = without_places(masker.text(&printable(text))));
 }
 
 pub struct Pruned {

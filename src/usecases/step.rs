@@ -122,7 +122,8 @@ pub fn with_example(failure: Failure, engine: EngineKind, action: Action, layer:
 
 /// Once an engine has acted, an abort comes too late: the ledger must hear of the step.
 pub fn append(workspace: &Workspace, decide: impl FnOnce(&State) -> Result<Event>) -> Result<()> {
-    workspace.ledger.append(&Cancel::default(), decide)
+    let masker = workspace.context.masker();
+    workspace.ledger.append(&Cancel::default(), |state| Ok(masker.event(decide(state)?)))
 }
 
 /// Where a unit stands. This too outlasts an abort.

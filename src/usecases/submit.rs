@@ -4,7 +4,7 @@ use super::lock::{self, Lock};
 use super::policy::InForce;
 use super::request_review::{self, Assignment};
 use super::work::{self, Found};
-use super::{Workspace, admit, change_unit, close, execute, share, step, test};
+use super::{Workspace, admit, change_unit, close, execute, secrets, share, step, test};
 use crate::model::actor::Caller;
 use crate::model::answer::{Answer, Body, Submitted};
 use crate::model::call::Call;
@@ -15,6 +15,7 @@ use crate::model::ids::{CommitId, UnitId};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::requirements::{self, Facts};
 use crate::model::rules::{self, person, rounds};
+use crate::model::secrets::{MASK, secrets_in_command};
 use crate::model::sign_off::SignOff;
 use crate::model::text::head;
 use crate::model::unit::Unit;
@@ -71,7 +72,10 @@ pub fn assign_review(
     locks: Vec<Lock>,
     prompts: &[String],
 ) -> Result<Assignment> {
-    let mut assignment = request_review::assign(workspace, id, latest(prompts), true)?;
+    let masker = workspace.context.masker();
+    // Before any is cut, which could leave half a secret.
+    let prompts: Vec<String> = prompts.iter().map(|prompt| masker.text(prompt)).collect();
+    let mut assignment = request_review::assign(workspace, id, latest(&prompts), true)?;
     assignment.warnings.extend(so_far.warnings);
     assignment.locks = locks;
     Ok(assignment)
@@ -104,6 +108,13 @@ fn admit_request(workspace: &Workspace, arguments: &Arguments) -> Result<Request
         return Err(CallFailure::NoSummary.into());
     }
     let command = text("testCommand", &arguments.test_command)?;
+    if let Some(masked) = command.as_ref().filter(|command| command.contains(MASK)) {
+        return Err(CallFailure::MaskedCommand(masked.clone()).into());
+    }
+    secrets::learn(workspace)?;
+    workspace.context.learned.add(command.iter().flat_map(|command| secrets_in_command(command)));
+    // Now, because the summary names the unit.
+    let summary = summary.map(|summary| workspace.context.masker().text(&summary));
     let test_command = command.map(|command| TestCommand { command, cwd: workspace.folder_in_worktree() });
     let revision = admit::name("commitHash", &arguments.commit_hash)?;
     Ok(Request {
@@ -186,6 +197,9 @@ fn record_and_check(
     let found = find_work(&permit.unit)?;
     let mut warnings = execute::record(workspace, &permit, call, Some(found), request.submission.clone())?.warnings;
     drop(permit);
+    if let Some(given) = &request.submission.test_command {
+        workspace.given_commands.keep(workspace.context, id, &given.command);
+    }
 
     refuse_if(workspace, id, rounds::unanswered)?;
     let call = &Call::bare(Role::Dev, Action::Test, id);

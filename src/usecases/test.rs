@@ -2,7 +2,7 @@
 
 use super::policy::InForce;
 use super::step::{self, Permit};
-use super::{Workspace, work};
+use super::{Workspace, secrets, work};
 use crate::checks::{self, RedRequest};
 use crate::cw::guard;
 use crate::model::actor::Caller;
@@ -40,6 +40,7 @@ pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
     worktree?;
     let work = permit.require_work(work)?;
     workspace.ledger.require_writable()?;
+    secrets::learn(workspace)?;
     // No lock is held while tests run.
     permit.engine.unlock();
 
@@ -67,8 +68,10 @@ fn run_checks(workspace: &Workspace, permit: &Permit, call: &Call, work: &Work) 
         Testing::Command(command) => (Vec::new(), Some(command)),
         Testing::Nothing => (Vec::new(), None),
     };
-    let own: Vec<Check> = designed.iter().chain(&unit.test_command).map(|command| command.as_check()).collect();
-    for check in in_force.required_checks().iter().chain(&own) {
+    let to_run = |stored| Ok(workspace.given_commands.to_run(workspace.context, &unit.id, stored)?.as_check());
+    let own = designed.iter().chain(&unit.test_command).map(to_run).collect::<Result<Vec<Check>>>()?;
+    let required = in_force.required_checks();
+    for check in required.iter().chain(&own) {
         if runs.iter().any(|run| run.is_of(check)) {
             continue;
         }
@@ -80,6 +83,11 @@ fn run_checks(workspace: &Workspace, permit: &Permit, call: &Call, work: &Work) 
         });
     }
 
+    // The policy's commands are committed already, and a sign-off has to name them as they stand.
+    let masker = workspace.context.masker();
+    for run in runs.iter_mut().filter(|run| !required.iter().any(|check| run.is_of(check))) {
+        run.command = masker.command(&run.command);
+    }
     let passed = runs.iter().all(|run| run.passed);
     let rewritten = if runs.is_empty() { Vec::new() } else { git.inspect(root, work)?.differs };
     if !rewritten.is_empty() {

@@ -13,6 +13,7 @@ use crate::model::failure::{ChangeFailure, Result, SignOffFailure};
 use crate::model::ids::CommitId;
 use crate::model::policy::Policy;
 use crate::model::rules::requirements::Shortfall;
+use crate::model::secrets::Masker;
 use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
 
 /// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
@@ -43,6 +44,12 @@ impl Verification {
     pub fn is_signed(&self) -> bool {
         self.uncovered.is_empty() && self.damaged.is_empty()
     }
+
+    /// For a report, which may end up on a pull request.
+    pub(super) fn masked(mut self, masker: &Masker) -> Self {
+        self.used.iter_mut().chain(&mut self.refused).for_each(|it| masker.sign_off(&mut it.record.sign_off));
+        self
+    }
 }
 
 /// `base` names the target, and `head` is HEAD unless it is given.
@@ -50,7 +57,7 @@ pub fn verify(workspace: &Workspace, base: Option<&str>, head: Option<&str>) -> 
     let (git, name) = (workspace.git(), head.unwrap_or("HEAD"));
     let head = git.find(name)?.ok_or_else(|| SignOffFailure::UnknownHead(name.into()))?;
     let target = Named::find(&git, base)?.tip_for(&git, &head)?;
-    verify_commit(workspace, target, head)
+    Ok(verify_commit(workspace, target, head)?.masked(&workspace.context.masker()))
 }
 
 pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Result<Verification> {

@@ -1,9 +1,11 @@
 //! Where a call takes place: the repository, its ledger, and the engine for a unit.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::builtin::Builtin;
 use super::dossier::Pager;
+use super::secrets::GivenCommands;
 use crate::cw::{self, Choice, Cw};
 use crate::git::{Git, Repo};
 use crate::ledger::{self, Ledger};
@@ -23,19 +25,21 @@ use crate::review::Shown;
 pub struct Workflow {
     ledger: Mutex<Option<Arc<Ledger>>>,
     shown: Shown,
+    given_commands: GivenCommands,
     pager: Pager,
 }
 
 impl Workflow {
     pub fn new(pager: Pager) -> Self {
-        Self { ledger: Mutex::default(), shown: Shown::default(), pager }
+        Self { ledger: Mutex::default(), shown: Shown::default(), given_commands: GivenCommands::default(), pager }
     }
 
     pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a>> {
         let repo = Repo::around(&context.cwd)?;
         let ledger = self.ledger_of(&repo);
         ledger::migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
-        Ok(Workspace { context, repo, ledger, shown: &self.shown, pager: self.pager })
+        let Self { shown, given_commands, pager, .. } = self;
+        Ok(Workspace { context, repo, ledger, shown, given_commands, knows_secrets: Cell::new(false), pager: *pager })
     }
 
     fn ledger_of(&self, repo: &Repo) -> Arc<Ledger> {
@@ -51,13 +55,18 @@ pub struct Workspace<'a> {
     pub repo: Repo,
     pub ledger: Arc<Ledger>,
     pub shown: &'a Shown,
+    pub given_commands: &'a GivenCommands,
+    /// Whether the masker has been told what this worktree holds.
+    pub knows_secrets: Cell<bool>,
     pub pager: Pager,
 }
 
 impl<'a> Workspace<'a> {
     /// The same ledger, from another worktree of the repository.
     pub fn moved_to(&self, context: &'a Context) -> Result<Self> {
-        Ok(Self { context, repo: Repo::around(&context.cwd)?, ledger: self.ledger.clone(), ..*self })
+        let repo = Repo::around(&context.cwd)?;
+        let knows_secrets = Cell::new(self.knows_secrets.get() && repo == self.repo);
+        Ok(Self { context, repo, ledger: self.ledger.clone(), knows_secrets, ..*self })
     }
 
     pub fn git(&self) -> Git<'_> {

@@ -8,7 +8,7 @@ use napi_derive::napi;
 
 use super::bootstrap::{inject, inject_shared};
 use super::convert;
-use super::results::Wording;
+
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::model::failure;
 use crate::model::settings::Settings;
@@ -57,6 +57,9 @@ pub struct Session {
     watched: Arc<watch::Watched>,
     learned: Learned,
 }
+
+/// Puts a failure into words, for an agent or for a person.
+type Wording = fn(&failure::Failure) -> String;
 
 /// Throws, or rejects the promise, with the failure's message.
 fn or_reject<T>(result: failure::Result<T>, word: Wording) -> Result<T> {

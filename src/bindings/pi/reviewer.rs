@@ -17,7 +17,7 @@ use crate::model::ids::SessionId;
 use crate::model::roles::Role;
 use crate::model::warning::Warning;
 use crate::process::Context;
-use crate::render::answer::outcome;
+
 use crate::render::{self, reply, tools, tree_tools};
 use crate::usecases::Workflow;
 use crate::usecases::request_review::{Assignment, Report};
@@ -158,7 +158,7 @@ impl StartedReview {
                 shared.at_verdict.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&answer.warnings);
             }
             let is_error = result.is_err();
-            let text = reply::blocks(&tool, &arguments.action, &result.map(outcome)).join("\n");
+            let text = reply::blocks(&tool, &arguments.action, &reply::reply(&context.masker(), result)).join("\n");
             ReviewerToolAnswer { text, is_error, is_verdict }
         })
     }
@@ -187,7 +187,7 @@ impl StartedReview {
                 .workflow
                 .open(&shared.context)
                 .and_then(|workspace| assignment.finish(&workspace, report, at_verdict));
-            asker.reply(Some(assignment.unit_id.to_string()), result)
+            asker.reply(&shared.context, Some(assignment.unit_id.to_string()), result)
         })
     }
 }

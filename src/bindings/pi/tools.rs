@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::reviewer::StartedReview;
 use super::{Session, or_reject};
 use crate::bindings::convert;
-use crate::bindings::results::{CallResult, Wording, call_result, worded_result};
+use crate::bindings::results::{CallResult, call_result};
 use crate::bindings::task::{self, Listener};
 use crate::bindings::workflow::{Actor, Submission};
 use crate::model::actor::{self, Caller};
@@ -17,7 +17,7 @@ use crate::model::failure;
 use crate::model::roles::{REQUEST_REVIEW, Role, SUBMIT};
 use crate::model::rules::whitelist;
 use crate::process::{Context, Shell};
-use crate::render::answer::{outcome, outcome_for_person};
+
 use crate::render::{self, reply, tools};
 use crate::usecases::request_review::{Assignment, request_review};
 use crate::usecases::submit::{self, Progress};
@@ -87,16 +87,21 @@ pub(super) enum Asker {
 }
 
 impl Asker {
-    pub(super) fn reply(self, unit_id: Option<String>, result: failure::Result<Answer>) -> ToolReply {
+    pub(super) fn reply(
+        self,
+        context: &Context,
+        unit_id: Option<String>,
+        result: failure::Result<Answer>,
+    ) -> ToolReply {
         let (tool, action) = match self {
             Self::RequestReviewTool => (REQUEST_REVIEW, "request-review"),
             Self::SubmitTool | Self::Person => (SUBMIT, "submit"),
         };
-        let (result, word): (_, Wording) = match self {
-            Self::Person => (result.map(outcome_for_person), render::person::not_signed),
-            _ => (result.map(outcome), render::failure),
+        let reply = match self {
+            Self::Person => reply::for_person(&context.masker(), result),
+            _ => reply::reply(&context.masker(), result),
         };
-        ToolReply { blocks: reply::blocks(tool, "", &result), details: worded_result(action, unit_id, result, word) }
+        ToolReply { blocks: reply::blocks(tool, "", &reply), details: call_result(action, unit_id, reply) }
     }
 }
 
@@ -131,8 +136,8 @@ impl Session {
                     let root = root.to_string_lossy().into_owned();
                     Either::B(StartedReview::new(workflow, context, asker, root, assignment))
                 }
-                Ok((Prepared::Answered(answer), _)) => Either::A(asker.reply(unit_id, Ok(answer))),
-                Err(failure) => Either::A(asker.reply(unit_id, Err(failure))),
+                Ok((Prepared::Answered(answer), _)) => Either::A(asker.reply(&context, unit_id, Ok(answer))),
+                Err(failure) => Either::A(asker.reply(&context, unit_id, Err(failure))),
             }
         })
     }
@@ -158,8 +163,9 @@ impl Session {
         let workflow = self.workflow.clone();
         let context = self.tool_context(env, call.on_progress, call.shell)?;
         task::spawn(env, Some(call.signal), move |cancel| {
-            let result = usecases::run(&workflow, &Context { cancel, ..context }, &actor, role, &arguments);
-            let result = result.map(outcome);
+            let context = Context { cancel, ..context };
+            let result = usecases::run(&workflow, &context, &actor, role, &arguments);
+            let result = reply::reply(&context.masker(), result);
             let blocks = reply::blocks(&tool, &arguments.action, &result);
             ToolReply { blocks, details: call_result(&arguments.action, arguments.unit_id, result) }
         })

@@ -3,8 +3,8 @@
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
-use super::{Session, or_reject};
-use crate::bindings::results::Wording;
+use super::{Session, Wording, or_reject};
+
 use crate::bindings::task;
 use crate::bindings::workflow::decision;
 use crate::model::failure;

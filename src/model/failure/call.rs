@@ -45,6 +45,9 @@ pub enum CallFailure {
     TakesNoParent,
     NoSummary,
     EmptyChange,
+    /// A command that would run in its masked form.
+    MaskedCommand(String),
+    SecretInDesign,
     PassWithBlocker,
     FailWithoutBlocker,
     NotOpenBlockers(Vec<FindingId>),

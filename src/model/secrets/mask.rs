@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::names::is_credential_file;
 use super::shapes::{self, MIN_CODE_BYTES, Spot};
 use super::{Secret, settings};
+use crate::model::design::names_a_command;
 use crate::model::text::printable;
 
 pub const MASK: &str = "***";
@@ -70,7 +71,14 @@ impl Masker {
         match value {
             Value::String(text) => *text = self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.json(field)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    match field {
+                        Value::String(text) if names_a_command(key) => *text = self.command(text),
+                        other => self.json(other),
+                    }
+                }
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ mod mask;
 mod names;
 mod settings;
 mod shapes;
+mod stored;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ use strum::VariantArray;
 use crate::model::failure::CallFailure;
 use crate::model::ids::UnitId;
 use crate::model::roles::Role;
+use crate::model::secrets::MASK;
 use crate::model::text::{excerpt, list, list_by, some_of};
 use crate::model::unit::Status;
 
@@ -21,6 +22,14 @@ pub fn describe(failure: &CallFailure) -> String {
         CallFailure::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
         CallFailure::EmptyChange => "There is nothing to submit: the work does not differ from its base. If it is \
                                      committed already, give base: the commit before it."
+            .into(),
+        CallFailure::MaskedCommand(command) => format!(
+            "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \
+             testCommand.",
+            excerpt(command)
+        ),
+        CallFailure::SecretInDesign => "A design is stored, so its testCommand must hold no secret. Have the command \
+            take that from the environment, as in PGPASSWORD=\"$DB_PASSWORD\" npm test."
             .into(),
         CallFailure::PassWithBlocker => {
             "A pass cannot have a blocker. Fail the review, or make that finding minor.".into()

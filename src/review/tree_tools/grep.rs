@@ -15,6 +15,7 @@ use crate::git::Git;
 use crate::git::browse::{Blob, Depth, Node, TreeEntry};
 use crate::model::failure::{BrowseFailure, Result};
 use crate::model::ids::TreeId;
+use crate::model::secrets::Masker;
 use crate::model::text::head;
 
 const DEFAULT_HITS: usize = 100;
@@ -130,7 +131,12 @@ pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments) -> Resul
         return Err(BrowseFailure::TooManyFiles { max_files: MAX_FILES }.into());
     }
 
-    let mut searcher = Searcher { regex, context, pager: Pager::new(arguments.offset, arguments.limit, DEFAULT_HITS) };
+    let mut searcher = Searcher {
+        masker: git.context.masker(),
+        regex,
+        context,
+        pager: Pager::new(arguments.offset, arguments.limit, DEFAULT_HITS),
+    };
     let mut rest = files.as_slice();
     while !rest.is_empty() && !searcher.pager.is_full() {
         let (batch, later) = rest.split_at(batch_length(rest));
@@ -162,6 +168,7 @@ fn batch_length(files: &[(String, Blob)]) -> usize {
 }
 
 struct Searcher {
+    masker: Masker,
     regex: Regex,
     context: usize,
     pager: Pager<Hit>,
@@ -169,7 +176,7 @@ struct Searcher {
 
 impl Searcher {
     fn search(&mut self, path: &str, bytes: &[u8]) {
-        let decoded = decode(bytes);
+        let decoded = decode(&self.masker, path, bytes);
         if decoded.is_binary {
             if decoded.text.lines().any(|line| self.regex.is_match(line)) {
                 let hit = Hit::Binary { path: path.to_owned(), size: bytes.len() as u64 };

@@ -1,6 +1,5 @@
 //! Reading a file's lines.
 
-use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
 use serde::Deserialize;
@@ -13,6 +12,7 @@ use crate::git::Git;
 use crate::git::browse::{Blob, Node, TreeEntry};
 use crate::model::failure::{BrowseFailure, Result};
 use crate::model::ids::TreeId;
+use crate::model::secrets::Masker;
 use crate::model::text::head;
 
 const DEFAULT_LINES: usize = 2000;
@@ -52,16 +52,16 @@ pub struct FileLines {
     pub is_lossy: bool,
 }
 
-pub(super) struct Decoded<'a> {
-    pub text: Cow<'a, str>,
+pub(super) struct Decoded {
+    pub text: String,
     pub is_binary: bool,
     is_lossy: bool,
 }
 
-/// UTF-8, or UTF-16 with its byte order mark.
-pub(super) fn decode(bytes: &[u8]) -> Decoded<'_> {
+/// UTF-8, or UTF-16 with its byte order mark. It is masked whole: one line of a key would not show what it is.
+pub(super) fn decode(masker: &Masker, path: &str, bytes: &[u8]) -> Decoded {
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
-    Decoded { is_binary: head(&text, BINARY_PROBE_BYTES).contains('\0'), text, is_lossy }
+    Decoded { is_binary: head(&text, BINARY_PROBE_BYTES).contains('\0'), text: masker.code(path, &text), is_lossy }
 }
 
 pub(super) fn read(git: &Git, tree: &TreeId, arguments: &ReadArguments) -> Result<Browsed> {
@@ -78,7 +78,7 @@ pub(super) fn open(git: &Git, entry: TreeEntry, window: Window) -> Result<Browse
     match &entry.node {
         Node::File(blob) if blob.size <= MAX_FILE_BYTES => {
             let bytes = content(git, blob)?;
-            let decoded = decode(&bytes);
+            let decoded = decode(&git.context.masker(), &entry.path, &bytes);
             if decoded.is_binary {
                 return Ok(Browsed::Binary { path: entry.path, size: blob.size });
             }
