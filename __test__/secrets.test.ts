@@ -1,6 +1,6 @@
 // Secrets stay where their user keeps them. Every one here is made up.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { verify } from "../api/index.js";
 import { isReview, order, resultsOf, withReviewer } from "../scripts/support/model.mts";
@@ -117,4 +117,17 @@ test("the diff that removes a committed credential file does not show what it he
   it.project.git("rm", ".env");
   ok(await it.submit());
   expect(await it.dossier()).toContain("-PORT=80\n-DB_PASS=[secret: DB_PASS]\n");
+});
+
+test("the ledger and all beside it are their owner's alone, also where they were not", async () => {
+  const it = branch();
+  it.project.write(CODE);
+  const { log } = ok(await it.submit({ testCommand: "true" })).data.checks[0];
+  const file = ledgerPath(it.project);
+  const modes = () => [dirname(file), file, log].map((path) => statSync(path).mode & 0o777);
+  expect(modes()).toEqual([0o700, 0o600, 0o600]);
+  chmodSync(dirname(file), 0o755);
+  chmodSync(file, 0o644);
+  ok(await it.review());
+  expect(modes()).toEqual([0o700, 0o600, 0o600]);
 });

@@ -21,7 +21,7 @@ use crate::model::event::Event;
 use crate::model::failure::{Advice, Failure, LedgerFlaw, Result};
 use crate::model::ids::UnitId;
 use crate::model::state::State;
-use crate::process::{Cancel, wait_for_lock};
+use crate::process::{Cancel, keep_to_owner, wait_for_lock};
 
 /// The lock is held for one check and one synced line. A holder that takes this long is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
@@ -117,7 +117,17 @@ impl Ledger {
     }
 
     fn open_for_writing(&self) -> Result<File> {
-        let open = || File::options().read(true).write(true).create(true).truncate(false).open(&self.path);
+        let open = || {
+            // The folder also holds the logs and the transcripts.
+            keep_to_owner(&self.dir);
+            File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&self.path)
+                .inspect(|_| keep_to_owner(&self.path))
+        };
         if self.path.exists() {
             return open().map_err(self.failed("write to"));
         }

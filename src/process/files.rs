@@ -34,6 +34,19 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Takes a file or a folder away from all but its owner. It does nothing where we are not the owner, or on Windows,
+/// where a file has the rights of its folder.
+pub fn keep_to_owner(_path: &Path) {
+    #[cfg(unix)]
+    if let Ok(metadata) = fs::metadata(_path) {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = metadata.permissions().mode();
+        if mode & 0o077 != 0 {
+            let _ = fs::set_permissions(_path, PermissionsExt::from_mode(mode & !0o077));
+        }
+    }
+}
+
 /// Resolves each `..` by the text alone, so no link on disk decides where the path leads.
 pub fn without_parent_steps(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();

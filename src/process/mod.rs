@@ -27,7 +27,7 @@ use std::time::Duration;
 pub use cancel::Cancel;
 pub use context::{Context, Progress};
 pub use environment::Environment;
-pub use files::{read_file, unless_missing, wait_for_lock, without_parent_steps};
+pub use files::{keep_to_owner, read_file, unless_missing, wait_for_lock, without_parent_steps};
 use output::Stream;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
