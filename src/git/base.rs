@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
-use crate::model::change::{BaseNote, BaseOrigin, Branch, Change, Start, Target, Widening, Work};
+use crate::model::change::{BaseOrigin, Branch, Change, Start, Target, Widening, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::ids::{CommitId, TreeId};
@@ -21,7 +21,7 @@ struct Search<'a> {
     copies: Vec<CommitId>,
     /// Where the work's history leaves theirs.
     forks: Vec<CommitId>,
-    notes: Vec<BaseNote>,
+    notes: Vec<WorkNote>,
 }
 
 impl Git<'_> {
@@ -32,7 +32,7 @@ impl Git<'_> {
         start: Start,
         previous: Option<&Work>,
         target: Option<&Target>,
-    ) -> Result<(Work, Vec<BaseNote>)> {
+    ) -> Result<(Work, Vec<WorkNote>)> {
         let (commit, tree, head, branch) = match commit {
             Some(commit) => {
                 (commit.clone(), self.stripped_tree(commit)?, Some(commit.clone()), self.branch_of(commit)?)
@@ -94,13 +94,13 @@ impl Search<'_> {
     fn given(&mut self, given: &CommitId) -> Result<CommitId> {
         let shared = self.git.shared(self.head, slice::from_ref(given))?;
         let Some(used) = shared.into_iter().next().filter(|shared| shared != given) else { return Ok(given.clone()) };
-        self.notes.push(BaseNote::GivenBaseDiverged { given: given.clone(), used: used.clone() });
+        self.notes.push(WorkNote::GivenBaseDiverged { given: given.clone(), used: used.clone() });
         Ok(used)
     }
 
     fn fork_from_target(&mut self) -> Result<Vec<CommitId>> {
         if self.target.is_none() {
-            self.notes.push(BaseNote::NoTarget);
+            self.notes.push(WorkNote::NoTarget);
         }
         if self.copies.is_empty() {
             return Ok(vec![self.head.clone()]);
@@ -115,7 +115,7 @@ impl Search<'_> {
         if self.git.is_shallow()? {
             return Err(ChangeFailure::ShallowHistory.into());
         }
-        self.notes.push(BaseNote::Widened(Widening::NoCommonAncestor));
+        self.notes.push(WorkNote::Widened(Widening::NoCommonAncestor));
         Ok(Vec::new())
     }
 
@@ -126,7 +126,7 @@ impl Search<'_> {
             && !self.target.is_some_and(|target| target.is(branch))
             && !self.git.renamed_from(name)?.contains(made_on)
         {
-            self.notes.push(BaseNote::DesignedElsewhere { designed_on: designed_on.clone(), made_on: made_on.clone() });
+            self.notes.push(WorkNote::DesignedElsewhere { designed_on: designed_on.clone(), made_on: made_on.clone() });
         }
         let (bases, origin) = match self.previous {
             Some(previous) => (self.follow(&previous.bases)?, previous.origin),
@@ -135,11 +135,11 @@ impl Search<'_> {
         if !self.leaves_no_work(&bases) {
             return Ok((bases, origin));
         }
-        self.notes.push(BaseNote::OlderThanDesign { commit: self.head.clone() });
+        self.notes.push(WorkNote::OlderThanDesign { commit: self.head.clone() });
         if !self.copies.is_empty() && !self.leaves_no_work(&self.forks) {
             return Ok((self.fork_from_target()?, BaseOrigin::Target));
         }
-        self.notes.push(BaseNote::OnlyLastCommit { commit: self.head.clone() });
+        self.notes.push(WorkNote::OnlyLastCommit { commit: self.head.clone() });
         let parent = self.git.command(&["rev-parse", "--quiet", "--verify", &format!("{}^", self.head)])?.answer()?;
         if parent.is_none() && self.git.is_shallow()? {
             return Err(ChangeFailure::ShallowHistory.into());
@@ -171,7 +171,7 @@ impl Search<'_> {
         if bases.is_empty() {
             return self.whole_history();
         }
-        self.notes.push(BaseNote::Widened(Widening::StartRewritten));
+        self.notes.push(WorkNote::Widened(Widening::StartRewritten));
         Ok(bases)
     }
 
@@ -225,7 +225,7 @@ impl Search<'_> {
             return Ok(tree);
         }
         if bases.len() > 1 {
-            self.notes.push(BaseNote::Widened(Widening::BasesConflict));
+            self.notes.push(WorkNote::Widened(Widening::BasesConflict));
             bases.drain(..bases.len() - 1);
         }
         bases.first().map_or_else(|| self.git.empty_tree(), |base| self.git.stripped_tree(base))
@@ -237,7 +237,7 @@ impl Search<'_> {
         }
         let before = self.git.edits_between(bases, &[&self.copies[..], &self.forks].concat())?;
         if !before.is_empty() {
-            self.notes.push(BaseNote::BeforeBase { commits: before.into_iter().map(|it| it.with_subject()).collect() });
+            self.notes.push(WorkNote::BeforeBase { commits: before.into_iter().map(|it| it.with_subject()).collect() });
         }
         Ok(())
     }

@@ -103,9 +103,9 @@ pub struct Work {
     pub origin: BaseOrigin,
 }
 
-/// What the author and the reviewer should know about a base.
+/// What the author should know about how their work was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum BaseNote {
+pub enum WorkNote {
     OlderThanDesign {
         commit: CommitId,
     },

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::change::BaseNote;
+use super::change::WorkNote;
 use super::event::Subject;
 use super::failure::{Failure, LedgerFlaw};
 use super::ids::UnitId;
@@ -14,7 +14,7 @@ pub enum Warning {
     Failed(Failure),
     Ledger(LedgerFlaw),
     InputIgnored(Action),
-    Base(BaseNote),
+    Work(WorkNote),
     GitCannotReplay,
     /// The session works in this folder, and the design's command will run at the top.
     TestsRunAtTheTop(String),

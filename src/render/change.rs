@@ -1,6 +1,6 @@
 //! Sentences about a change and its base.
 
-use crate::model::change::{BaseNote, Branch, Widening};
+use crate::model::change::{Branch, Widening, WorkNote};
 use crate::model::failure::ChangeFailure;
 use crate::model::ids::CommitId;
 use crate::model::text::{count, excerpt, last_lines, printable, some_of};
@@ -98,28 +98,28 @@ pub fn failure(failure: &ChangeFailure) -> String {
     }
 }
 
-pub fn note(note: &BaseNote) -> String {
+pub fn note(note: &WorkNote) -> String {
     match note {
-        BaseNote::OlderThanDesign { commit } => format!(
+        WorkNote::OlderThanDesign { commit } => format!(
             "Commit {} was there before the design. If the work is in another commit or worktree, execute again with \
              its hash.",
             commit.short()
         ),
-        BaseNote::OnlyLastCommit { commit } => format!(
+        WorkNote::OnlyLastCommit { commit } => format!(
             "The diff holds commit {} alone. If the work starts earlier, give the commit before it as base.",
             commit.short()
         ),
-        BaseNote::DesignedElsewhere { designed_on, made_on } => {
+        WorkNote::DesignedElsewhere { designed_on, made_on } => {
             format!("The design was made on {}, but the work is on {}.", branch(designed_on), branch(made_on))
         }
-        BaseNote::BeforeBase { commits } => {
+        WorkNote::BeforeBase { commits } => {
             format!(
                 "The branch also has {} before the base, unsigned and not in this diff: {}.",
                 count(commits.len(), "commit"),
                 commit_list(commits)
             )
         }
-        BaseNote::Widened(why) => {
+        WorkNote::Widened(why) => {
             let reason = match why {
                 Widening::StartRewritten => "the commit that it started from is no longer in its history",
                 Widening::NoCommonAncestor => "it shares no history with its start or with the target",
@@ -127,12 +127,12 @@ pub fn note(note: &BaseNote) -> String {
             };
             format!("The diff may hold more than this work, because {reason}. Give base to narrow it.")
         }
-        BaseNote::GivenBaseDiverged { given, used } => format!(
+        WorkNote::GivenBaseDiverged { given, used } => format!(
             "Base {} is not in the work's history, so the diff starts at {}, where the two part.",
             given.short(),
             used.short()
         ),
-        BaseNote::NoTarget => "No target branch was found, so commits made earlier are not in the diff. Set \
+        WorkNote::NoTarget => "No target branch was found, so commits made earlier are not in the diff. Set \
                                targetBranch, or give base."
             .into(),
     }

@@ -10,7 +10,7 @@ pub fn warning(warning: &Warning) -> String {
         Warning::Failed(cause) => failure(cause),
         Warning::Ledger(flaw) => ledger_flaw(flaw),
         Warning::InputIgnored(action) => format!("{action} takes no input on this engine, so it was ignored."),
-        Warning::Base(note) => super::change::note(note),
+        Warning::Work(note) => super::change::note(note),
         Warning::GitCannotReplay => {
             "The base has moved, and git before 2.40 cannot tell a clean rebase from an edit, so the verdict is void."
                 .into()

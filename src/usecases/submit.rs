@@ -8,7 +8,7 @@ use super::{Workspace, admit, change_unit, close, execute, secrets, share, step,
 use crate::model::actor::Caller;
 use crate::model::answer::{Answer, Body, Submitted};
 use crate::model::call::Call;
-use crate::model::change::{BaseNote, Work};
+use crate::model::change::{Work, WorkNote};
 use crate::model::event::{Submission, TestCommand};
 use crate::model::failure::{CallFailure, Obstacle, Result};
 use crate::model::ids::{CommitId, UnitId};
@@ -131,7 +131,7 @@ fn submit_unit(workspace: &Workspace, caller: Caller, id: &UnitId, request: &Req
     let locks = if needs_lock { vec![lock::unit(workspace, id)?] } else { Vec::new() };
     let find_work = |unit: &Unit| {
         let (found, notes) = work::find(workspace, unit, request.commit.as_ref(), request.base.as_deref())?;
-        if found.change.is_empty() || notes.iter().any(|note| matches!(note, BaseNote::OnlyLastCommit { .. })) {
+        if found.change.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
             return Err(CallFailure::EmptyChange.into());
         }
         if unit.is_submitted() {

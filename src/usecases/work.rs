@@ -3,7 +3,7 @@
 use super::{Workspace, step};
 use crate::git::Git;
 use crate::model::actor::Signature;
-use crate::model::change::{BaseNote, Likeness, Start, Work};
+use crate::model::change::{Likeness, Start, Work, WorkNote};
 use crate::model::event::{Code, Event, Step, Subject};
 use crate::model::failure::{self, Result};
 use crate::model::ids::{CommitId, UnitId};
@@ -13,8 +13,8 @@ use crate::model::warning::Warning;
 /// How many of the newest units are asked whether they answer for a commit. One that none of them has is unsigned.
 pub const RECENT_UNITS: usize = 50;
 
-/// Work, and what is worth knowing about its base.
-pub type Found = (Work, Vec<BaseNote>);
+/// Work, and what is worth knowing about it.
+pub type Found = (Work, Vec<WorkNote>);
 
 /// Where a unit's work starts, unless a base is given.
 pub fn start_of(unit: &Unit) -> Start {
@@ -41,14 +41,14 @@ pub fn as_code(workspace: &Workspace, unit: &Unit, (work, notes): Found) -> Resu
     let mut warnings = Vec::new();
     let mut unsigned_before = 0;
     for mut note in notes {
-        if let BaseNote::BeforeBase { commits } = &mut note {
+        if let WorkNote::BeforeBase { commits } = &mut note {
             drop_signed(workspace, commits)?;
             unsigned_before = commits.len();
             if commits.is_empty() {
                 continue;
             }
         }
-        warnings.push(Warning::Base(note));
+        warnings.push(Warning::Work(note));
     }
     let likeness = likeness(workspace, unit, &work)?;
     if likeness == Likeness::GitTooOld {

@@ -4,7 +4,7 @@ const MOVE_MAIN: &str = "git switch -q main; c theirs1 theirs2; git switch -q f;
 const WITH_REMOTE: &str = "git clone -q --bare . ../remote; git remote add origin ../remote; git push -qu origin main;";
 const OTHERS_PUSH: &str = "(git clone -q ../remote ../other; cd ../other; c theirs; git push -q);";
 
-fn only(paths: &str) -> (String, Vec<BaseNote>) {
+fn only(paths: &str) -> (String, Vec<WorkNote>) {
     (paths.into(), Vec::new())
 }
 
@@ -22,7 +22,7 @@ fn the_target_is_the_setting_then_the_remotes_default_then_a_usual_name() {
 #[test]
 fn with_no_target_only_uncommitted_work_shows_and_that_is_said() {
     let project = Project::new("git branch -m develop; echo >new");
-    assert_eq!(project.shown(&Start::Target, None), ("new".into(), vec![BaseNote::NoTarget]));
+    assert_eq!(project.shown(&Start::Target, None), ("new".into(), vec![WorkNote::NoTarget]));
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_branch_finished_before_its_design_shows_whole_in_every_round() {
     let (first, notes) = project.try_work(&design, None).unwrap();
     assert_eq!(
         (project.paths(&first), notes),
-        ("a b c d".into(), vec![BaseNote::OlderThanDesign { commit: project.id("f") }])
+        ("a b c d".into(), vec![WorkNote::OlderThanDesign { commit: project.id("f") }])
     );
     let subjects: Vec<_> = project.git().commits_of(&first).unwrap().into_iter().map(|(_, subject)| subject).collect();
     assert_eq!(subjects, ["d", "c", "b", "a"]);
@@ -46,7 +46,7 @@ fn a_commit_on_the_target_that_is_older_than_its_design_stands_alone() {
     let (design, commit) = (project.design(), project.id("HEAD"));
     let (first, notes) = project.try_work(&design, None).unwrap();
     assert_eq!(project.paths(&first), "b");
-    assert_eq!(notes, [BaseNote::OlderThanDesign { commit: commit.clone() }, BaseNote::OnlyLastCommit { commit }]);
+    assert_eq!(notes, [WorkNote::OlderThanDesign { commit: commit.clone() }, WorkNote::OnlyLastCommit { commit }]);
     project.sh("git worktree add -q ../w -b f; cd ../w; c real");
     let (work, _) =
         project.git().work(Some(&project.id("f")), design, Some(&first), project.target().as_ref()).unwrap();
@@ -134,7 +134,7 @@ fn a_stacked_wave_shows_its_own_work_and_names_what_lies_before() {
         let (second, notes) = project.try_work(&design, None).unwrap();
         assert_eq!(
             (project.paths(&second), notes),
-            ("ours".into(), vec![BaseNote::BeforeBase { commits }]),
+            ("ours".into(), vec![WorkNote::BeforeBase { commits }]),
             "{update}"
         );
         for previous in [&first, &second] {
@@ -158,7 +158,7 @@ fn work_amended_into_the_start_widens_the_diff() {
     let project = Project::new("git switch -qc f; c earlier");
     let design = project.design();
     project.sh("echo >hidden; git add .; git commit -q --amend --no-edit; c ours");
-    let widened = vec![BaseNote::Widened(Widening::StartRewritten)];
+    let widened = vec![WorkNote::Widened(Widening::StartRewritten)];
     assert_eq!(project.shown(&design, None), ("earlier hidden ours".into(), widened.clone()));
     project.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
     assert_eq!(project.shown(&design, None), ("earlier hidden ours".into(), widened));
@@ -169,7 +169,7 @@ fn an_amended_first_commit_shows_the_whole_history() {
     let project = Project::new("");
     let design = project.design();
     project.sh("echo >hidden; git add .; git commit -q --amend --no-edit; c ours");
-    let widened = vec![BaseNote::Widened(Widening::NoCommonAncestor)];
+    let widened = vec![WorkNote::Widened(Widening::NoCommonAncestor)];
     assert_eq!(project.shown(&design, None), ("hidden ours root".into(), widened));
 }
 
@@ -178,7 +178,7 @@ fn bases_that_conflict_leave_the_targets() {
     let project = Project::new("git switch -qc f; echo f >root; git commit -qam earlier");
     let design = project.design();
     project.sh("c ours; git switch -q main; echo m >root; c root theirs; git switch -q f; git merge -q -X ours main");
-    assert_eq!(project.shown(&design, None), ("ours root".into(), vec![BaseNote::Widened(Widening::BasesConflict)]));
+    assert_eq!(project.shown(&design, None), ("ours root".into(), vec![WorkNote::Widened(Widening::BasesConflict)]));
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn a_given_base_persists_and_follows_a_rebase() {
 #[test]
 fn a_given_base_that_has_moved_on_does_not_show_as_undone() {
     let project = Project::new(&format!("git switch -qc f; c ours; {MOVE_MAIN}"));
-    let note = BaseNote::GivenBaseDiverged { given: project.id("main"), used: project.id("main~2") };
+    let note = WorkNote::GivenBaseDiverged { given: project.id("main"), used: project.id("main~2") };
     assert_eq!(project.shown(&Start::Given(project.id("main")), None), ("ours".into(), vec![note]));
 }
 
@@ -205,7 +205,7 @@ fn a_design_on_another_branch_is_pointed_out() {
     let project = Project::new("git switch -qc feat-a");
     let design = project.design();
     project.sh("git switch -qc feat-b; c ours");
-    let note = BaseNote::DesignedElsewhere { designed_on: named("feat-a"), made_on: named("feat-b") };
+    let note = WorkNote::DesignedElsewhere { designed_on: named("feat-a"), made_on: named("feat-b") };
     assert_eq!(project.shown(&design, None), ("ours".into(), vec![note]));
 }
 

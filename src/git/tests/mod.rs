@@ -84,7 +84,7 @@ impl Project {
         Start::Design { head, branch: Some(branch) }
     }
 
-    fn try_work(&self, start: &Start, previous: Option<&Work>) -> Result<(Work, Vec<BaseNote>)> {
+    fn try_work(&self, start: &Start, previous: Option<&Work>) -> Result<(Work, Vec<WorkNote>)> {
         self.git().work(None, start.clone(), previous, self.target().as_ref())
     }
 
@@ -105,7 +105,7 @@ impl Project {
     }
 
     /// The changed paths and the notes.
-    fn shown(&self, start: &Start, previous: Option<&Work>) -> (String, Vec<BaseNote>) {
+    fn shown(&self, start: &Start, previous: Option<&Work>) -> (String, Vec<WorkNote>) {
         let (work, notes) = self.try_work(start, previous).unwrap();
         (self.paths(&work), notes)
     }
