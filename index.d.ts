@@ -36,7 +36,7 @@ export declare class Session {
   /** The summary for a person's submit, or a report of why there is nothing to submit. */
   summarize(base: string | undefined, own: string | undefined, signal: AbortSignal): Promise<string | Report>
   /** Where a person's submit has left its unit. */
-  verdict(unitId: string, warning?: string | undefined | null): Promise<Report>
+  verdict(unitId: string, newFiles: Array<string>, warning?: string | undefined | null): Promise<Report>
   units(): Promise<Array<UnitChoice>>
   /** The unit tree, or one unit's log. */
   board(unitId?: string | undefined | null): Promise<Report>

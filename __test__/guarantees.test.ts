@@ -85,7 +85,7 @@ test("code that is on the target before the first design is in no reviewer's dif
   expect((await it.run("reviewCode", "closeout")).status).toBe("closed");
 });
 
-test("a change that git is told to overlook is seen all the same", async () => {
+test("an edit that git is told to overlook cannot stand in for one of the change's files", async () => {
   const it = apiWave();
   await it.run("create", "reviewDesign");
   ok(await it.execute(it.commit("wrong")));

@@ -44,7 +44,7 @@ describe("through the typed API", () => {
     const { data, status } = ok(await it.submit());
     expect([status, Object.keys(data).join(" ")]).toEqual([
       "tested",
-      "base checks findings red signed tokens tree unitId verdict",
+      "base checks files findings leftOut red signed tokens tree unitId verdict",
     ]);
     expect(await it.dossier()).toMatch(/No check ran.*\+two.*\+Staged/s);
     expect(await it.dossier()).not.toContain("a secret");
@@ -256,6 +256,7 @@ describe("in Pi", () => {
       expect.stringMatching(/^Not signed: change:empty-key was rejected by \w+ \(model\), with 1 blocker\.$/),
       "- F1 blocker a.js:2: Two is wrong",
       expect.stringMatching(/^The test command passed/),
+      "New in the change: a.js.",
       expect.stringMatching(/^Next: fix the blockers, then call cw_submit again/),
     ]);
     expect(ok(rejected).data.findings).toEqual([{ id: "F1", ...blocker("Two is wrong", "a.js", 2).findings[0] }]);

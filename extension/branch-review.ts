@@ -31,7 +31,7 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
   if (!details.ok) throw new Error(details.error);
   // Work that is exempt, or signed already, moves no unit.
   if (!details.unitId || !details.status) return plain(host.addon.printable(blocks.join("\n")));
-  return session.verdict(details.unitId, details.warning);
+  return session.verdict(details.unitId, details.data.files, details.warning);
 }
 
 /** Shows the work's progress in place of the editor. Escape stops it, and waits until it has stopped. */

@@ -33,17 +33,19 @@ impl Git<'_> {
         previous: Option<&Work>,
         target: Option<&Target>,
     ) -> Result<(Work, Vec<WorkNote>)> {
+        let mut left_out = Vec::new();
         let (commit, tree, head, branch) = match commit {
             Some(commit) => {
                 (commit.clone(), self.stripped_tree(commit)?, Some(commit.clone()), self.branch_of(commit)?)
             }
             None => {
                 let snapshot = self.snapshot()?;
+                left_out = snapshot.left_out;
                 (snapshot.commit, snapshot.tree, snapshot.head, Some(snapshot.branch))
             }
         };
         let is_snapshot = head.as_ref() != Some(&commit);
-        let (bases, base_tree, origin, notes) = match (&head, &start) {
+        let (bases, base_tree, origin, mut notes) = match (&head, &start) {
             (None, Start::Given(base)) => {
                 (vec![base.clone()], self.stripped_tree(base)?, BaseOrigin::Given, Vec::new())
             }
@@ -62,6 +64,7 @@ impl Git<'_> {
                 (bases, base_tree, origin, search.notes)
             }
         };
+        notes.extend((!left_out.is_empty()).then_some(WorkNote::LeftOut(left_out)));
         let change = Change { base: bases.first().cloned(), base_tree, tree };
         Ok((Work { commit, is_snapshot, head, change, bases, branch, origin }, notes))
     }

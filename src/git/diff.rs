@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use super::Git;
 use super::parse::{escaped, records, unreadable};
 use super::status::RawPath;
-use crate::model::change::{ChangedFile, FileKind, FileStatus};
+use crate::model::change::{Change, ChangedFile, FileKind, FileStatus};
 use crate::model::edit::FileVersion;
 use crate::model::failure::Result;
 use crate::model::ids::TreeId;
@@ -109,6 +109,11 @@ impl Git<'_> {
     /// Only their paths, for which git reads no file.
     pub fn changed_paths(&self, from: &TreeId, to: &TreeId) -> Result<Vec<String>> {
         Ok(self.differing_entries(from, to)?.iter().map(|entry| escaped(&entry.path)).collect())
+    }
+
+    pub fn added_paths(&self, change: &Change) -> Result<Vec<String>> {
+        let entries = self.differing_entries(&change.base_tree, &change.tree)?;
+        Ok(entries.iter().filter(|entry| entry.old.is_none()).map(|entry| escaped(&entry.path)).collect())
     }
 
     pub(super) fn differing_entries(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Entry>> {

@@ -7,7 +7,7 @@ use super::Git;
 use super::objects::private_commit;
 use super::parse::{escaped, records};
 use super::status::{RawPath, Status};
-use crate::model::change::{Holding, Snapshot, Work};
+use crate::model::change::{Holding, LeftOut, Snapshot, Unasked, Work};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::ids::CommitId;
@@ -16,35 +16,49 @@ fn names(paths: &[RawPath]) -> Vec<String> {
     paths.iter().map(|path| escaped(path)).collect()
 }
 
+/// The untracked files that a snapshot takes, and all that it leaves out.
+fn sort_out(status: &Status) -> (Vec<RawPath>, Vec<LeftOut>) {
+    let (mut taken, mut left_out) = (Vec::new(), Vec::new());
+    for path in &status.untracked {
+        match status.why_left_out(path) {
+            Some(why) => left_out.push(LeftOut { path: escaped(path), why }),
+            None => taken.push(path.clone()),
+        }
+    }
+    left_out.extend(names(&status.overlooked).into_iter().map(|path| LeftOut { path, why: Unasked::Overlooked }));
+    (taken, left_out)
+}
+
 /// How a worktree's files compare with a change.
 struct Comparison {
     differs: BTreeSet<String>,
     /// Untracked files that the change lacks.
-    extra: Vec<String>,
+    extra: Vec<RawPath>,
 }
 
 impl Git<'_> {
-    /// The caller's working tree, with new files and without ignored ones.
+    /// The caller's working tree, with new files, and without those that are ignored or [`Unasked`].
     pub fn snapshot(&self) -> Result<Snapshot> {
         let status = self.status_of(&self.repo.root)?;
         self.require_recordable(&status)?;
         let head = status.head.clone();
         let branch = status.branch();
-        let is_clean = status.changed.is_empty() && status.untracked.is_empty();
+        let (new_files, left_out) = sort_out(&status);
+        let is_clean = status.changed.is_empty() && new_files.is_empty();
         let on_disk = match &head {
             Some(commit) if is_clean => commit.to_string(),
-            _ => self.tree_on_disk(&status, &status.untracked)?.to_string(),
+            _ => self.tree_on_disk(&status, &new_files)?.to_string(),
         };
         let tree = self.strip(&on_disk)?;
         // The index can differ from HEAD while the files do not.
         if let Some(commit) = &head
             && (is_clean || self.stripped_tree(commit)? == tree)
         {
-            return Ok(Snapshot { commit: commit.clone(), tree, head, branch, is_dirty: false });
+            return Ok(Snapshot { commit: commit.clone(), tree, head, branch, is_dirty: false, left_out });
         }
         let write = self.command(&["hash-object", "-t", "commit", "-w", "--stdin"])?;
         let commit = CommitId::new(write.stdin(private_commit(&on_disk, head.as_ref())).text()?);
-        Ok(Snapshot { commit, tree, head, branch, is_dirty: true })
+        Ok(Snapshot { commit, tree, head, branch, is_dirty: true, left_out })
     }
 
     fn require_recordable(&self, status: &Status) -> Result<()> {
@@ -62,62 +76,76 @@ impl Git<'_> {
     }
 
     /// A worktree whose files are the change: the caller's, else any other. A commit tolerates untracked files beside
-    /// it. A snapshot does not, because it would have included them.
-    pub fn worktree_holding(&self, work: &Work) -> Result<PathBuf> {
-        let differences = |dir: &Path| -> Result<Vec<String>> {
-            let Comparison { mut differs, extra } = self.compare_files(&self.status_of(dir)?, work)?;
-            if work.is_snapshot {
-                differs.extend(extra);
-            }
-            Ok(differs.into_iter().collect())
-        };
-        let own = &self.repo.root;
-        let differs = differences(own)?;
-        if differs.is_empty() {
-            return Ok(own.clone());
+    /// it. A snapshot tolerates only those that it would have left out.
+    pub fn worktree_holding(&self, work: &Work) -> Result<Holding> {
+        let own = self.holding(&self.repo.root, work)?;
+        if own.differs.is_empty() {
+            return Ok(own);
         }
         let mut others = self.worktrees()?;
-        others.retain(|other| other.dir != *own);
+        others.retain(|other| other.dir != own.dir);
         others.sort_by_key(|other| (Some(&other.branch) != work.branch.as_ref(), other.head != work.head));
         for other in others {
             // A worktree that git cannot read holds nothing, and must not hide one that it can.
-            if differences(&other.dir).is_ok_and(|differs| differs.is_empty()) {
-                return Ok(other.dir);
+            if let Some(holding) = self.holding(&other.dir, work).ok().filter(|it| it.differs.is_empty()) {
+                return Ok(holding);
             }
             self.context.cancel.check()?;
         }
-        let commit = work.commit.clone();
-        let is_snapshot = work.is_snapshot;
-        Err(ChangeFailure::NotCheckedOut { dir: own.clone(), commit, is_snapshot, differs }.into())
+        let Holding { dir, differs, overlooked, .. } = own;
+        if differs.iter().all(|path| overlooked.contains(path)) {
+            return Err(ChangeFailure::OverlookedInChange { paths: differs }.into());
+        }
+        Err(ChangeFailure::NotCheckedOut { dir, commit: work.commit.clone(), is_snapshot: work.is_snapshot, differs }
+            .into())
     }
 
     /// The worktree in which the work goes on: the one on its branch, else one whose files are the change.
     pub fn worktree_for(&self, work: &Work) -> Result<Option<PathBuf>> {
         let on_branch = self.worktrees()?.into_iter().find(|it| Some(&it.branch) == work.branch.as_ref());
-        Ok(on_branch.map(|it| it.dir).or_else(|| self.worktree_holding(work).ok()))
+        Ok(on_branch.map(|it| it.dir).or_else(|| Some(self.worktree_holding(work).ok()?.dir)))
     }
 
-    /// How the worktree whose top is `dir` compares with the work, before or after a run of its checks.
-    pub fn inspect(&self, dir: &Path, work: &Work) -> Result<Holding> {
+    /// The files of the worktree whose top is `dir` that are not as the work has them.
+    pub fn differences(&self, dir: &Path, work: &Work) -> Result<Vec<String>> {
+        Ok(self.compare_files(&self.status_of(dir)?, work)?.differs.into_iter().collect())
+    }
+
+    fn holding(&self, dir: &Path, work: &Work) -> Result<Holding> {
         let status = self.status_of(dir)?;
-        let differs = self.compare_files(&status, work)?.differs.into_iter().collect();
-        Ok(Holding { differs, untracked: self.all_untracked(dir, &status)?, head: status.head })
+        let Comparison { mut differs, extra } = self.compare_files(&status, work)?;
+        if work.is_snapshot {
+            differs.extend(extra.iter().filter(|path| status.why_left_out(path).is_none()).map(|path| escaped(path)));
+        }
+        Ok(Holding {
+            dir: dir.to_owned(),
+            differs: differs.into_iter().collect(),
+            untracked: self.with_nested(dir, &status, &extra)?,
+            overlooked: names(&status.overlooked),
+        })
     }
 
-    fn all_untracked(&self, dir: &Path, status: &Status) -> Result<Vec<String>> {
-        let mut untracked = [names(&status.untracked), status.nested_repositories.clone()].concat();
+    /// `untracked`, with the nested repositories and the untracked files inside submodules.
+    fn with_nested(&self, dir: &Path, status: &Status, untracked: &[RawPath]) -> Result<Vec<String>> {
+        let mut all = [names(untracked), status.nested_repositories.clone()].concat();
         for submodule in &status.submodules_with_untracked {
             let dir = dir.join(submodule);
-            let inside = self.all_untracked(&dir, &self.status_of(&dir)?)?;
-            untracked.extend(inside.iter().map(|path| format!("{submodule}/{path}")));
+            let status = self.status_of(&dir)?;
+            let inside = self.with_nested(&dir, &status, &status.untracked)?;
+            all.extend(inside.iter().map(|path| format!("{submodule}/{path}")));
         }
-        Ok(untracked)
+        Ok(all)
     }
 
     fn compare_files(&self, status: &Status, work: &Work) -> Result<Comparison> {
         let mut differs: BTreeSet<String> = status.edited_submodules.iter().cloned().collect();
+        if !status.overlooked.is_empty() {
+            // Checks may run beside such an edit, but not on another version of one of the change's own files.
+            let own = self.changed_paths(&work.change.base_tree, &work.change.tree)?;
+            differs.extend(names(&status.overlooked).into_iter().filter(|path| own.contains(path)));
+        }
         if status.changed.is_empty() && status.head.as_ref() == Some(&work.commit) {
-            return Ok(Comparison { differs, extra: names(&status.untracked) });
+            return Ok(Comparison { differs, extra: status.untracked.clone() });
         }
         let wanted = &work.change.tree;
         let (included, extra) = self.split_untracked(status, work)?;
@@ -125,16 +153,21 @@ impl Git<'_> {
         if on_disk != *wanted {
             differs.extend(self.changed_paths(&self.strip(on_disk.as_str())?, wanted)?);
         }
-        Ok(Comparison { differs, extra: names(&extra) })
+        Ok(Comparison { differs, extra })
     }
 
-    /// The untracked files that are part of the work, and the others.
+    /// The untracked files that are part of the work, and the others. Comparing a file stores it, so one that a
+    /// snapshot would leave out is among the others.
     fn split_untracked(&self, status: &Status, work: &Work) -> Result<(Vec<RawPath>, Vec<RawPath>)> {
         if status.untracked.is_empty() {
             return Ok(Default::default());
         }
         let listed = self.command(&["ls-tree", "-r", "-z", "--name-only", work.change.tree.as_str()])?.bytes()?;
         let in_work: HashSet<&[u8]> = records(&listed).collect();
-        Ok(status.untracked.iter().cloned().partition(|path| in_work.contains(&path[..])))
+        Ok(status
+            .untracked
+            .iter()
+            .cloned()
+            .partition(|path| in_work.contains(&path[..]) && status.why_left_out(path).is_none()))
     }
 }

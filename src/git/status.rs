@@ -1,5 +1,6 @@
 //! What differs in a worktree, and the tree of its files. The user's index is only ever read.
 
+use std::collections::HashSet;
 use std::env;
 use std::fs::{self, File};
 use std::io;
@@ -8,11 +9,11 @@ use std::path::{Path, PathBuf};
 use super::parse::{escaped, records};
 use super::run::{Command, temporary};
 use super::{Git, Repo};
-use crate::model::change::{Branch, SIGNOFF_DIR};
+use crate::model::change::{Branch, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
 use crate::model::failure::Result;
 use crate::model::ids::{CommitId, TreeId};
 use crate::process::scratch::Scratch;
-use crate::process::unless_missing;
+use crate::process::{is_credential, unless_missing};
 
 /// A path as git has it, which need not be UTF-8.
 pub(super) type RawPath = Vec<u8>;
@@ -21,20 +22,24 @@ pub(super) type RawPath = Vec<u8>;
 #[derive(Default)]
 pub(super) struct Status {
     dir: PathBuf,
-    /// A copy in which no file is marked as unchanged, if the real index has such marks.
-    unmarked_index: Option<IndexCopy>,
+
     pub head: Option<CommitId>,
     branch: Option<String>,
-    /// Tracked paths where the index or the file differs from HEAD.
+    /// Tracked paths where the index or the file differs from HEAD, as git itself would tell.
     pub changed: Vec<RawPath>,
     edited: Vec<RawPath>,
     deleted: Vec<RawPath>,
+    /// Files that differ from the index, and are marked assume-unchanged or skip-worktree.
+    pub overlooked: Vec<RawPath>,
     pub untracked: Vec<RawPath>,
     pub has_conflicts: bool,
     pub nested_repositories: Vec<String>,
     pub edited_submodules: Vec<String>,
     pub submodules_with_untracked: Vec<String>,
 }
+
+/// The files that git is told to overlook.
+type Marked = HashSet<RawPath>;
 
 struct IndexCopy(Scratch);
 
@@ -73,8 +78,18 @@ impl Status {
         self.branch.clone().map_or_else(|| Branch::Detached(self.dir.to_string_lossy().into()), Branch::Named)
     }
 
+    /// Why a snapshot does not take this untracked file, if it does not. A large one is not even opened.
+    pub fn why_left_out(&self, path: &[u8]) -> Option<Unasked> {
+        let file = on_disk(&self.dir, path);
+        let metadata = file.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+        if metadata.len() > MAX_UNTRACKED_BYTES {
+            return Some(Unasked::Large);
+        }
+        is_credential(&file, &escaped(path)).then_some(Unasked::Credential)
+    }
+
     /// Takes in one record of `git status --porcelain=v2`.
-    fn add(&mut self, record: &[u8]) {
+    fn add(&mut self, record: &[u8], marked: &Marked) {
         let fields_before_path = match record.first() {
             Some(b'?') => 1,
             Some(b'#') => 2,
@@ -89,6 +104,10 @@ impl Status {
             [.., path] if is_signoff(path) => {}
             [b"?", path] if path.ends_with(b"/") => self.nested_repositories.push(escaped(path)),
             [b"?", path] => self.untracked.push(path.into()),
+            [_, [in_index, in_worktree], .., path] if *in_worktree != b'.' && marked.contains(path) => {
+                self.overlooked.push(path.into());
+                self.changed.extend((*in_index != b'.').then(|| path.into()));
+            }
             [kind, [_, in_worktree], submodule, .., path] => {
                 self.has_conflicts |= kind == b"u";
                 self.changed.push(path.into());
@@ -111,7 +130,7 @@ impl Status {
 
 impl Git<'_> {
     pub(super) fn status_of(&self, dir: &Path) -> Result<Status> {
-        let unmarked_index = self.index_without_marks(dir)?;
+        let (marked, unmarked_index) = self.index_without_marks(dir)?;
         let format = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         let mut command =
             self.command(&format)?.args(["--untracked-files=all", "--ignore-submodules=none"]).within(dir);
@@ -119,8 +138,8 @@ impl Git<'_> {
             command = command.env("GIT_INDEX_FILE", index.path());
         }
         let output = command.bytes()?;
-        let mut status = Status { dir: dir.to_owned(), unmarked_index, ..Status::default() };
-        records(&output).for_each(|record| status.add(record));
+        let mut status = Status { dir: dir.to_owned(), ..Status::default() };
+        records(&output).for_each(|record| status.add(record, &marked));
         // This repository's other worktrees are often kept inside the main one.
         status.nested_repositories.retain(|path| !self.is_own_worktree(&dir.join(path)));
         Ok(status)
@@ -158,7 +177,7 @@ impl Git<'_> {
 
     /// Git does not look at a file marked assume-unchanged or skip-worktree, but the checks would read it.
     /// A skipped file that is absent keeps its mark: that is a sparse checkout, not a deletion.
-    fn index_without_marks(&self, dir: &Path) -> Result<Option<IndexCopy>> {
+    fn index_without_marks(&self, dir: &Path) -> Result<(Marked, Option<IndexCopy>)> {
         let mut assumed = Vec::new();
         let mut skipped = Vec::new();
         for record in records(&self.command(&["ls-files", "-v", "-z"])?.within(dir).bytes()?) {
@@ -171,21 +190,18 @@ impl Git<'_> {
             }
         }
         if assumed.is_empty() && skipped.is_empty() {
-            return Ok(None);
+            return Ok(Default::default());
         }
         let index = self.copy_index(dir)?;
         self.update_index(dir, &index, &["--no-assume-unchanged"], &assumed)?;
         self.update_index(dir, &index, &["--no-skip-worktree"], &skipped)?;
-        Ok(Some(index))
+        Ok((assumed.into_iter().chain(skipped).collect(), Some(index)))
     }
 
-    /// The tree of the tracked files as they are on disk, and of `new_files`.
+    /// The tree of the tracked files as they are on disk, but for overlooked edits, and of `new_files`.
     pub(super) fn tree_on_disk(&self, status: &Status, new_files: &[RawPath]) -> Result<TreeId> {
         let dir = &status.dir;
-        let index = match &status.unmarked_index {
-            Some(unmarked) => temporary(IndexCopy::of(&unmarked.path()))?,
-            None => self.copy_index(dir)?,
-        };
+        let index = self.copy_index(dir)?;
         self.update_index(dir, &index, &["--force-remove"], &status.deleted)?;
         self.update_index(dir, &index, &["--add", "--remove", "--replace"], &[&status.edited, new_files].concat())?;
         Ok(TreeId::new(self.with_index(dir, &index, &["write-tree", "--missing-ok"])?.text()?))

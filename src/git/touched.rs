@@ -18,6 +18,16 @@ impl Worktree {
     pub fn uncommitted(&self) -> BTreeSet<String> {
         self.0.changed.iter().chain(&self.0.untracked).map(|path| escaped(path)).collect()
     }
+
+    /// Takes out of `paths` the untracked files that no submit would take.
+    pub fn drop_left_out(&self, paths: &mut BTreeSet<String>) {
+        for path in &self.0.untracked {
+            let name = escaped(path);
+            if paths.contains(&name) && self.0.why_left_out(path).is_some() {
+                paths.remove(&name);
+            }
+        }
+    }
 }
 
 impl Git<'_> {

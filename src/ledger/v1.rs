@@ -162,7 +162,15 @@ impl Line {
                 let runs = vec![CheckRun { ending, ..CheckRun::reported(command, passed, duration_ms, output) }];
                 let commit = CommitId::new(hash?);
                 let untracked_count = untracked.len();
-                Step::Test(Tested { commit, runs, red: None, policy: None, untracked, untracked_count })
+                Step::Test(Tested {
+                    commit,
+                    runs,
+                    red: None,
+                    policy: None,
+                    untracked,
+                    untracked_count,
+                    overlooked: Vec::new(),
+                })
             }
             Action::Retrospect { note } => Step::Retrospect { note },
             Action::Closeout => Step::Closeout,

@@ -96,6 +96,8 @@ struct Test {
     untracked: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     untracked_count: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    overlooked: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -168,8 +170,8 @@ impl Line {
             Action::ExecReview(review) => review.into_step(Subject::Code),
             Action::Execute(execute) => execute.into_step(),
             Action::Pin { work } => Step::Pin(work),
-            Action::Test(Test { hash, runs, red, policy, untracked, untracked_count, .. }) => {
-                Step::Test(event::Tested { commit: hash, runs, red, policy, untracked, untracked_count })
+            Action::Test(Test { hash, runs, red, policy, untracked, untracked_count, overlooked, .. }) => {
+                Step::Test(event::Tested { commit: hash, runs, red, policy, untracked, untracked_count, overlooked })
             }
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
@@ -191,8 +193,8 @@ impl Line {
             Step::Pin(work) => Action::Pin { work },
             Step::Test(tested) => {
                 let passed = tested.passed();
-                let event::Tested { commit, runs, red, policy, untracked, untracked_count } = tested;
-                Action::Test(Test { hash: commit, passed, runs, red, policy, untracked, untracked_count })
+                let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked } = tested;
+                Action::Test(Test { hash: commit, passed, runs, red, policy, untracked, untracked_count, overlooked })
             }
             Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })

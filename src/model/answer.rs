@@ -69,6 +69,8 @@ pub struct Answer {
     pub dossier: Option<Page>,
     /// The content that was shown, which a verdict may name.
     pub about: Option<Content>,
+    /// For a submit: the files that its change adds.
+    pub new_files: Vec<String>,
 }
 
 impl Answer {

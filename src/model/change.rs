@@ -1,5 +1,7 @@
 //! A change: what checks, reviews and sign-offs are about.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::ids::{CommitId, TreeId};
@@ -129,6 +131,28 @@ pub enum WorkNote {
     },
     /// There is no target, so only uncommitted work can be told apart.
     NoTarget,
+    LeftOut(Vec<LeftOut>),
+}
+
+/// The most that an untracked file may hold and still be taken unasked.
+pub const MAX_UNTRACKED_BYTES: u64 = 5 * 1024 * 1024;
+
+/// A file of the working tree that a snapshot did not take.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeftOut {
+    pub path: String,
+    pub why: Unasked,
+}
+
+/// What a snapshot takes only when asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unasked {
+    /// Untracked, and like a credential by its name or its content.
+    Credential,
+    /// Untracked, and past [`MAX_UNTRACKED_BYTES`].
+    Large,
+    /// An edit to a file marked assume-unchanged or skip-worktree.
+    Overlooked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,16 +174,20 @@ pub struct Snapshot {
     pub head: Option<CommitId>,
     pub branch: Branch,
     pub is_dirty: bool,
+    pub left_out: Vec<LeftOut>,
 }
 
 /// How a worktree compares with a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Holding {
-    /// An untracked file that the change lacks is not among these.
+    /// The top of the worktree.
+    pub dir: PathBuf,
+    /// The files that are not as the change has them, but for the two kinds below.
     pub differs: Vec<String>,
-    pub head: Option<CommitId>,
-    /// All of them, also those inside submodules and those that a snapshot includes.
+    /// The untracked files that the change lacks, also those inside submodules.
     pub untracked: Vec<String>,
+    /// The files, none of them the change's, with an edit that git is told to overlook.
+    pub overlooked: Vec<String>,
 }
 
 /// How a change compares with one that was signed.

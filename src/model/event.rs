@@ -237,6 +237,8 @@ pub struct Tested {
     /// Some of the files that were there and are not in the change, and how many there were.
     pub untracked: Vec<String>,
     pub untracked_count: usize,
+    /// Files that had an edit which git is told to overlook, and which is not in the change.
+    pub overlooked: Vec<String>,
 }
 
 impl Tested {

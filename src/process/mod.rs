@@ -31,7 +31,7 @@ pub use files::{keep_to_owner, read_file, unless_missing, wait_for_lock, without
 use output::Stream;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
-pub use secrets::{Learned, secrets_on_disk};
+pub use secrets::{Learned, is_credential, secrets_on_disk};
 pub use shell::{Shell, shell_word};
 
 use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};

@@ -38,3 +38,12 @@ pub fn secrets_on_disk(root: &Path, path: &str) -> Vec<Secret> {
     let text = is_small.then(|| read_file(&file).ok()).flatten();
     text.map(|text| secrets::secrets_in_file(path, &text)).unwrap_or_default()
 }
+
+/// Whether the file at `file`, whose path in its project is `path`, is a credential by its name or by what it holds.
+pub fn is_credential(file: &Path, path: &str) -> bool {
+    let holds_one = |text: String| {
+        secrets::holds_private_key(&text)
+            || (secrets::may_hold_token(path) && !secrets::secrets_in_file(path, &text).is_empty())
+    };
+    secrets::is_credential_file(path) || read_file(file).is_ok_and(holds_one)
+}

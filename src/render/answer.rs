@@ -55,7 +55,7 @@ pub fn outcome(answer: Answer) -> Outcome {
         Body::List(units) => as_json(json!({ "units": units.iter().map(summary).collect::<Vec<_>>() })),
         Body::Reviewed(signed, usage) => as_json(reviewed(answer.unit_id.as_ref(), &signed, &usage)),
         Body::Submitted(submitted) => {
-            let (text, data) = submit::reply(&submitted, position);
+            let (text, data) = submit::reply(&submitted, position, &answer.new_files, &answer.warnings);
             brief = Brief::Alone(text);
             as_json(data)
         }

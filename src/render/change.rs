@@ -1,9 +1,11 @@
 //! Sentences about a change and its base.
 
-use crate::model::change::{Branch, Widening, WorkNote};
+use crate::model::change::{Branch, LeftOut, MAX_UNTRACKED_BYTES, Unasked, Widening, WorkNote};
 use crate::model::failure::ChangeFailure;
 use crate::model::ids::CommitId;
-use crate::model::text::{count, excerpt, last_lines, printable, some_of};
+use crate::model::text::{count, excerpt, last_lines, list_by, printable, some_of};
+
+const TAKE_OVERLOOKED: &str = "git update-index --no-skip-worktree, or --no-assume-unchanged, takes such an edit in.";
 
 pub fn branch(branch: &Branch) -> String {
     match branch {
@@ -69,6 +71,12 @@ pub fn failure(failure: &ChangeFailure) -> String {
              submodules or plain directories. If not, have git ignore them, or give a commitHash.",
             files(paths)
         ),
+        OverlookedInChange { paths } => format!(
+            "the checks would not run on the change, because these of its files have further edits that git is told to \
+             overlook: {}. {TAKE_OVERLOOKED} To keep them out, commit the work and run git worktree add --detach <new \
+             directory>, so that the checks run there.",
+            files(paths)
+        ),
         NotCheckedOut { dir, commit, is_snapshot: true, differs } => format!(
             "the tests cannot run, because {} has changed since snapshot {} was taken: {}. Submit the work again as it \
              stands.",
@@ -132,8 +140,36 @@ pub fn note(note: &WorkNote) -> String {
             given.short(),
             used.short()
         ),
+        WorkNote::LeftOut(files) => left_out(files),
         WorkNote::NoTarget => "No target branch was found, so commits made earlier are not in the diff. Set \
                                targetBranch, or give base."
             .into(),
     }
+}
+
+/// It does not advise adding a credential, because an agent would.
+pub fn left_out(left_out: &[LeftOut]) -> String {
+    let megabytes = MAX_UNTRACKED_BYTES / (1024 * 1024);
+    let kinds = [
+        (
+            Unasked::Credential,
+            "it looks like a credential".into(),
+            "Do not commit it, unless it is no secret: git add takes it in.",
+        ),
+        (
+            Unasked::Large,
+            format!("it is untracked and over {megabytes} MB"),
+            "If it is part of the work, git add takes it in.",
+        ),
+        (Unasked::Overlooked, "git is told to overlook its edit".into(), TAKE_OVERLOOKED),
+    ];
+    let lines = kinds.into_iter().filter_map(|(why, kind, way_in): (_, String, _)| {
+        let paths: Vec<String> = left_out.iter().filter(|file| file.why == why).map(|file| file.path.clone()).collect();
+        (!paths.is_empty()).then(|| format!("Left out of the change, because {kind}: {}. {way_in}", files(&paths)))
+    });
+    list_by(lines, "\n")
+}
+
+pub fn new_files(paths: &[String]) -> Option<String> {
+    (!paths.is_empty()).then(|| format!("New in the change: {}.", files(paths)))
 }

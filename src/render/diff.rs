@@ -82,6 +82,7 @@ fn findings_on(unit: &Unit, shown: &Shown) -> Vec<Finding> {
 fn any_patch(view: &mut View, patch: &Patch, found: &[Finding]) {
     match patch {
         Patch::File(file) => file_patch(view, &file.text, found),
+        Patch::Undone(_) => {}
         Patch::Submodule { path, inside } => {
             let note = match inside {
                 None => "is not checked out here, or its diff is too large.".into(),

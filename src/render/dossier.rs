@@ -155,6 +155,7 @@ fn not_shown(file: &ChangedFile, why: Hidden) -> String {
 fn patch(patch: &Patch) -> String {
     match patch {
         Patch::File(file) => file.text.clone(),
+        Patch::Undone(path) => format!("[{} is no longer part of the change.]\n", path.escape_debug()),
         Patch::Submodule { path, inside: None } => format!(
             "[The changes inside the submodule {} are not shown: its commits are not checked out here, or their diff \
              is past the limit.]\n",

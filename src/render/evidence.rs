@@ -63,6 +63,15 @@ pub fn for_reviewer(unit: &Unit) -> Option<String> {
             list(&tested.untracked)
         ));
     }
+    if !tested.overlooked.is_empty() {
+        let files = list(&tested.overlooked);
+        parts.push(format!(
+            "The run also had edits that git is told to overlook, which are not in the change: {files}."
+        ));
+    }
+    if tested.untracked_count + tested.overlooked.len() > 0 {
+        parts.push("Such files may hold the user's credentials: do not open them.".into());
+    }
     parts.extend(unit.red.as_deref().map(red_for_reviewer));
     Some(parts.join("\n"))
 }

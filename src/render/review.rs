@@ -15,12 +15,13 @@ use crate::usecases::show::{Outline, Submittable};
 const MOST_SUBJECTS: usize = 20;
 
 /// The summary to submit: the person's own, or else one from the commits. Or, why there is nothing to submit.
-pub fn summary(Submittable { outline, unchanged }: &Submittable, own: Option<&str>) -> Result<String, View> {
+pub fn summary(Submittable { outline, unchanged, notes }: &Submittable, own: Option<&str>) -> Result<String, View> {
     let mut refusal = View::default();
     if outline.files.is_empty() {
         let text = "There is nothing to review: the work does not differ from its base. If it is committed already, \
                     name the commit before it, as in /countersign review HEAD~1";
         refusal.line(0, text);
+        notes.iter().for_each(|note| refusal.line(0, &change::note(note)));
         return Err(refusal);
     }
     match (own, unchanged) {
@@ -57,7 +58,7 @@ fn ways_on(unit: &Unit) -> String {
 }
 
 /// Where a submitted change stands.
-pub fn verdict(Position { unit, next }: &Position) -> View {
+pub fn verdict(Position { unit, next }: &Position, new_files: &[String]) -> View {
     let mut view = View::default();
     let id = &unit.id;
     let review = unit.current_review(Subject::Code);
@@ -80,6 +81,7 @@ pub fn verdict(Position { unit, next }: &Position) -> View {
         facts.push("No check ran. /countersign init proposes a policy with the project's checks.".into());
     }
     facts.extend(unit.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(checks::red_line));
+    facts.extend(change::new_files(new_files));
     facts.extend(review.and_then(findings::not_shown));
     let own_round = unit.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
     facts.extend(own_round.map(|(_, spent)| format!("The review took {}.", rounds::cost(spent))));

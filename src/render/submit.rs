@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{evidence, findings, next, who};
+use super::{change, evidence, findings, next, who};
 use crate::model::answer::Submitted;
-use crate::model::change::Change;
+use crate::model::change::{Change, WorkNote};
 use crate::model::check::RedOutcome;
 use crate::model::event::{Subject, Verdict};
 use crate::model::next::Wait;
@@ -13,19 +13,32 @@ use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::text::count;
 use crate::model::unit::Unit;
 use crate::model::views::Position;
+use crate::model::warning::Warning;
 
 /// The text and the data.
-pub fn reply(submitted: &Submitted, position: Option<&Position>) -> (String, Value) {
-    match (submitted, position) {
+pub fn reply(
+    submitted: &Submitted,
+    position: Option<&Position>,
+    new_files: &[String],
+    warnings: &[Warning],
+) -> (String, Value) {
+    let (text, mut data) = match (submitted, position) {
         (Submitted::Exempt(change), _) => {
             let mut data = bare_data(Some(change));
             data["exempt"] = json!(true);
             ("No sign-off is needed: the policy exempts every file that this change touches.".into(), data)
         }
         (Submitted::SignedBefore(sign_off), _) => signed_before(sign_off),
-        (Submitted::Unit { tokens }, Some(position)) => (text(position), data(&position.unit, *tokens)),
+        (Submitted::Unit { tokens }, Some(position)) => (text(position, new_files), data(&position.unit, *tokens)),
         (Submitted::Unit { .. }, None) => (String::new(), bare_data(None)),
-    }
+    };
+    let left_out = warnings.iter().flat_map(|warning| match warning {
+        Warning::Work(WorkNote::LeftOut(files)) => &files[..],
+        _ => &[],
+    });
+    data["files"] = json!(new_files);
+    data["leftOut"] = left_out.map(|file| file.path.as_str()).collect();
+    (text, data)
 }
 
 fn bare_data(change: Option<&Change>) -> Value {
@@ -71,7 +84,7 @@ fn data(unit: &Unit, tokens: u64) -> Value {
     data
 }
 
-fn text(position: &Position) -> String {
+fn text(position: &Position, new_files: &[String]) -> String {
     let unit = &position.unit;
     let id = &position.unit.id;
     let review = rounds::concluding_review(unit);
@@ -85,6 +98,7 @@ fn text(position: &Position) -> String {
     lines.extend(review.and_then(findings::comment).map(str::to_owned));
     lines.push(findings::list(&unit.current_findings(Subject::Code)));
     lines.extend(unit.test.iter().flat_map(|tested| evidence::lines(tested)));
+    lines.extend(change::new_files(new_files));
     lines.extend(review.and_then(findings::not_shown));
     lines.push(what_to_do(position));
     lines.retain(|line| !line.is_empty());

@@ -49,6 +49,8 @@ impl From<(String, String)> for FilePatch {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Patch {
     File(FilePatch),
+    /// In an increment: a file that is as the base has it again.
+    Undone(String),
     /// What has changed inside a submodule, unless that is not checked out here, or is past the limit.
     Submodule {
         path: String,
@@ -92,7 +94,7 @@ impl Diff {
         let mut paths = Vec::new();
         for patch in patches {
             match patch {
-                Patch::File(_) => {}
+                Patch::File(_) | Patch::Undone(_) => {}
                 Patch::Submodule { path, inside: None } => paths.push(format!("{path}/")),
                 Patch::Submodule { path, inside: Some(inside) } => {
                     paths.extend(inside.not_shown.iter().map(|file| format!("{path}/{file}")));
@@ -115,9 +117,14 @@ pub fn diff(
         && let Some((from, changed)) = increment(git, earlier, change)?
         && is_worth_reading(&changed, files, policy)
         && !leaves_a_gap(&earlier.review.not_shown, &changed, files, policy)
-        && let Some(patches) = patches(git, &from, &change.tree, &changed, policy)?
     {
-        return Ok(Diff::Increment(patches));
+        // What has left the change is only named. It may have been taken out because it is private.
+        let in_change: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
+        let (changed, undone): (Vec<_>, Vec<_>) = changed.into_iter().partition(|it| in_change.contains(&*it.path));
+        if let Some(mut patches) = patches(git, &from, &change.tree, &changed, policy)? {
+            patches.extend(undone.into_iter().map(|file| Patch::Undone(file.path)));
+            return Ok(Diff::Increment(patches));
+        }
     }
     Ok(patches(git, &change.base_tree, &change.tree, files, policy)?.map_or(Diff::TooLarge, Diff::Whole))
 }

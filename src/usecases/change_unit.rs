@@ -3,7 +3,7 @@
 use super::work::{Found, given_start};
 use super::{Workspace, step};
 use crate::model::actor::Caller;
-use crate::model::change::{Branch, Start, Target, Work};
+use crate::model::change::{Branch, Start, Target, Work, WorkNote};
 use crate::model::engine::EngineKind;
 use crate::model::event::{Event, Layer, Step};
 use crate::model::failure::{Code, Obstacle, Result};
@@ -80,7 +80,12 @@ fn continued(
         return Ok(None);
     }
     let commit = if work.is_snapshot { None } else { Some(&work.commit) };
-    git.work(commit, start, Some(earlier), target).map(Some)
+    let (work, mut notes) = git.work(commit, start, Some(earlier), target)?;
+    // A working tree with nothing to take is its commit, which knows nothing of what was left out.
+    if commit.is_some() {
+        notes.extend(fresh.1.iter().filter(|note| matches!(note, WorkNote::LeftOut(_))).cloned());
+    }
+    Ok(Some((work, notes)))
 }
 
 pub fn require_rounds_left(workspace: &Workspace, work: &Work, target: Option<&Target>) -> Result<()> {

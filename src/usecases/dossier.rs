@@ -158,8 +158,8 @@ pub fn deliver(workspace: &Workspace, caller: Caller, unit: &Unit, input: &Objec
 
 /// A reviewer that we did not start reads files from its own directory.
 fn warn_if_worktree_differs(workspace: &Workspace, unit: &Unit) -> Option<Warning> {
-    match workspace.git().inspect(&workspace.repo.root, unit.work()?) {
-        Ok(holding) => (!holding.differs.is_empty()).then_some(Warning::WorktreeDiffers(holding.differs)),
+    match workspace.git().differences(&workspace.repo.root, unit.work()?) {
+        Ok(files) => (!files.is_empty()).then_some(Warning::WorktreeDiffers(files)),
         Err(failure) => Some(Warning::Failed(failure)),
     }
 }

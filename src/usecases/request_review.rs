@@ -33,6 +33,7 @@ pub struct Assignment {
     reading: Reading,
     pub(super) is_submit: bool,
     pub(super) warnings: Vec<Warning>,
+    pub(super) new_files: Vec<String>,
     pub(super) locks: Vec<Lock>,
 }
 
@@ -93,6 +94,7 @@ pub(super) fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, i
         reading,
         is_submit,
         warnings,
+        new_files: Vec::new(),
         locks: Vec::new(),
     })
 }
@@ -157,6 +159,7 @@ impl Assignment {
             true => Body::Submitted(Submitted::Unit { tokens: spent.tokens }),
             false => Body::Reviewed(Box::new(signed.clone()), report.usage),
         };
-        Ok(Answer { unit_id: Some(id.clone()), body, warnings, position: Some(position), ..Answer::default() })
+        let (position, new_files) = (Some(position), self.new_files.clone());
+        Ok(Answer { unit_id: Some(id.clone()), body, warnings, position, new_files, ..Answer::default() })
     }
 }

@@ -3,7 +3,7 @@
 use super::dossier::hidden_files;
 use super::policy::InForce;
 use super::{Workspace, change_unit, names, work};
-use crate::model::change::{ChangedFile, Target, Work};
+use crate::model::change::{ChangedFile, Target, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::ids::CommitId;
 use crate::model::unit::{Status, Unit};
@@ -28,12 +28,13 @@ pub struct Submittable {
     pub outline: Outline,
     /// The open unit that holds this very change.
     pub unchanged: Option<Unit>,
+    pub notes: Vec<WorkNote>,
 }
 
 pub fn submittable(workspace: &Workspace, base: Option<&str>) -> Result<Submittable> {
-    let (unit, (work, _)) = change_unit::find(workspace, None, base, workspace.target()?.as_ref())?;
+    let (unit, (work, notes)) = change_unit::find(workspace, None, base, workspace.target()?.as_ref())?;
     let is_unchanged = |unit: &Unit| unit.is_open() && unit.change().is_some_and(|it| it.is_same_as(&work.change));
-    Ok(Submittable { outline: outline(workspace, &work)?, unchanged: unit.filter(is_unchanged) })
+    Ok(Submittable { outline: outline(workspace, &work)?, unchanged: unit.filter(is_unchanged), notes })
 }
 
 pub struct Shown {

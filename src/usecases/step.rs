@@ -86,8 +86,9 @@ impl Permit<'_> {
     }
 
     /// The unit's work, if that is still the one that the caller prepared for before the step began.
-    pub fn require_work(&self, prepared: Option<Work>) -> Result<Work> {
-        let is_current = |work: &Work| self.unit.change().is_some_and(|change| change.is_same_as(&work.change));
+    pub fn require_work<T>(&self, prepared: Option<(Work, T)>) -> Result<(Work, T)> {
+        let is_current =
+            |(work, _): &(Work, T)| self.unit.change().is_some_and(|change| change.is_same_as(&work.change));
         let moved_on = Obstacle::Drift(Drift::WhileRunning(self.attempt.call.action));
         prepared.filter(is_current).ok_or_else(|| rules::refuse(&self.unit, &Facts::default(), moved_on))
     }

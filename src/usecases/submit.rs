@@ -8,7 +8,7 @@ use super::{Workspace, admit, change_unit, close, execute, secrets, share, step,
 use crate::model::actor::Caller;
 use crate::model::answer::{Answer, Body, Submitted};
 use crate::model::call::Call;
-use crate::model::change::{Work, WorkNote};
+use crate::model::change::{LeftOut, Work, WorkNote};
 use crate::model::event::{Submission, TestCommand};
 use crate::model::failure::{CallFailure, Obstacle, Result};
 use crate::model::ids::{CommitId, UnitId};
@@ -19,6 +19,7 @@ use crate::model::secrets::{MASK, secrets_in_command};
 use crate::model::sign_off::SignOff;
 use crate::model::text::head;
 use crate::model::unit::Unit;
+use crate::model::warning::Warning;
 
 /// A summary or a command past this is a file that was pasted by mistake.
 const MAX_TEXT_BYTES: usize = 16 * 1024;
@@ -77,6 +78,7 @@ pub fn assign_review(
     let prompts: Vec<String> = prompts.iter().map(|prompt| masker.text(prompt)).collect();
     let mut assignment = request_review::assign(workspace, id, latest(&prompts), true)?;
     assignment.warnings.extend(so_far.warnings);
+    assignment.new_files = so_far.new_files;
     assignment.locks = locks;
     Ok(assignment)
 }
@@ -131,9 +133,7 @@ fn submit_unit(workspace: &Workspace, caller: Caller, id: &UnitId, request: &Req
     let locks = if needs_lock { vec![lock::unit(workspace, id)?] } else { Vec::new() };
     let find_work = |unit: &Unit| {
         let (found, notes) = work::find(workspace, unit, request.commit.as_ref(), request.base.as_deref())?;
-        if found.change.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
-            return Err(CallFailure::EmptyChange.into());
-        }
+        require_work(&found, &notes)?;
         if unit.is_submitted() {
             change_unit::require_rounds_left(workspace, &found, workspace.target()?.as_ref())?;
         }
@@ -147,23 +147,28 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
     let mut locks = vec![lock::worktree(workspace)?];
     let (earlier, (found, notes)) =
         change_unit::find(workspace, request.commit.as_ref(), request.base.as_deref(), target.as_ref())?;
-    if found.change.is_empty() {
-        return Err(CallFailure::EmptyChange.into());
-    }
+    require_work(&found, &notes)?;
 
     let in_force = InForce::for_work(&workspace.git(), target.as_ref(), &found)?;
     if earlier.as_ref().is_none_or(|unit| !unit.is_open()) {
+        let settled = |submitted| -> Result<Answer> {
+            let warnings = left_out(&notes).map(|files| Warning::Work(WorkNote::LeftOut(files))).into_iter().collect();
+            Ok(Answer {
+                warnings,
+                new_files: workspace.git().added_paths(&found.change)?,
+                ..Answer::of(Body::Submitted(submitted))
+            })
+        };
         if in_force.is_exempt() {
-            return Ok(Progress::Done(Answer::of(Body::Submitted(Submitted::Exempt(found.change)))));
+            return settled(Submitted::Exempt(found.change.clone())).map(Progress::Done);
         }
         if let Some(sign_off) = signed_already(workspace, &found, &in_force)? {
-            let unit_id = Some(sign_off.unit.clone());
-            let warnings = share::write_if_shared(workspace, &found, sign_off.clone()).into_iter().collect();
-            let body = Body::Submitted(Submitted::SignedBefore(Box::new(sign_off)));
-            return Ok(Progress::Done(Answer { unit_id, warnings, ..Answer::of(body) }));
+            let mut answer = settled(Submitted::SignedBefore(Box::new(sign_off.clone())))?;
+            answer.unit_id = Some(sign_off.unit.clone());
+            answer.warnings.extend(share::write_if_shared(workspace, &found, sign_off));
+            return Ok(Progress::Done(answer));
         }
     }
-
     change_unit::require_rounds_left(workspace, &found, target.as_ref())?;
     let summary = request.submission.summary.as_deref().unwrap_or_default();
     let id = &match earlier {
@@ -172,6 +177,17 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
     };
     locks.push(lock::unit(workspace, id)?);
     record_and_check(workspace, caller, id, request, locks, |_| Ok((found, notes)))
+}
+
+fn left_out(notes: &[WorkNote]) -> Option<Vec<LeftOut>> {
+    notes.iter().find_map(|note| if let WorkNote::LeftOut(files) = note { Some(files.clone()) } else { None })
+}
+
+fn require_work(work: &Work, notes: &[WorkNote]) -> Result<()> {
+    if work.change.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
+        return Err(CallFailure::EmptyChange { left_out: left_out(notes).unwrap_or_default() }.into());
+    }
+    Ok(())
 }
 
 fn signed_already(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Option<SignOff>> {
@@ -195,6 +211,7 @@ fn record_and_check(
     let call = &Call { revision: Some("HEAD".into()), ..Call::bare(Role::Dev, Action::Execute, id) };
     let permit = step::begin(workspace, caller, call)?;
     let found = find_work(&permit.unit)?;
+    let new_files = workspace.git().added_paths(&found.0.change)?;
     let mut warnings = execute::record(workspace, &permit, call, Some(found), request.submission.clone())?.warnings;
     drop(permit);
     if let Some(given) = &request.submission.test_command {
@@ -209,7 +226,7 @@ fn record_and_check(
     refuse_if(workspace, id, person::veto_of_code)?;
     let is_signed = tested.position.as_ref().is_some_and(|position| position.unit.has_seen_pass());
     let body = Body::Submitted(Submitted::Unit { tokens: 0 });
-    let answer = Answer { body, warnings, ..tested };
+    let answer = Answer { body, warnings, new_files, ..tested };
     if is_signed {
         return Ok(Progress::Done(close::close_if_signed(workspace, caller, answer)?));
     }

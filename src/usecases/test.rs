@@ -8,7 +8,7 @@ use crate::cw::guard;
 use crate::model::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::change::Work;
+use crate::model::change::{Holding, Work};
 use crate::model::check::{Check, CheckRun, Red};
 use crate::model::engine::Testing;
 use crate::model::event::{Step, Subject, Tested};
@@ -31,20 +31,20 @@ pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
     // A Pi session cannot change its directory, but its shell can commit anywhere.
     let worktree = work.as_ref().map(|work| workspace.git().worktree_holding(work)).transpose();
     let mut context = guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
-    if let Some(elsewhere) = worktree.iter().flatten().find(|dir| **dir != workspace.repo.root) {
+    if let Some(elsewhere) = worktree.iter().flatten().map(|it| &it.dir).find(|dir| **dir != workspace.repo.root) {
         context.cwd.clone_from(elsewhere);
     }
     let workspace = &workspace.moved_to(&context)?;
     let mut permit = step::begin(workspace, caller, call)?;
     // A worktree that was not found counts only now, so that the rules speak before git does.
-    worktree?;
-    let work = permit.require_work(work)?;
+    let holding = worktree?;
+    let (work, holding) = permit.require_work(work.zip(holding))?;
     workspace.ledger.require_writable()?;
     secrets::learn(workspace)?;
     // No lock is held while tests run.
     permit.engine.unlock();
 
-    let (answer, tested) = run_checks(workspace, &permit, call, &work)?;
+    let (answer, tested) = run_checks(workspace, &permit, call, &work, holding)?;
     let passed = tested.passed();
     let answer = permit.record(Step::Test(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
     match answer.position {
@@ -55,13 +55,19 @@ pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
     }
 }
 
-fn run_checks(workspace: &Workspace, permit: &Permit, call: &Call, work: &Work) -> Result<(Answer, Tested)> {
+fn run_checks(
+    workspace: &Workspace,
+    permit: &Permit,
+    call: &Call,
+    work: &Work,
+    holding: Holding,
+) -> Result<(Answer, Tested)> {
     let git = workspace.git();
     let root = &workspace.repo.root;
     let unit = &permit.unit;
     let in_force = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
-    let mut untracked = if work.is_snapshot { Vec::new() } else { git.inspect(root, work)?.untracked };
 
+    let Holding { mut untracked, mut overlooked, .. } = holding;
     let (mut answer, testing) = permit.act(|engine, unit| engine.test(unit, call))?;
     let (mut runs, designed) = match testing {
         Testing::Done(run) => (vec![run], None),
@@ -89,7 +95,7 @@ fn run_checks(workspace: &Workspace, permit: &Permit, call: &Call, work: &Work) 
         run.command = masker.command(&run.command);
     }
     let passed = runs.iter().all(|run| run.passed);
-    let rewritten = if runs.is_empty() { Vec::new() } else { git.inspect(root, work)?.differs };
+    let rewritten = if runs.is_empty() { Vec::new() } else { git.differences(root, work)? };
     if !rewritten.is_empty() {
         let changed = GitFailure::ChangedDuringRun { worktree: root.clone(), files: rewritten };
         // A red run is kept all the same: its output is what the author needs.
@@ -107,7 +113,19 @@ fn run_checks(workspace: &Workspace, permit: &Permit, call: &Call, work: &Work) 
     };
     let untracked_count = untracked.len();
     untracked.truncate(MAX_UNTRACKED_NAMED);
-    Ok((answer, Tested { commit: work.commit.clone(), runs, red, policy: in_force.hash(), untracked, untracked_count }))
+    overlooked.truncate(MAX_UNTRACKED_NAMED);
+    Ok((
+        answer,
+        Tested {
+            commit: work.commit.clone(),
+            runs,
+            red,
+            policy: in_force.hash(),
+            untracked,
+            untracked_count,
+            overlooked,
+        },
+    ))
 }
 
 fn red_evidence(workspace: &Workspace, work: &Work, in_force: &InForce, own: &[Check]) -> Result<Red> {

@@ -129,6 +129,7 @@ fn in_force(workspace: &Workspace) -> Result<InForce> {
 }
 
 fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSet<String>) -> Result<BTreeSet<String>> {
+    worktree.drop_left_out(&mut paths);
     if paths.is_empty() {
         return Ok(paths);
     }

@@ -126,9 +126,15 @@ impl Session {
 
     /// Where a person's submit has left its unit.
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
-    pub fn verdict<'env>(&self, env: &'env Env, unit_id: String, warning: Option<String>) -> Result<Object<'env>> {
+    pub fn verdict<'env>(
+        &self,
+        env: &'env Env,
+        unit_id: String,
+        new_files: Vec<String>,
+        warning: Option<String>,
+    ) -> Result<Object<'env>> {
         self.view(env, move |workspace| {
-            let mut view = render::review::verdict(&board::position(workspace, &UnitId::new(unit_id))?);
+            let mut view = render::review::verdict(&board::position(workspace, &UnitId::new(unit_id))?, &new_files);
             if let Some(warning) = warning {
                 view.marked(0, Mark::Attention, &warning);
             }

@@ -17,7 +17,7 @@ fn a_snapshot_takes_the_files_as_they_are_and_changes_nothing_of_the_users() {
     project.git().pin("key", &work).unwrap();
     assert_eq!(project.paths(&work), "dir dir/a file file/b gone intended new root");
     assert!(project.patch(&work).ends_with("-root\n+edited\n"));
-    assert_eq!(project.git().worktree_holding(&work).unwrap(), project.repo.root);
+    assert_eq!(project.git().worktree_holding(&work).unwrap().dir, project.repo.root);
     assert_eq!((project.submit(), state()), (work, before));
 }
 
@@ -35,20 +35,21 @@ fn a_repository_with_no_commit_can_be_submitted_and_closed() {
     let project = Project::unborn("", "echo >a");
     let work = project.submit();
     assert_eq!((project.paths(&work), &work.change.base), ("a".into(), &None));
-    assert_eq!(project.git().worktree_holding(&work).unwrap(), project.repo.root);
+    assert_eq!(project.git().worktree_holding(&work).unwrap().dir, project.repo.root);
     assert_eq!(project.git().branch_end(&work, None).unwrap().kind, End::Continued);
     project.sh("git add a; git commit -qm a; echo >fix");
     assert_eq!(project.shown(&Start::Target, Some(&work)).0, "a fix");
 }
 
 #[test]
-fn marks_in_the_index_hide_no_edit_and_a_sparse_checkout_deletes_nothing() {
+fn an_overlooked_edit_is_left_out_and_a_sparse_checkout_deletes_nothing() {
     let project = Project::new("mkdir far; c a b far/c; git sparse-checkout set --sparse-index near");
     let clean = project.submit();
     assert!(clean.change.is_empty());
-    project.sh("git update-index --assume-unchanged a; git update-index --skip-worktree b; echo x | tee a b");
-    assert_eq!(project.paths(&project.submit()), "a b");
-    assert_eq!(project.git().inspect(&project.repo.root, &clean).unwrap().differs, ["a", "b"]);
+    project.sh("git update-index --assume-unchanged a b; echo x >a; rm b");
+    let left_out = ["a", "b"].map(|path| LeftOut { path: path.into(), why: Unasked::Overlooked });
+    assert_eq!((project.submit(), project.git().snapshot().unwrap().left_out), (clean.clone(), left_out.into()));
+    assert_eq!(project.git().worktree_holding(&clean).unwrap().overlooked, ["a", "b"]);
 }
 
 #[test]
@@ -70,13 +71,13 @@ fn a_commit_is_held_by_any_worktree_with_its_files() {
     let project = Project::new("git switch -qc f; c ours");
     let (work, root) = (project.submit(), project.repo.root.clone());
     project.sh("git commit -q --amend -m reworded; signoff s; touch stray");
-    assert_eq!(project.git().worktree_holding(&work).unwrap(), root);
+    assert_eq!(project.git().worktree_holding(&work).unwrap().dir, root);
     project.sh("echo fix >>ours");
     let (commit, differs) = (work.commit.clone(), vec!["ours".into()]);
     let refusal = ChangeFailure::NotCheckedOut { dir: root, commit, is_snapshot: false, differs };
     assert_refused(project.git().worktree_holding(&work), refusal);
     project.sh("git worktree add -q --detach ../w");
-    assert_eq!(project.git().worktree_holding(&work).unwrap(), project.at("../w").repo.root);
+    assert_eq!(project.git().worktree_holding(&work).unwrap().dir, project.at("../w").repo.root);
     assert_eq!(project.sh(&format!("git show {}:ours", work.commit)), "ours");
 }
 
@@ -84,13 +85,13 @@ fn a_commit_is_held_by_any_worktree_with_its_files() {
 fn a_run_may_leave_new_files_but_may_not_edit_the_change() {
     let project = Project::new(&format!("{WITH_SUBMODULE} echo >new"));
     let work = project.submit();
-    let inspect = || project.git().inspect(&project.repo.root, &work).unwrap();
-    project.sh("touch out lib/out");
-    let untracked = ["new", "out", "lib/out"].map(Into::into).into();
-    assert_eq!(inspect(), Holding { differs: Vec::new(), head: work.head.clone(), untracked });
-    assert!(project.git().worktree_holding(&work).is_err());
+    let differences = || project.git().differences(&project.repo.root, &work).unwrap();
+    project.sh("touch .env lib/out");
+    assert_eq!(project.git().worktree_holding(&work).unwrap().untracked, [".env", "lib/out"]);
+    project.sh("touch out");
+    assert!(differences().is_empty() && project.git().worktree_holding(&work).is_err());
     project.sh("echo x | tee new root lib/root");
-    assert_eq!(inspect().differs, ["lib", "new", "root"]);
+    assert_eq!(differences(), ["lib", "new", "root"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A call that is wrong in itself.
 
 use super::Code;
+use crate::model::change::LeftOut;
 use crate::model::finding::FindingId;
 use crate::model::ids::UnitId;
 use crate::model::roles::{Action, Role};
@@ -44,7 +45,9 @@ pub enum CallFailure {
     ParentTakesNoCommit(UnitId),
     TakesNoParent,
     NoSummary,
-    EmptyChange,
+    EmptyChange {
+        left_out: Vec<LeftOut>,
+    },
     /// A command that would run in its masked form.
     MaskedCommand(String),
     SecretInDesign,

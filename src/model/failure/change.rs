@@ -43,6 +43,10 @@ pub enum ChangeFailure {
     NestedRepositories {
         paths: Vec<String>,
     },
+    /// Files of the change have further edits, which git is told to overlook.
+    OverlookedInChange {
+        paths: Vec<String>,
+    },
     /// No worktree holds the change. `differs` is about the caller's, in `dir`.
     NotCheckedOut {
         dir: PathBuf,
@@ -76,6 +80,7 @@ impl ChangeFailure {
             | Self::MergeUnfinished
             | Self::DirtySubmodules { .. }
             | Self::NestedRepositories { .. }
+            | Self::OverlookedInChange { .. }
             | Self::NotCheckedOut { .. } => Code::Unproven,
             Self::EndNotFound { .. } | Self::SeveralEnds { .. } => Code::ContentChanged,
         }

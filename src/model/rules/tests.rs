@@ -29,7 +29,15 @@ fn step(word: &str, unit: &Unit, serial: usize) -> Step {
     let test = |passed| {
         let (commit, runs) =
             (unit.commit.clone().unwrap(), vec![CheckRun::reported("x".into(), passed, 0, String::new())]);
-        Step::Test(Tested { commit, runs, red: None, policy: None, untracked: Vec::new(), untracked_count: 0 })
+        Step::Test(Tested {
+            commit,
+            runs,
+            red: None,
+            policy: None,
+            untracked: Vec::new(),
+            untracked_count: 0,
+            overlooked: Vec::new(),
+        })
     };
     let execute = |base: &str, tree: &str, is_replay| {
         let change = Change { base: None, base_tree: TreeId::new(base), tree: TreeId::new(tree) };

@@ -10,7 +10,7 @@ mod stream;
 mod tests;
 
 pub use mask::{MASK, Masker};
-pub use names::{is_credential_file, is_settings_file, opens_access};
+pub use names::{is_credential_file, is_settings_file, may_hold_token, opens_access};
 pub use settings::secrets_in_file;
 pub use shapes::holds_private_key;
 pub use stream::Stream;

@@ -130,10 +130,14 @@ fn has_folder(path: &str, folder: &str) -> bool {
     path.contains(folder) && format!("/{path}/").contains(&format!("/{folder}/"))
 }
 
+/// A package manager's settings, which are shared unless they hold a token.
+pub fn may_hold_token(path: &str) -> bool {
+    matches!(name_and_extension(path).0.as_str(), ".npmrc" | ".yarnrc.yml")
+}
+
 /// Whether a value without quotes is text there, and not code.
 pub(super) fn is_data_file(path: &str) -> bool {
-    let (name, extension) = name_and_extension(path);
-    SETTINGS_EXTENSIONS.contains(&extension.as_str()) || name == ".npmrc"
+    SETTINGS_EXTENSIONS.contains(&name_and_extension(path).1.as_str()) || may_hold_token(path)
 }
 
 /// A file that is a credential only if it happens to hold one, such as `database.yml` or `local_settings.py`.

@@ -8,6 +8,7 @@ use crate::model::roles::Role;
 use crate::model::secrets::MASK;
 use crate::model::text::{excerpt, list, list_by, some_of};
 use crate::model::unit::Status;
+use crate::render::change;
 
 pub fn describe(failure: &CallFailure) -> String {
     match failure {
@@ -20,9 +21,11 @@ pub fn describe(failure: &CallFailure) -> String {
             format!("{parameter} is longer than the limit of {max_bytes} bytes. Shorten it.")
         }
         CallFailure::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
-        CallFailure::EmptyChange => "There is nothing to submit: the work does not differ from its base. If it is \
-                                     committed already, give base: the commit before it."
-            .into(),
+        CallFailure::EmptyChange { left_out } => {
+            let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
+                already, give base: the commit before it.";
+            format!("{text}\n{}", change::left_out(left_out)).trim_end().into()
+        }
         CallFailure::MaskedCommand(command) => format!(
             "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \
              testCommand.",
