@@ -69,7 +69,7 @@ export declare class StartedReview {
 export declare class Workflow {
   /** Touches no file and starts nothing. */
   constructor(options?: WorkflowOptions | undefined | null)
-  /** Takes one action as `actor`. A failure is a result; only misuse throws. */
+  /** Takes one action as `actor`. A pass needs that reviewer's `status` first, on this `Workflow`. A failure is a result; only misuse throws. */
   run(actor: Actor, call: Call, options?: RunOptions | undefined | null): Promise<CallResult>
   /**
    * Records a change, and runs its checks and its red evidence. Your own reviewer then reads `status` and gives its

@@ -155,12 +155,17 @@ describe("the diff", () => {
 });
 
 describe("a program's verdict", () => {
-  test("with no status before it is recorded as unseen", async () => {
+  test("is no pass until status has delivered the dossier, to that session on that Workflow", async () => {
     const it = apiWave();
+    const pass = (session, action) => session.call("cw_review", { action, unitId: it.unitId, input: PASS });
     await it.run("create", "design");
-    await it.dossier();
-    await it.run("reviewDesign", "reviewCode");
-    expect(ok(await it.status()).data.reviews.map(({ seen }) => seen)).toEqual([true, false]);
+    refused(await pass(it.reviewer, "design-review"), "unproven", "Call status as that reviewer");
+    await it.run("reviewDesign", "test");
+    refused(await pass(it.reviewer, "exec-review"), "unproven");
+    ok(await it.dossier());
+    refused(await pass(apiSession(it.project, "reviewer"), "exec-review"), "unproven", "this same Workflow");
+    ok(await pass(it.reviewer, "exec-review"));
+    expect(ok(await it.status()).data.reviews.map(({ seen }) => seen)).toEqual([true, true]);
   });
 
   test("is refused if what it is about has changed, and so is a decision", async () => {

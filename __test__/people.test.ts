@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { alternating, promptOf, withReviewer } from "../scripts/support/model.mts";
 import { PI_CLI } from "../scripts/support/pi.mts";
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
-import { apiWave, ledgerEvents, ok, openPi, scratch } from "./support/fixtures.ts";
+import { apiWave, ledgerEvents, ok, openPi, scratch, storeAsUnseen } from "./support/fixtures.ts";
 import { POLICY } from "./support/submit.ts";
 
 const checking = (run) => ({ [POLICY]: JSON.stringify({ checks: [{ name: "test", run }] }) });
@@ -143,6 +143,7 @@ test("the approve dialog has subjects, a diffstat, checks and blockers, under a 
 test("a person's approval of later work is shown beside the reviewer's pass, and an unseen pass as that", async () => {
   const it = apiWave();
   await it.run("create", "reviewCode");
+  storeAsUnseen(it.project);
   const pi = await openPi(it.project);
   expect((await pi.prompt("/countersign")).notices).toContain("code signed by reviewer, unseen");
   expect((await pi.prompt("/countersign log add")).notices).toContain("pass, unseen · reviewer");

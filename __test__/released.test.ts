@@ -188,6 +188,7 @@ test("a slice's results keep their fields", async () => {
   ];
   await call("cw_lead", "create", { layer: "slice", slug: "calc", objective: "Calculate" });
   await call("cw_planning", "design", { summary: "Two parts", split });
+  await call("cw_review", "status", undefined, reviewer);
   await call("cw_review", "design-review", PASS, reviewer);
   expectData("execute of a slice", await call("cw_planning", "execute"));
   expectData("status of a slice", await call("cw_lead", "status"));

@@ -8,7 +8,7 @@ import { withReviewer } from "../scripts/support/model.mts";
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { SIGNOFF_DIR } from "../scripts/support/records.mts";
 import { builtin, ENGINES } from "./support/engines.ts";
-import { apiWave, FAIL, ok, openPi, PASS, scratch } from "./support/fixtures.ts";
+import { apiWave, FAIL, ok, openPi, PASS, scratch, storeAsUnseen } from "./support/fixtures.ts";
 
 const LINES = Array.from({ length: 20 }, (_, index) => `line ${index}\n`).join("");
 
@@ -123,12 +123,11 @@ test("a record holds no secret, output or local path", async () => {
   for (const kept of ["hunter2", "OUTPUT", it.root]) expect(text).not.toContain(kept);
 });
 
-test("a pass that was given unseen writes nothing, and verify says why it does not count", async () => {
+test("a stored pass that was given unseen does not count, and verify says why", async () => {
   const it = edited(setUp());
   it.commitAll();
-  const { unitId } = await it.submit();
-  const { warning } = ok(await it.steps.reviewer.call("cw_review", { action: "exec-review", unitId, input: PASS }));
-  expect([warning, it.records()]).toEqual([expect.stringContaining("No record was written"), []]);
+  await it.pass(it.submit());
+  storeAsUnseen(it);
   expect((await it.here()).text).toContain("not given the whole change");
 });
 

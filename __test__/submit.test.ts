@@ -16,6 +16,7 @@ import {
   refused,
   scratch,
   wave,
+  storeAsUnseen,
 } from "./support/fixtures.ts";
 import { blocker, branch } from "./support/submit.ts";
 
@@ -215,8 +216,7 @@ describe("through the typed API", () => {
     it.project.write({ cw: `#!/bin/sh\necho notice >&2; exec ${cw1.program} "$@"\n` }, it.project.bin);
     chmodSync(cw, 0o755);
     refused(await it.dossier(), "stderr");
-    await it.reviewCode();
-    expect(ledgerEvents(it.project).at(-1)).toMatchObject({ action: "exec-review", verdict: "pass", seen: false });
+    refused(await it.reviewCode(), "unproven", "has had the dossier");
   });
 
   test("bad arguments are named, and a repository with no commit works", async () => {
@@ -295,11 +295,12 @@ describe("in Pi", () => {
     );
   });
 
-  test("a pass that a program gave unseen gets a real review", async () => {
+  test("a stored pass that was given unseen gets a real review", async () => {
     const it = branch();
     it.project.write(CODE);
     ok(await it.submit());
-    ok(await it.reviewer.call("cw_review", { action: "exec-review", unitId: it.unitId, input: PASS }));
+    ok(await it.review());
+    storeAsUnseen(it.project);
     const pi = await openPi(it.project, { script: withReviewer(() => PASS) });
     expect(ok(await pi.call("cw_submit", { summary: "Fix it" })).data).toMatchObject({ signed: true, tokens: 101 });
   });

@@ -83,6 +83,7 @@ async function checkWave(cwd) {
   assert.equal(await author({ role: "lead", action: "create", input: unit }), "created");
   assert.equal(await author(step("wave", "design", design)), "designing");
   assert.match(await author(step("review", "design-review", pass)), /^not_independent/);
+  assert.equal(await reviewer(step("review", "status")), "designing");
   assert.equal(await reviewer(step("review", "design-review", pass)), "design-reviewed");
   assert.equal(await author({ ...step("dev", "execute"), commitHash: "HEAD" }), "executing");
 
@@ -97,6 +98,7 @@ async function checkWave(cwd) {
   assert.equal(await author(step("dev", "test")), "tested");
   await assertEnds(strayPid());
 
+  assert.equal(await reviewer(step("review", "status")), "tested");
   assert.equal(await reviewer(step("review", "exec-review", pass)), "exec-reviewed");
   assert.equal(await author(step("wave", "retrospect", { note: "Fine" })), "retrospected");
   assert.equal(await author(step("wave", "closeout")), "closed");

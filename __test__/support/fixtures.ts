@@ -1,5 +1,6 @@
 // What most tests start from. Everything made here is cleaned up when its test ends.
-import { existsSync, readFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { Workflow } from "../../api/index.js";
@@ -50,9 +51,9 @@ export function refused({ details, isError, text }, code, words = "") {
 /** The steps of one wave, as `author` and `reviewer` take them. */
 export function wave({ project, engine = builtin, author, reviewer, slug = "add", unitId = engine.id(slug), dir }) {
   const by = (session, tool, action, rest) => session.call(tool, { action, unitId, ...rest });
-  /** In Pi, a pass counts only after the dossier. */
+  /** A pass counts only after the dossier. */
   const judge = async (session, action, input) => {
-    if (!session.workflow && input.verdict !== "fail") await by(session, "cw_review", "status");
+    if (input.verdict !== "fail") await by(session, "cw_review", "status");
     return by(session, "cw_review", action, { input });
   };
   let commits = 0;
@@ -100,6 +101,17 @@ export function ledgerEvents(project) {
     .trimEnd()
     .split("\n")
     .map((line) => JSON.parse(line));
+}
+
+/** Makes the ledger's code reviews what an earlier release stored for a program that had not asked for the dossier. */
+export function storeAsUnseen(project) {
+  let prev = "";
+  const lines = ledgerEvents(project).map((event) => {
+    const line = JSON.stringify({ ...event, ...(event.action === "exec-review" && { seen: false }), prev });
+    prev = createHash("sha256").update(line).digest("hex");
+    return `${line}\n`;
+  });
+  writeFileSync(ledgerPath(project), lines.join(""));
 }
 
 /** A zombie has ended, and only waits for an init that may be slow to collect it. */

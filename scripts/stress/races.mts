@@ -37,6 +37,7 @@ async function reviewers(seed: string, rounds: number): Promise<Row> {
   for (const round of range(rounds)) {
     const unit = wave(`r${round}`);
     await drive(workflow, unit.create, unit.design());
+    succeeded(await approver.call(act, place, { sessionId: "pass" }, { ...unit.status, role: "review" }));
     const review = async (rival: Child, verdict: string): Promise<string> => {
       await random.moment(3);
       return ending(await rival.call(act, place, { sessionId: verdict }, unit.review("design", verdict)));

@@ -49,9 +49,13 @@ export function refused(result: CallResult, code: string, wording: RegExp): void
   assert.match(result.ok ? "" : result.error, wording);
 }
 
-/** Takes each step as the one whose step it is. All must succeed. */
+/** Takes each step as the one whose step it is, a reviewer after its dossier. All must succeed. */
 export async function drive(workflow: Workflow, ...calls: Call[]): Promise<void> {
-  for (const call of calls) succeeded(await workflow.run(call.role === "review" ? REVIEWER : AUTHOR, call));
+  for (const call of calls) {
+    if (call.role === "review")
+      succeeded(await workflow.run(REVIEWER, { ...call, action: "status", input: undefined }));
+    succeeded(await workflow.run(call.role === "review" ? REVIEWER : AUTHOR, call));
+  }
 }
 
 export const ledgerPath = ({ cwd }: Place): string => join(cwd, ".git/countersign/ledger.jsonl");

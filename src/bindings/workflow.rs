@@ -174,7 +174,7 @@ impl Workflow {
         })
     }
 
-    /// Takes one action as `actor`. A failure is a result; only misuse throws.
+    /// Takes one action as `actor`. A pass needs that reviewer's `status` first, on this `Workflow`. A failure is a result; only misuse throws.
     #[napi(catch_unwind, strict, ts_return_type = "Promise<CallResult>")]
     pub fn run<'env>(
         &self,

@@ -31,12 +31,8 @@ pub fn review_accepting(
 
     let reading = workspace.shown.get(caller, &unit.id);
     let is_seen = caller.is_person() || reading.as_ref().is_some_and(|reading| reading.is_complete(caller.turn()));
-    // A program has no turns. Its pass is taken, and recorded as unseen.
-    if let Some(turn) = caller.turn()
-        && judgment.verdict == Verdict::Pass
-        && !is_seen
-    {
-        return Err(undelivered(workspace, caller, unit, reading, turn)?);
+    if judgment.verdict == Verdict::Pass && !is_seen {
+        return Err(undelivered(workspace, caller, unit, reading)?);
     }
 
     let (answer, receipt) = permit.act(|engine, unit| engine.review(unit, subject, &judgment))?;
@@ -64,14 +60,8 @@ pub fn review_accepting(
     close::close_if_signed(workspace, caller, answer)
 }
 
-/// The refusal of a pass, which carries the next page.
-fn undelivered(
-    workspace: &Workspace,
-    caller: Caller,
-    unit: &Unit,
-    reading: Option<Reading>,
-    turn: u32,
-) -> Result<Failure> {
+/// The refusal of a pass. For a model it carries the next page.
+fn undelivered(workspace: &Workspace, caller: Caller, unit: &Unit, reading: Option<Reading>) -> Result<Failure> {
     let mut reading = match reading {
         Some(reading) => reading,
         None => dossier::open(workspace, &unit.id, &dossier::Wanted::default())?,
@@ -79,7 +69,8 @@ fn undelivered(
     if reading.is_too_large {
         return Ok(Failure::TooLargeToReview(unit.id.clone()));
     }
+    let Some(turn) = caller.turn() else { return Ok(Failure::Undelivered(None)) };
     let page = reading.deliver(reading.next_page(turn), turn)?;
     workspace.shown.keep(caller, &unit.id, reading);
-    Ok(Failure::Undelivered(page))
+    Ok(Failure::Undelivered(Some(page)))
 }

@@ -111,6 +111,10 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
         let Some(action) = step.stray.or(due.unwrap()) else { continue };
         let (role, arguments) = arguments(dir, serial, action, step);
         let index = if role == Role::Review { step.actor } else { step.actor % 3 };
+        if role == Role::Review {
+            let status = Arguments { action: "status".into(), input: None, ..arguments.clone() };
+            run(&workflow, &context, &actor(index), role, &status).unwrap();
+        }
         let result = run(&workflow, &context, &actor(index), role, &arguments);
         // Another wave's commit has moved HEAD, so this one needs a new commit.
         if action == Action::Test && result.is_err() {

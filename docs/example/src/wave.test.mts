@@ -18,9 +18,12 @@ test("a wave closes once a second session has signed its design and its code", {
   expect(await as("author", { role: "lead", action: "create" }, unit)).toBe("created");
   expect(await as("author", { role: "wave", action: "design", unitId }, design)).toBe("designing");
   expect(await as("author", { role: "review", action: "design-review", unitId }, pass)).toBe("not_independent");
+  // A pass counts only after `status`, whose result holds the dossier to judge.
+  expect(await as("reviewer", { role: "review", action: "status", unitId })).toBe("designing");
   expect(await as("reviewer", { role: "review", action: "design-review", unitId }, pass)).toBe("design-reviewed");
   expect(await as("author", { role: "dev", action: "execute", unitId, commitHash: "HEAD" })).toBe("executing");
   expect(await as("author", { role: "dev", action: "test", unitId })).toBe("tested");
+  expect(await as("reviewer", { role: "review", action: "status", unitId })).toBe("tested");
   expect(await as("reviewer", { role: "review", action: "exec-review", unitId }, pass)).toBe("exec-reviewed");
   expect(await as("author", { role: "wave", action: "retrospect", unitId }, { note: "Fine" })).toBe("retrospected");
   expect(await as("author", { role: "wave", action: "closeout", unitId })).toBe("closed");

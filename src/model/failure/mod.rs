@@ -80,8 +80,8 @@ pub enum Failure {
         is_submit: bool,
         warnings: Vec<Warning>,
     },
-    /// A pass came before the whole dossier. This is the next page.
-    Undelivered(Page),
+    /// A pass came before the whole dossier. A model gets the next page with the refusal.
+    Undelivered(Option<Page>),
     TooLargeToReview(UnitId),
     NoVerdict {
         next: Box<Next>,

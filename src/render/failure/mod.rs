@@ -57,7 +57,12 @@ pub(super) fn describe(failure: &Failure) -> String {
             let warnings: String = warnings.iter().map(|it| format!("\nWarning: {}", warning(it))).collect();
             format!("{opening}{}{warnings}", evidence::failures(&position.unit, *is_submit))
         }
-        Failure::Undelivered(Page { number, of, text }) => {
+        Failure::Undelivered(None) => {
+            "a pass counts only once its reviewer has had the dossier, so nothing was recorded. \
+            Call status as that reviewer, on this same Workflow, have its dossier judged, and give the verdict again."
+                .into()
+        }
+        Failure::Undelivered(Some(Page { number, of, text })) => {
             format!(
                 "a pass counts only once you have read the whole dossier, so nothing was recorded. Page {number} of {of} \
                  follows. Read on to the end, then give your verdict again.\n\n{text}"
