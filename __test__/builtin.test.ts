@@ -29,7 +29,7 @@ describe("parents", () => {
       start: (layer, slug) => it.author.call("cw_lead", { action: "create", input: entry(slug, { layer }) }),
       async split(unitId, split, action = "design") {
         ok(await call(action, unitId, { summary: "Parts", split, ...(action === "replan" && { reason: "Changed" }) }));
-        ok(await it.reviewer.call("cw_review", { action: "design-review", unitId, input: PASS }));
+        ok(await wave({ ...it, unitId }).reviewDesign());
         return ok(await call("execute", unitId));
       },
       tree: async () => ok(await call("tree")).stdout.split("\n"),
@@ -193,7 +193,8 @@ describe("reviews", () => {
     await it.run("create", "design");
     ok(await it.dossier());
     ok(await it.design("true"));
-    refused(await it.reviewDesign(), "content_changed", "since it was shown to you");
+    const pass = { action: "design-review", unitId: it.unitId, input: PASS };
+    refused(await it.reviewer.call("cw_review", pass), "content_changed", "since it was shown to you");
     ok(await it.dossier());
     ok(await it.reviewDesign());
   });

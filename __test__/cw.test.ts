@@ -304,7 +304,7 @@ describe("the traps of cw 2.x", () => {
     refused(await call("design", [entry("x", "y"), entry("y", "x")]), "bad_input", "cycle");
     ok(await call("design", [entry("dropped")]));
     ok(await call("design", [entry("add")]));
-    ok(await it.reviewer.call("cw_review", { action: "design-review", unitId: "calc", input: PASS }));
+    ok(await wave({ ...it, unitId: "calc" }).reviewDesign());
     ok(await call("execute"));
     ok(await it.author.call("cw_dev", { action: "status", unitId: "dropped" }));
     refused(await wave({ ...it, engine: cw2, unitId: "dropped" }).design(), "out_of_order", "not in the split");
@@ -347,13 +347,13 @@ describe("the traps of cw 2.x", () => {
     ok(await create({ layer: "wave", slug: "add", parent: "calc" }));
     const input = { ...cw2.design(check("add")), split: [{ unitId: "add", dependsOn: [] }] };
     ok(await root(it.author, "cw_planning", "design", { input }));
-    ok(await root(it.reviewer, "cw_review", "design-review", { input: PASS }));
+    ok(await wave({ ...it, unitId: "calc" }).reviewDesign());
     ok(await root(it.author, "cw_planning", "execute"));
     await it.run("design", "closeout");
     ok(await root(it.author, "cw_planning", "execute", { commitHash: "HEAD" }));
     refused(await root(it.author, "cw_planning", "closeout"), "unproven");
     ok(await root(it.author, "cw_dev", "test"));
-    ok(await root(it.reviewer, "cw_review", "exec-review", { input: PASS }));
+    ok(await wave({ ...it, unitId: "calc" }).reviewCode());
     ok(await root(it.author, "cw_planning", "closeout"));
     expect(shell(it.project, "cw tree")).toMatch(/calc \(closed\)/);
   });
