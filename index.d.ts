@@ -470,6 +470,7 @@ export interface Verified {
   /** The files that differ from what was signed. */
   uncovered: Array<string>
   exempt: Array<string>
+  /** Files in the folder of sign-offs that are no records, and a policy that the head leaves invalid. */
   damaged: Array<DamagedRecord>
   /** The sign-offs that cover the other files. */
   signOffs: Array<VerifiedSignOff>

@@ -101,6 +101,7 @@ pub struct Verified {
     /// The files that differ from what was signed.
     pub uncovered: Vec<String>,
     pub exempt: Vec<String>,
+    /// Files in the folder of sign-offs that are no records, and a policy that the head leaves invalid.
     pub damaged: Vec<DamagedRecord>,
     /// The sign-offs that cover the other files.
     pub sign_offs: Vec<VerifiedSignOff>,
@@ -162,10 +163,8 @@ impl From<&Evidence> for VerifiedSignOff {
 
 impl From<&Verification> for Verified {
     fn from(it: &Verification) -> Self {
-        let damaged = it.damaged.iter().map(|(path, damage)| DamagedRecord {
-            path: path.clone(),
-            problem: render::verify::damage(damage, excerpt),
-        });
+        let damaged =
+            render::verify::damaged(it, excerpt).into_iter().map(|(path, problem)| DamagedRecord { path, problem });
         Self {
             ok: it.is_signed(),
             outcome: if it.is_signed() { "signed" } else { "unsigned" },

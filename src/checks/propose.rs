@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::model::check::Check;
 use crate::model::failure::{CheckFailure, Result};
-use crate::model::input::parse_object;
+
 use crate::model::policy::POLICY_FILE;
 use crate::process::read_file;
 
@@ -62,7 +62,7 @@ fn tests(name: &str, run: &str) -> Check {
 }
 
 fn node(root: &Path) -> Vec<Check> {
-    let manifest = Value::from(parse_object(&read(root, "package.json")).unwrap_or_default());
+    let manifest = serde_json::from_str::<Value>(&read(root, "package.json")).unwrap_or_default();
     let declared = manifest["packageManager"].as_str().unwrap_or_default();
     let managers = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("bun", "bun.lock")];
     let used = managers.iter().find(|(name, lock)| declared.starts_with(name) || root.join(lock).exists());

@@ -2,11 +2,14 @@
 //!
 //! What a field must hold is described where it is read, as a schema would. `render/` frames those complaints.
 
+mod unique;
+
 use std::fmt::Display;
 use std::str::FromStr;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use unique::Unique;
 
 use crate::model::failure::{CallFailure, Result};
 use crate::model::text::{excerpt, head, list};
@@ -43,9 +46,10 @@ pub fn parse_object(text: &str) -> Result<Object, String> {
     let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     // Its own limit is one level short of ours.
     parser.disable_recursion_limit();
-    match Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)) {
+    match Unique::deserialize(&mut parser).and_then(|Unique(value)| parser.end().map(|()| value)) {
         Ok(Value::Object(object)) => Ok(object),
         Ok(_) => Err("must be a JSON object, such as {\"key\":\"value\"}".into()),
+        Err(error) if error.is_data() => Err(format!("has the key {error}, and must have it once")),
         Err(_) if text.trim().is_empty() => Err("is empty".into()),
         Err(error) => {
             let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();

@@ -16,6 +16,7 @@ pub enum Warning {
     InputIgnored(Action),
     Work(WorkNote),
     GitCannotReplay,
+    PolicyIsBeingMended,
     /// The session works in this folder, and the design's command will run at the top.
     TestsRunAtTheTop(String),
     /// These files in the reviewer's directory are not as the change has them.

@@ -8,17 +8,27 @@ use crate::model::ids::CommitId;
 use crate::model::policy::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
 use crate::model::text::{excerpt, list_by, printable, some_of};
 
+pub fn problems(fault: &PolicyFault) -> Vec<String> {
+    match fault {
+        PolicyFault::TooLarge => vec![format!("it is larger than the limit of {} KB", MAX_POLICY_BYTES / 1024)],
+        PolicyFault::NotText => vec!["it is not a text file (save it as UTF-8)".into()],
+        PolicyFault::Invalid { problems } => problems.clone(),
+    }
+}
+
 pub fn fault(commit: &CommitId, fault: &PolicyFault) -> String {
-    let problems = match fault {
-        PolicyFault::TooLarge => format!("it is larger than the limit of {} KB", MAX_POLICY_BYTES / 1024),
-        PolicyFault::NotText => "it is not a text file (save it as UTF-8)".into(),
-        PolicyFault::Invalid { problems } => list_by(problems, "\n- "),
-    };
     format!(
-        "{POLICY_FILE} in commit {} cannot be used:\n- {problems}\n\
-         Nothing can be signed until it is mended on the target branch.",
-        commit.short()
+        "{POLICY_FILE} in commit {} cannot be used:\n- {}\n\
+         Nothing else can be signed until that is mended on the target branch. A change that only mends it can be \
+         submitted, and is judged under the defaults.",
+        commit.short(),
+        list_by(problems(fault), "\n- ")
     )
+}
+
+pub fn left_invalid(fault: &PolicyFault) -> String {
+    let problems = list_by(problems(fault), "\n- ");
+    format!("This change leaves {POLICY_FILE} invalid, which would block all later work. Mend it:\n- {problems}")
 }
 
 fn globs(patterns: &[String]) -> String {

@@ -1,6 +1,6 @@
 //! What `verify` found, as Markdown for a pull request.
 
-use super::verify::{damage, facts, headline, notes, path, problems};
+use super::verify::{damaged, facts, headline, notes, path, problems};
 use crate::model::text::{head, list_by, printable};
 use crate::usecases::evidence::Evidence;
 use crate::usecases::verify::Verification;
@@ -33,9 +33,9 @@ pub fn markdown(it: &Verification) -> String {
     let mut blocks = vec!["### Countersign".to_owned(), format!("{mark} {}", headline(it, code))];
 
     let uncovered = it.uncovered.iter().map(|file| code(&path(file)));
-    let damaged = it.damaged.iter().map(|(file, why)| format!("{} {}", code(&path(file)), damage(why, code)));
+    let damaged = damaged(it, code).into_iter().map(|(file, why)| format!("{} {why}", code(&path(&file))));
+    let more = (uncovered.len() + damaged.len()).saturating_sub(MAX_FILES);
     blocks.push(bullets(uncovered.chain(damaged).take(MAX_FILES)));
-    let more = (it.uncovered.len() + it.damaged.len()).saturating_sub(MAX_FILES);
     if more > 0 {
         blocks.push(format!("And {more} more, which `countersign verify` lists."));
     }

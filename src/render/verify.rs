@@ -1,10 +1,11 @@
 //! What `verify` found, for a terminal.
 
 use super::view::{Mark, Tone, View};
-use super::who;
+use super::{policy, who};
 use crate::model::actor::By;
 use crate::model::change::SIGNOFF_DIR;
 use crate::model::check::RedOutcome;
+use crate::model::policy::POLICY_FILE;
 use crate::model::rules::requirements::Shortfall;
 use crate::model::text::{count, excerpt, list, some_of};
 use crate::signoff::Damage;
@@ -33,6 +34,8 @@ pub(super) fn headline(it: &Verification, quote: Quote) -> String {
     let (files, uncovered) = (count(it.changed.len(), "file"), count(it.uncovered.len(), "file"));
     if !it.uncovered.is_empty() {
         format!("Not signed: no sign-off covers what {head} adds to {target} in {uncovered}.")
+    } else if it.bad_policy.is_some() {
+        format!("Not signed: {head} leaves {POLICY_FILE} invalid, which would block all later work.")
     } else if !it.damaged.is_empty() {
         format!("Not signed: {head} puts something other than a record into {SIGNOFF_DIR}.")
     } else if !it.changed.is_empty() {
@@ -90,7 +93,14 @@ pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
     problems
 }
 
-pub fn damage(damage: &Damage, quote: Quote) -> String {
+/// Each file that cannot be used, and why.
+pub fn damaged(it: &Verification, quote: Quote) -> Vec<(String, String)> {
+    let problems = it.bad_policy.iter().flat_map(policy::problems);
+    let policy = problems.map(|problem| (POLICY_FILE.to_owned(), format!("is invalid: {}", quote(&problem))));
+    policy.chain(it.damaged.iter().map(|(file, why)| (file.clone(), damage(why, quote)))).collect()
+}
+
+fn damage(damage: &Damage, quote: Quote) -> String {
     match damage {
         Damage::Stray => "is not a record".into(),
         Damage::TooLarge => format!("is larger than a record's limit of {} MB", MAX_RECORD_BYTES / (1024 * 1024)),
@@ -140,8 +150,8 @@ pub fn report(it: &Verification) -> View {
     for file in &it.uncovered {
         view.push("  ✗ ".into(), &path(file), Tone::Error);
     }
-    for (file, why) in &it.damaged {
-        view.push("  ✗ ".into(), &format!("{} {}", path(file), damage(why, excerpt)), Tone::Error);
+    for (file, why) in damaged(it, excerpt) {
+        view.push("  ✗ ".into(), &format!("{} {why}", path(&file)), Tone::Error);
     }
     for evidence in &it.used {
         view.marked(2, Mark::Done, &title(evidence));

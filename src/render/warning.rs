@@ -15,6 +15,9 @@ pub fn warning(warning: &Warning) -> String {
             "The base has moved, and git before 2.40 cannot tell a clean rebase from an edit, so the verdict is void."
                 .into()
         }
+        Warning::PolicyIsBeingMended => {
+            "The target's policy is invalid, so its mend is judged under the defaults.".into()
+        }
         Warning::TestsRunAtTheTop(folder) => format!(
             "The test command will run at the top of the worktree, not in {}. To run it there, give that as testCwd.",
             excerpt(folder)

@@ -163,6 +163,7 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
             return settled(Submitted::Exempt(found.change.clone())).map(Progress::Done);
         }
         if let Some(sign_off) = signed_already(workspace, &found, &in_force)? {
+            in_force.require_left_valid(&workspace.git(), &found)?;
             let mut answer = settled(Submitted::SignedBefore(Box::new(sign_off.clone())))?;
             answer.unit_id = Some(sign_off.unit.clone());
             answer.warnings.extend(share::write_if_shared(workspace, &found, sign_off));

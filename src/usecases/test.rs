@@ -66,9 +66,11 @@ fn run_checks(
     let root = &workspace.repo.root;
     let unit = &permit.unit;
     let in_force = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
+    in_force.require_left_valid(&git, work)?;
 
     let Holding { mut untracked, mut overlooked, .. } = holding;
     let (mut answer, testing) = permit.act(|engine, unit| engine.test(unit, call))?;
+    answer.warnings.extend(in_force.is_being_mended.then_some(Warning::PolicyIsBeingMended));
     let (mut runs, designed) = match testing {
         Testing::Done(run) => (vec![run], None),
         Testing::Command(command) => (Vec::new(), Some(command)),

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use super::Workspace;
 use super::evidence::{Evidence, Source, Weigher};
+use super::policy::InForce;
 use super::tip::{Named, Tip};
-use crate::checks::load_policy;
+
 use crate::git::{Fork, Git};
 use crate::model::change::Change;
 use crate::model::edit::Edit;
-use crate::model::failure::{ChangeFailure, Result, SignOffFailure};
+use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::model::ids::CommitId;
 use crate::model::policy::Policy;
 use crate::model::rules::requirements::Shortfall;
@@ -35,6 +36,8 @@ pub struct Verification {
     pub refused: Vec<Evidence>,
     /// By path.
     pub damaged: Vec<(String, Damage)>,
+    /// What is wrong with the policy as the head leaves it.
+    pub bad_policy: Option<PolicyFault>,
     /// A sign-off might fit, but was made against versions that the repository does not have.
     pub lacks_signed_base: bool,
     pub is_cut_short: bool,
@@ -42,7 +45,7 @@ pub struct Verification {
 
 impl Verification {
     pub fn is_signed(&self) -> bool {
-        self.uncovered.is_empty() && self.damaged.is_empty()
+        self.uncovered.is_empty() && self.damaged.is_empty() && self.bad_policy.is_none()
     }
 
     /// For a report, which may end up on a pull request.
@@ -63,13 +66,17 @@ pub fn verify(workspace: &Workspace, base: Option<&str>, head: Option<&str>) -> 
 pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Result<Verification> {
     let git = &workspace.git();
     let fork = &git.fork(&head, &target.commit)?;
-    let policy = &load_policy(git, Some(&target.commit))?.unwrap_or_default();
+
     let edits = git.edits(fork.id(), head.as_str())?;
     let folder::Added { mut records, damaged } = folder::read_added(git, &edits)?;
     // A record from a repository with another hash function can cover nothing here.
     records.retain(|record| record.sign_off.change.tree.as_str().len() == head.as_str().len());
 
     let work = edits.iter().filter(|edit| folder::name_in_folder(&edit.path).is_none());
+    let paths = work.clone().map(|edit| edit.path.clone()).collect();
+    let in_force = InForce::for_change(git, Some(target.commit.clone()), &head, paths)?;
+    let policy = &in_force.policy;
+    let bad_policy = in_force.fault_left(git, fork.commit(), &head)?;
     let (exempt, changed): (Vec<&Edit>, Vec<&Edit>) = work.partition(|edit| policy.is_exempt(&edit.path));
     let branch = Branch { git, fork, policy, changed: &changed };
     let weigher = Weigher::new(git, policy, &changed);
@@ -102,6 +109,7 @@ pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) 
         used,
         refused: branch.refused(&mut evidence, &cover)?,
         damaged,
+        bad_policy,
         lacks_signed_base: cover.doubt.is_some(),
         is_cut_short: cover.is_cut_short,
         uncovered: cover.uncovered,

@@ -7,11 +7,13 @@ use crate::model::ids::CommitId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CheckFailure {
-    /// The policy in that commit cannot be used, and nothing is signed until it is mended.
+    /// The policy in that commit cannot be used, and nothing but its mend is signed.
     BadPolicy {
         commit: CommitId,
         fault: PolicyFault,
     },
+    /// The change would make the policy one that cannot be used.
+    LeavesBadPolicy(PolicyFault),
     PolicyExists {
         path: PathBuf,
     },
@@ -34,7 +36,7 @@ pub enum PolicyFault {
 impl CheckFailure {
     pub fn code(&self) -> Code {
         match self {
-            Self::BadPolicy { .. } => Code::BadInput,
+            Self::BadPolicy { .. } | Self::LeavesBadPolicy(_) => Code::BadInput,
             Self::PolicyExists { .. } => Code::OutOfOrder,
             Self::PolicyNotWritten { .. } => Code::Io,
         }
