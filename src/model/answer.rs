@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::change::Change;
+use super::check::CheckRun;
 use super::event::Step;
 use super::failure::{CwFailure, Result};
 use super::ids::UnitId;
@@ -42,12 +43,17 @@ pub enum Body {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Submitted {
-    Exempt(Change),
-    SignedBefore(Box<SignOff>),
+    /// With the run of the command that was given, if one was.
+    Settled(Settled, Option<Box<CheckRun>>),
     /// The answer's position tells the rest. `tokens` are those of this call's review.
-    Unit {
-        tokens: u64,
-    },
+    Unit { tokens: u64 },
+}
+
+/// Work that needs no review.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Settled {
+    Exempt(Change),
+    Signed(Box<SignOff>),
 }
 
 /// What the ledger adds to an engine's own answer, since that engine does not hold every verdict, commit and run.

@@ -4,7 +4,8 @@ use super::actor::Signature;
 use super::change::Change;
 use super::check::{Check, CheckRun, RedOutcome};
 use super::event::{Subject, Verdict};
-use super::ids::UnitId;
+use super::ids::{TreeId, UnitId};
+use super::rules::requirements::Shortfall;
 use super::state::State;
 use super::unit::{Status, Unit};
 
@@ -86,15 +87,22 @@ impl SignOff {
 }
 
 impl State {
-    /// An aborted unit answers for nothing, and nobody does for files that a person has rejected.
+    /// An aborted unit answers for nothing, and nobody does for files that have been refuted since.
     pub fn sign_off(&self, unit: &Unit) -> Option<SignOff> {
         let ancestors: Vec<&Unit> = self.lineage(unit).skip(1).collect();
-        SignOff::of(unit, &ancestors).filter(|it| unit.status() != Status::Aborted && !self.is_vetoed(&it.change.tree))
+        SignOff::of(unit, &ancestors)
+            .filter(|it| unit.status() != Status::Aborted && self.refutation(&it.change.tree).is_none())
     }
 
-    pub fn has_overturned(&self, sign_off: &SignOff) -> bool {
-        self.is_vetoed(&sign_off.change.tree)
-            || self.get(&sign_off.unit).is_some_and(|unit| is_overturned(unit, sign_off))
+    fn refutation(&self, tree: &TreeId) -> Option<Shortfall> {
+        let failed = self.failed_on(tree).map(|check| Shortfall::CheckFailed(check.into()));
+        self.is_vetoed(tree).then_some(Shortfall::Rejected).or(failed)
+    }
+
+    /// What has overturned a sign-off since it was given: a reject, or a red run on its files.
+    pub fn overturning(&self, sign_off: &SignOff) -> Option<Shortfall> {
+        let is_rejected = self.get(&sign_off.unit).is_some_and(|unit| is_rejected(unit, sign_off));
+        is_rejected.then_some(Shortfall::Rejected).or_else(|| self.refutation(&sign_off.change.tree))
     }
 
     /// Every sign-off in the ledger, oldest unit first.
@@ -105,7 +113,8 @@ impl State {
     pub fn sign_offs_where(&self, is_wanted: impl Fn(&Change) -> bool) -> Vec<SignOff> {
         let mut found = Vec::new();
         for unit in self.units() {
-            let earlier = unit.earlier_sign_offs.iter().filter(|it| is_wanted(&it.change) && !self.has_overturned(it));
+            let earlier =
+                unit.earlier_sign_offs.iter().filter(|it| is_wanted(&it.change) && self.overturning(it).is_none());
             found.extend(earlier.cloned());
             if unit.change().is_some_and(&is_wanted) {
                 found.extend(self.sign_off(unit));
@@ -116,7 +125,7 @@ impl State {
 }
 
 /// Whether the newest verdict on that very change is a reject.
-fn is_overturned(unit: &Unit, sign_off: &SignOff) -> bool {
+fn is_rejected(unit: &Unit, sign_off: &SignOff) -> bool {
     let is_about_it = |change: &Change| change.is_same_as(&sign_off.change);
     let newest = unit.reviews.iter().rfind(|signed| signed.change.as_ref().is_some_and(is_about_it));
     newest.is_some_and(|signed| signed.review.verdict == Verdict::Fail)

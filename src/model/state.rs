@@ -1,11 +1,11 @@
 //! All units, as a fold over the events.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::actor::By;
-use super::event::{Child, Code, Event, Execution, Layer, Step, Subject, Verdict};
+use super::event::{Child, Code, Event, Execution, Layer, Step, Subject, Tested, Verdict};
 use super::failure::{CallFailure, LineProblem, Result};
 use super::ids::{TreeId, UnitId};
 use super::unit::{Status, Unit};
@@ -16,6 +16,8 @@ pub struct State {
     units: IndexMap<UnitId, Unit>,
     events: usize,
     vetoed_trees: HashSet<TreeId>,
+    /// The trees whose newest run was red, in whichever unit, each with the check that failed.
+    red_trees: HashMap<TreeId, String>,
 }
 
 impl State {
@@ -90,6 +92,11 @@ impl State {
         self.vetoed_trees.contains(tree)
     }
 
+    /// The check that failed in the newest run on this tree, if one did.
+    pub fn failed_on(&self, tree: &TreeId) -> Option<&str> {
+        self.red_trees.get(tree).map(String::as_str)
+    }
+
     /// Whether `event` makes sense here.
     pub fn check(&self, event: &Event) -> Result<(), LineProblem> {
         let id = &event.unit;
@@ -122,6 +129,9 @@ impl State {
             Step::Abort { .. } => self.abort(&id),
             _ => Vec::new(),
         };
+        if let Step::Test(tested) = &step {
+            self.note_test(&id, tested);
+        }
         let is_decision = matches!(step, Step::Review(_)) && signature.by == By::Person;
         let is_rebase = matches!(step, Step::Execute(Execution { code: Some(Code { is_replay: true, .. }), .. }));
         if let Some(unit) = self.units.get_mut(&id) {
@@ -140,6 +150,14 @@ impl State {
             self.units[position].last_event = self.events;
         }
         touched
+    }
+
+    fn note_test(&mut self, id: &UnitId, tested: &Tested) {
+        let Some(change) = self.units.get(id).and_then(Unit::change) else { return };
+        match tested.runs.iter().find(|run| !run.passed) {
+            Some(run) => self.red_trees.insert(change.tree.clone(), run.name.clone()),
+            None => self.red_trees.remove(&change.tree),
+        };
     }
 
     /// Keeps track of the vetoed trees. The unit's newest review is a person's.

@@ -10,6 +10,7 @@ pub(super) fn failure(failure: &CheckFailure) -> String {
     match failure {
         CheckFailure::BadPolicy { commit, fault } => format!("{} Tell the user.", policy::fault(commit, fault)),
         CheckFailure::LeavesBadPolicy(fault) => policy::left_invalid(fault),
+        CheckFailure::GivenCommandFailed(run) => failed_run(run, "submit again"),
         CheckFailure::PolicyExists { path } => {
             format!("{} exists already, and was left as it is. Edit it to change the policy.", path.display())
         }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{change, evidence, findings, next, who};
-use crate::model::answer::Submitted;
+use super::{change, checks, evidence, findings, next, who};
+use crate::model::answer::{Settled, Submitted};
 use crate::model::change::{Change, WorkNote};
-use crate::model::check::RedOutcome;
+use crate::model::check::{CheckRun, RedOutcome};
 use crate::model::event::{Subject, Verdict};
 use crate::model::next::Wait;
 use crate::model::rules::rounds;
@@ -23,12 +23,7 @@ pub fn reply(
     warnings: &[Warning],
 ) -> (String, Value) {
     let (text, mut data) = match (submitted, position) {
-        (Submitted::Exempt(change), _) => {
-            let mut data = bare_data(Some(change));
-            data["exempt"] = json!(true);
-            ("No sign-off is needed: the policy exempts every file that this change touches.".into(), data)
-        }
-        (Submitted::SignedBefore(sign_off), _) => signed_before(sign_off),
+        (Submitted::Settled(why, run), _) => settled(why, run.as_deref()),
         (Submitted::Unit { tokens }, Some(position)) => (text(position, new_files), data(&position.unit, *tokens)),
         (Submitted::Unit { .. }, None) => (String::new(), bare_data(None)),
     };
@@ -55,6 +50,20 @@ fn bare_data(change: Option<&Change>) -> Value {
     })
 }
 
+fn settled(why: &Settled, run: Option<&CheckRun>) -> (String, Value) {
+    let (text, mut data) = match why {
+        Settled::Exempt(change) => {
+            let mut data = bare_data(Some(change));
+            data["exempt"] = json!(true);
+            ("No sign-off is needed: the policy exempts every file that this change touches.".into(), data)
+        }
+        Settled::Signed(sign_off) => signed_before(sign_off),
+    };
+    let Some(run) = run else { return (format!("{text} Nothing was run."), data) };
+    data["checks"] = evidence::checks_json(std::slice::from_ref(run));
+    (format!("{text}\n{}", checks::run_line(run)), data)
+}
+
 fn signed_before(sign_off: &SignOff) -> (String, Value) {
     let check =
         |it: &CheckResult| json!({ "name": it.name, "command": it.command, "cwd": it.cwd, "passed": it.passed });
@@ -65,7 +74,7 @@ fn signed_before(sign_off: &SignOff) -> (String, Value) {
     data["checks"] = sign_off.checks.iter().map(check).collect();
     data["red"] = json!({ "outcome": sign_off.red });
     let by = who(&sign_off.review.signature);
-    (format!("Signed already: this very change is {}, passed by {by}. Nothing was run.", sign_off.unit), data)
+    (format!("Signed already: this very change is {}, passed by {by}.", sign_off.unit), data)
 }
 
 fn verdict(unit: &Unit) -> Option<Verdict> {

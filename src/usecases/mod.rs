@@ -27,6 +27,7 @@ pub mod request_review;
 mod review;
 pub mod secrets;
 pub mod settings;
+mod settled;
 pub mod share;
 pub mod show;
 mod step;

@@ -11,7 +11,7 @@ use crate::git::Git;
 use crate::model::answer::Answer;
 use crate::model::change::Work;
 use crate::model::check::OWN_CHECK;
-use crate::model::failure::{Result, SignOffFailure};
+use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::model::ids::UnitId;
 use crate::model::rules::requirements::shortfalls;
 use crate::model::sign_off::SignOff;
@@ -57,17 +57,19 @@ pub(super) fn keeping_records(
     step: impl FnOnce() -> Result<Answer>,
 ) -> Result<Answer> {
     let before = workspace.read_state(|state| Ok(state.get(id).and_then(|unit| state.sign_off(unit))))?;
-    let mut answer = step()?;
-    let told = update_record(workspace, id, before).unwrap_or_else(|failure| Some(Warning::Failed(failure)));
-    answer.warnings.extend(told);
-    Ok(answer)
+    let mut result = step();
+    // A red run is recorded too.
+    if let Ok(Answer { warnings, .. }) | Err(Failure::TestsFailed { warnings, .. }) = &mut result {
+        warnings.extend(update_record(workspace, id, before).unwrap_or_else(|failure| Some(Warning::Failed(failure))));
+    }
+    result
 }
 
 /// Writes the record of the unit's sign-off, or removes that of the one `before` if it has been overturned.
 fn update_record(workspace: &Workspace, id: &UnitId, before: Option<SignOff>) -> Result<Option<Warning>> {
     let (work, now, overturned) = workspace.read_state(|state| {
         let unit = state.unit(id)?;
-        Ok((unit.work().cloned(), state.sign_off(unit), before.filter(|it| state.has_overturned(it))))
+        Ok((unit.work().cloned(), state.sign_off(unit), before.filter(|it| state.overturning(it).is_some())))
     })?;
     match (work, now, overturned) {
         (Some(work), Some(sign_off), _) => Ok(write_if_shared(workspace, &work, sign_off)),

@@ -4,22 +4,22 @@ use super::lock::{self, Lock};
 use super::policy::InForce;
 use super::request_review::{self, Assignment};
 use super::work::{self, Found};
-use super::{Workspace, admit, change_unit, close, execute, secrets, share, step, test};
+use super::{Workspace, admit, change_unit, close, execute, secrets, settled, share, step, test};
 use crate::model::actor::Caller;
-use crate::model::answer::{Answer, Body, Submitted};
+use crate::model::answer::{Answer, Body, Settled, Submitted};
 use crate::model::call::Call;
-use crate::model::change::{LeftOut, Work, WorkNote};
+use crate::model::change::{Work, WorkNote};
+use crate::model::check::Check;
 use crate::model::event::{Submission, TestCommand};
 use crate::model::failure::{CallFailure, Obstacle, Result};
 use crate::model::ids::{CommitId, UnitId};
 use crate::model::roles::{Action, Role};
-use crate::model::rules::requirements::{self, Facts};
+use crate::model::rules::requirements::Facts;
 use crate::model::rules::{self, person, rounds};
 use crate::model::secrets::{MASK, secrets_in_command};
-use crate::model::sign_off::SignOff;
+
 use crate::model::text::head;
 use crate::model::unit::Unit;
-use crate::model::warning::Warning;
 
 /// A summary or a command past this is a file that was pasted by mistake.
 const MAX_TEXT_BYTES: usize = 16 * 1024;
@@ -42,6 +42,12 @@ struct Request {
     commit: Option<CommitId>,
     base: Option<String>,
     unit_id: Option<UnitId>,
+}
+
+impl Request {
+    fn given_check(&self) -> Option<Check> {
+        self.submission.test_command.as_ref().map(TestCommand::as_check)
+    }
 }
 
 pub enum Progress {
@@ -145,31 +151,27 @@ fn submit_unit(workspace: &Workspace, caller: Caller, id: &UnitId, request: &Req
 fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Result<Progress> {
     let target = workspace.target()?;
     let mut locks = vec![lock::worktree(workspace)?];
-    let (earlier, (found, notes)) =
+    let (mut earlier, (found, notes)) =
         change_unit::find(workspace, request.commit.as_ref(), request.base.as_deref(), target.as_ref())?;
     require_work(&found, &notes)?;
 
     let in_force = InForce::for_work(&workspace.git(), target.as_ref(), &found)?;
-    if earlier.as_ref().is_none_or(|unit| !unit.is_open()) {
-        let settled = |submitted| -> Result<Answer> {
-            let warnings = left_out(&notes).map(|files| Warning::Work(WorkNote::LeftOut(files))).into_iter().collect();
-            Ok(Answer {
-                warnings,
-                new_files: workspace.git().added_paths(&found.change)?,
-                ..Answer::of(Body::Submitted(submitted))
-            })
-        };
-        if in_force.is_exempt() {
-            return settled(Submitted::Exempt(found.change.clone())).map(Progress::Done);
-        }
-        if let Some(sign_off) = signed_already(workspace, &found, &in_force)? {
+    let given = request.given_check();
+    let is_under_way = earlier.as_ref().is_some_and(Unit::is_open);
+    if let Some(settled) = settled::find(workspace, &found, &in_force)?.filter(|_| !is_under_way) {
+        let mut reopened = None;
+        if let Settled::Signed(sign_off) = &settled {
             in_force.require_left_valid(&workspace.git(), &found)?;
-            let mut answer = settled(Submitted::SignedBefore(Box::new(sign_off.clone())))?;
-            answer.unit_id = Some(sign_off.unit.clone());
-            answer.warnings.extend(share::write_if_shared(workspace, &found, sign_off));
-            return Ok(Progress::Done(answer));
+            if given.is_some() {
+                reopened = settled::unit_to_reopen(workspace, sign_off)?;
+            }
         }
+        if reopened.is_none() {
+            return settled::answer(workspace, (found, notes), settled, given).map(Progress::Done);
+        }
+        earlier = reopened;
     }
+
     change_unit::require_rounds_left(workspace, &found, target.as_ref())?;
     let summary = request.submission.summary.as_deref().unwrap_or_default();
     let id = &match earlier {
@@ -180,22 +182,11 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
     record_and_check(workspace, caller, id, request, locks, |_| Ok((found, notes)))
 }
 
-fn left_out(notes: &[WorkNote]) -> Option<Vec<LeftOut>> {
-    notes.iter().find_map(|note| if let WorkNote::LeftOut(files) = note { Some(files.clone()) } else { None })
-}
-
 fn require_work(work: &Work, notes: &[WorkNote]) -> Result<()> {
     if work.change.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
-        return Err(CallFailure::EmptyChange { left_out: left_out(notes).unwrap_or_default() }.into());
+        return Err(CallFailure::EmptyChange { left_out: work::left_out(notes).unwrap_or_default() }.into());
     }
     Ok(())
-}
-
-fn signed_already(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Option<SignOff>> {
-    let required = in_force.required_checks();
-    let sign_offs =
-        workspace.read_state(|state| Ok(state.sign_offs_where(|change| change.is_same_as(&work.change))))?;
-    Ok(sign_offs.into_iter().rfind(|sign_off| requirements::shortfalls(sign_off, &required).is_empty()))
 }
 
 /// Records the work and runs its checks, and refuses work that no reviewer could take. `find_work` is asked only once
@@ -221,7 +212,9 @@ fn record_and_check(
 
     refuse_if(workspace, id, rounds::unanswered)?;
     let call = &Call::bare(Role::Dev, Action::Test, id);
-    let tested = share::keeping_records(workspace, id, || test::test(workspace, caller, call))?;
+    let tested = share::keeping_records(workspace, id, || {
+        test::test_again(workspace, caller, call, request.given_check().as_ref())
+    })?;
     warnings.extend(tested.warnings);
     // Only after the checks, which a person needs to have passed if they are to change their mind.
     refuse_if(workspace, id, person::veto_of_code)?;

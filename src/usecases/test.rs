@@ -1,5 +1,7 @@
 //! Running a unit's checks on exactly its change.
 
+use std::path::Path;
+
 use super::policy::InForce;
 use super::step::{self, Permit};
 use super::{Workspace, secrets, work};
@@ -9,10 +11,10 @@ use crate::model::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::change::{Holding, Work};
-use crate::model::check::{Check, CheckRun, Red};
+use crate::model::check::{Check, CheckRun, Red, RedReason};
 use crate::model::engine::Testing;
 use crate::model::event::{Step, Subject, Tested};
-use crate::model::failure::{Failure, GitFailure, Result};
+use crate::model::failure::{CheckFailure, Failure, GitFailure, Result};
 use crate::model::unit::{Status, Unit};
 use crate::model::warning::Warning;
 
@@ -23,6 +25,11 @@ const MAX_UNTRACKED_NAMED: usize = 50;
 const ABORTED_DURING_RUN: &str = "Aborted during its test run.";
 
 pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    test_again(workspace, caller, call, None)
+}
+
+/// `given` runs even if it has passed on this tree before.
+pub fn test_again(workspace: &Workspace, caller: Caller, call: &Call, given: Option<&Check>) -> Result<Answer> {
     let id = call.unit()?;
     // The work says in which worktree the step begins, so it is needed before that.
     work::pin_commit_of(workspace, id)?;
@@ -44,7 +51,7 @@ pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
     // No lock is held while tests run.
     permit.engine.unlock();
 
-    let (answer, tested) = run_checks(workspace, &permit, call, &work, holding)?;
+    let (answer, tested) = run_checks(workspace, &permit, call, &work, holding, given)?;
     let passed = tested.passed();
     let answer = permit.record(Step::Test(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
     match answer.position {
@@ -61,6 +68,7 @@ fn run_checks(
     call: &Call,
     work: &Work,
     holding: Holding,
+    given: Option<&Check>,
 ) -> Result<(Answer, Tested)> {
     let git = workspace.git();
     let root = &workspace.repo.root;
@@ -84,10 +92,11 @@ fn run_checks(
             continue;
         }
         // What an agent asks for with `test` is run. A submit does not repeat what has passed on this very tree.
-        let earlier = unit.passing_run(check).filter(|_| call.is_ours);
+        let is_given = given.is_some_and(|given| given.is_run_by(&check.run, check.dir()));
+        let earlier = unit.passing_run(check).filter(|_| call.is_ours && !is_given);
         runs.push(match earlier {
             Some(run) => CheckRun { name: check.name.clone(), ..run.clone() },
-            None => checks::run(workspace.context, root, check, &workspace.ledger.dir().join("logs"))?,
+            None => run(workspace, root, check)?,
         });
     }
 
@@ -109,7 +118,12 @@ fn run_checks(
 
     let wants_red = passed && (call.is_ours || in_force.is_written);
     let red = match &unit.red {
-        Some(earlier) if unit.is_approved(Subject::Code) || unit.has_passed(&runs) => Some(earlier.clone()),
+        Some(earlier)
+            if unit.has_passed(&runs)
+                || (unit.is_approved(Subject::Code) && earlier.reason != RedReason::NoTestCommand) =>
+        {
+            Some(earlier.clone())
+        }
         _ if wants_red => Some(Box::new(red_evidence(workspace, work, &in_force, &own)?)),
         _ => None,
     };
@@ -128,6 +142,18 @@ fn run_checks(
             overlooked,
         },
     ))
+}
+
+fn run(workspace: &Workspace, worktree: &Path, check: &Check) -> Result<CheckRun> {
+    checks::run(workspace.context, worktree, check, &workspace.ledger.dir().join("logs"))
+}
+
+/// Runs a command on work that has no unit to record it.
+pub fn run_alone(workspace: &Workspace, work: &Work, check: &Check) -> Result<CheckRun> {
+    let context = &guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
+    let mut run = run(&workspace.moved_to(context)?, &workspace.git().worktree_holding(work)?.dir, check)?;
+    run.command = context.masker().command(&run.command);
+    if run.passed { Ok(run) } else { Err(CheckFailure::GivenCommandFailed(Box::new(run)).into()) }
 }
 
 fn red_evidence(workspace: &Workspace, work: &Work, in_force: &InForce, own: &[Check]) -> Result<Red> {

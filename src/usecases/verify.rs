@@ -13,7 +13,7 @@ use crate::model::edit::Edit;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::model::ids::CommitId;
 use crate::model::policy::Policy;
-use crate::model::rules::requirements::Shortfall;
+
 use crate::model::secrets::Masker;
 use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
 
@@ -116,11 +116,11 @@ pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) 
     })
 }
 
-/// A record outlives a later rejection of its change, which only the ledger knows of.
+/// A record outlives a later rejection of its change, or a red run, which only the ledger knows of.
 fn mark_overturned(workspace: &Workspace, evidence: &mut [Evidence]) -> Result<()> {
     workspace.read_state(|state| {
-        for overturned in evidence.iter_mut().filter(|it| state.has_overturned(&it.record.sign_off)) {
-            overturned.shortfalls.push(Shortfall::Rejected);
+        for it in evidence {
+            it.shortfalls.extend(state.overturning(&it.record.sign_off));
         }
         Ok(())
     })

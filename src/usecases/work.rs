@@ -3,7 +3,7 @@
 use super::{Workspace, step};
 use crate::git::Git;
 use crate::model::actor::Signature;
-use crate::model::change::{Likeness, Start, Work, WorkNote};
+use crate::model::change::{LeftOut, Likeness, Start, Work, WorkNote};
 use crate::model::event::{Code, Event, Step, Subject};
 use crate::model::failure::{self, Result};
 use crate::model::ids::{CommitId, UnitId};
@@ -15,6 +15,10 @@ pub const RECENT_UNITS: usize = 50;
 
 /// Work, and what is worth knowing about it.
 pub type Found = (Work, Vec<WorkNote>);
+
+pub fn left_out(notes: &[WorkNote]) -> Option<Vec<LeftOut>> {
+    notes.iter().find_map(|note| if let WorkNote::LeftOut(files) = note { Some(files.clone()) } else { None })
+}
 
 /// Where a unit's work starts, unless a base is given.
 pub fn start_of(unit: &Unit) -> Start {

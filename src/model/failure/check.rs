@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::model::check::{CheckRun, Ending};
 use crate::model::failure::Code;
 use crate::model::ids::CommitId;
 
@@ -14,6 +15,8 @@ pub enum CheckFailure {
     },
     /// The change would make the policy one that cannot be used.
     LeavesBadPolicy(PolicyFault),
+    /// On work that needs no review.
+    GivenCommandFailed(Box<CheckRun>),
     PolicyExists {
         path: PathBuf,
     },
@@ -37,6 +40,8 @@ impl CheckFailure {
     pub fn code(&self) -> Code {
         match self {
             Self::BadPolicy { .. } | Self::LeavesBadPolicy(_) => Code::BadInput,
+            Self::GivenCommandFailed(run) if matches!(run.ending, Ending::TimedOut { .. }) => Code::Timeout,
+            Self::GivenCommandFailed(_) => Code::TestsFailed,
             Self::PolicyExists { .. } => Code::OutOfOrder,
             Self::PolicyNotWritten { .. } => Code::Io,
         }

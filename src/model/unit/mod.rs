@@ -290,9 +290,12 @@ impl Unit {
         self.runs_on_this_tree().rfind(|run| run.is_of(check)).filter(|run| run.passed)
     }
 
-    /// Whether the current change has passed just these runs before.
+    /// Whether the current change has passed just these commands before.
     pub fn has_passed(&self, runs: &[CheckRun]) -> bool {
-        self.test.as_ref().is_some_and(|tested| tested.passed() && tested.runs == runs)
+        let command = |run: &CheckRun| (run.command.clone(), run.cwd.clone());
+        self.test
+            .as_ref()
+            .is_some_and(|tested| tested.passed() && tested.runs.iter().map(command).eq(runs.iter().map(command)))
     }
 
     pub fn earlier_red_runs(&self) -> impl Iterator<Item = &CheckRun> {
