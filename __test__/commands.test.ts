@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { verify } from "../api/index.js";
-import { apiWave, ok, refused } from "./support/fixtures.ts";
+import { withReviewer } from "../scripts/support/model.mts";
+import { apiSession, apiWave, ok, openPi, PASS, refused } from "./support/fixtures.ts";
 import { branch, POLICY } from "./support/submit.ts";
 
 const CODE = { "a.js": "code\n" };
@@ -54,5 +55,46 @@ describe("a command that is given", () => {
     const submit = (testCommand) => it.author.workflow.submit({ sessionId: "author" }, { summary: "Add", testCommand });
     expect(await submit("false")).toMatchObject({ code: "tests_failed" });
     expect(await submit("true")).toMatchObject({ unitId: it.unitId, data: { signed: true } });
+  });
+});
+
+describe("a project with tests and no check", () => {
+  const FAILING = { "package.json": '{"scripts":{"test":"exit 1"}}' };
+
+  test("is asked for the command that init would propose, and that then fails", async () => {
+    const it = branch(FAILING);
+    it.project.write(CODE);
+    refused(await it.submit(), "unproven", "with a testCommand, such as `npm run test`.");
+    refused(await it.submit({ testCommand: "npm run test" }), "tests_failed");
+  });
+
+  test("is told by its test files too, and the command is one for the session's folder", async () => {
+    const it = branch({ "tests/check_add.c": "", "lib/inner/a.js": "" });
+    it.project.write(CODE);
+    refused(await it.submit(), "unproven", "such as tests/check_add.c");
+    it.project.write(FAILING);
+    const { workflow } = apiSession(it.project, "author", { cwd: join(it.project.cwd, "lib/inner") });
+    expect((await workflow.submit({ sessionId: "author" }, { summary: "x" })).error).toContain(
+      "`cd ../.. && npm run test`",
+    );
+  });
+
+  test("is not one with only a placeholder script and prose, nor one whose policy's checks do not apply", async () => {
+    const plain = branch({ "package.json": '{"scripts":{"test":"echo no test specified"}}', "spec/plan.md": "" });
+    const narrow = branch({ ...FAILING, [POLICY]: '{"checks":[{"name":"web","run":"false","paths":["web"]}]}' });
+    for (const it of [plain, narrow]) {
+      it.project.write(CODE);
+      expect(ok(await it.submit()).data.checks).toEqual([]);
+    }
+  });
+
+  test("gives a person a way on", async () => {
+    const { project } = branch({ "package.json": '{"scripts":{"test":"echo"}}' });
+    project.write(CODE);
+    const pi = await openPi(project, { script: withReviewer(() => PASS) });
+    expect((await pi.prompt("/countersign review")).notices).toContain('Run /countersign review --test "npm run test"');
+    const { notices } = await pi.prompt('/countersign review main --test "npm run test -- -v" -- Say "why"');
+    expect(notices).toMatch(/is signed.*passed in .*`npm run test -- -v`/s);
+    expect((await pi.prompt("/countersign")).notices).toContain('Say "why"');
   });
 });

@@ -1,4 +1,4 @@
-// `/countersign review [base] [-- summary]`: a person's submit. Loaded only when it is run.
+// `/countersign review [base] [--test command] [-- summary]`: a person's submit. Loaded only when it is run.
 import { DynamicBorder, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { matchesKey, truncateToWidth } from "@earendil-works/pi-tui";
 import type { Report, ToolCall } from "../index.js";
@@ -14,10 +14,16 @@ interface Progress {
   update(text: string): void;
 }
 
+/** A command of several words is quoted, and may then hold a `--` of its own. */
+const ARGUMENTS =
+  /^(?:(?<base>[^\s-]\S*)(?:\s+|$))?(?:--test[=\s]\s*(?:"(?<double>.+?)"|'(?<single>.+?)'|(?<bare>[^\s"']+))(?:\s+|$))?(?:--\s+(?<own>.+))?$/s;
+
 async function review(host: Host, ctx: ExtensionContext, args: string, progress: Progress): Promise<Report> {
-  const [, before = args, own] = /^(.*?)(?<!\S)--\s+(.+)$/s.exec(args) ?? [];
-  const base = before.trim() || undefined;
-  if (base && /^-|\s/.test(base)) throw new Error(`Write /${COMMAND} review [base] [-- what the change is for].`);
+  const given = ARGUMENTS.exec(args)?.groups;
+  if (!given) throw new Error(`Write /${COMMAND} review [base] [--test "command"] [-- what the change is for].`);
+  const { base, own } = given;
+  const testCommand = given.double ?? given.single ?? given.bare;
+
   const session = host.session(ctx);
   const signal = AbortSignal.any([host.lifetime.signal, progress.signal]);
   const summary = await session.summarize(base, own, signal);
@@ -25,7 +31,7 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
 
   const call: ToolCall = { shell: agentShell(host.pi), signal, onProgress: progress.update };
   progress.step("Running the checks");
-  const prepared = await session.submit({ summary, base }, call, []);
+  const prepared = await session.submit({ summary, base, testCommand }, call, []);
   if (!("blocks" in prepared)) progress.step("Reviewing");
   const { blocks, details } = await finishReview(host, ctx, call, prepared);
   if (!details.ok) throw new Error(details.error);

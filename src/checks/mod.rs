@@ -9,7 +9,7 @@ mod run;
 mod signs;
 
 pub use load::{Guideline, GuidelineText, load_guidelines, load_policy};
-pub use propose::{Proposal, propose, write_policy};
+pub use propose::{Proposal, propose, sign_of_tests, write_policy};
 pub use red::{RedRequest, red_evidence};
 pub use run::run;
 

@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::red::is_source_file;
+use crate::git::Git;
 use crate::model::check::Check;
-use crate::model::failure::{CheckFailure, Result};
+use crate::model::failure::{CheckFailure, Result, SignOfTests};
+use crate::model::ids::TreeId;
 
-use crate::model::policy::POLICY_FILE;
+use crate::model::policy::{POLICY_FILE, Policy};
 use crate::process::read_file;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +37,19 @@ pub fn propose(root: &Path) -> Proposal {
     }
     let text = serde_json::to_string_pretty(&Content { checks: &checks }).unwrap_or_default() + "\n";
     Proposal { checks, text }
+}
+
+/// What shows that a project has tests, if anything does. `folder` is the caller's, below the top of the worktree.
+pub fn sign_of_tests(git: &Git, folder: Option<&str>, tree: &TreeId, policy: &Policy) -> Result<Option<SignOfTests>> {
+    for dir in folder.into_iter().chain(["."]) {
+        if let Some(check) = propose(&git.repo.root.join(dir)).checks.into_iter().find(|check| check.tests) {
+            let way_up = folder.filter(|_| dir == ".").map(|folder| vec![".."; folder.split('/').count()].join("/"));
+            let command = way_up.map_or_else(|| check.run.clone(), |top| format!("cd {top} && {}", check.run));
+            return Ok(Some(SignOfTests::Command(command)));
+        }
+    }
+    let test_files = git.versions(tree.as_str(), |path| is_source_file(path) && policy.is_test_file(path))?;
+    Ok(test_files.into_keys().min().map(SignOfTests::File))
 }
 
 /// Writes the policy file and gives its path. An existing one is never overwritten.

@@ -2,7 +2,7 @@
 
 use super::policy;
 use crate::model::check::{Broken, CheckRun, Ending, OWN_CHECK, Red, RedOutcome, RedReason};
-use crate::model::failure::CheckFailure;
+use crate::model::failure::{CheckFailure, SignOfTests};
 use crate::model::policy::POLICY_FILE;
 use crate::model::text::{excerpt, printable, some_of};
 
@@ -11,6 +11,15 @@ pub(super) fn failure(failure: &CheckFailure) -> String {
         CheckFailure::BadPolicy { commit, fault } => format!("{} Tell the user.", policy::fault(commit, fault)),
         CheckFailure::LeavesBadPolicy(fault) => policy::left_invalid(fault),
         CheckFailure::GivenCommandFailed(run) => failed_run(run, "submit again"),
+        CheckFailure::NoTestCommand(SignOfTests::Command(command)) => {
+            format!(
+                "this project has tests, and nothing would run them. Submit again with a testCommand, such as `{command}`."
+            )
+        }
+        CheckFailure::NoTestCommand(SignOfTests::File(file)) => format!(
+            "this project has tests, such as {}, and nothing would run them. Submit again with the testCommand that does.",
+            excerpt(file)
+        ),
         CheckFailure::PolicyExists { path } => {
             format!("{} exists already, and was left as it is. Edit it to change the policy.", path.display())
         }

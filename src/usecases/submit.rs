@@ -5,13 +5,14 @@ use super::policy::InForce;
 use super::request_review::{self, Assignment};
 use super::work::{self, Found};
 use super::{Workspace, admit, change_unit, close, execute, secrets, settled, share, step, test};
+use crate::checks;
 use crate::model::actor::Caller;
 use crate::model::answer::{Answer, Body, Settled, Submitted};
 use crate::model::call::Call;
 use crate::model::change::{Work, WorkNote};
 use crate::model::check::Check;
 use crate::model::event::{Submission, TestCommand};
-use crate::model::failure::{CallFailure, Obstacle, Result};
+use crate::model::failure::{CallFailure, CheckFailure, Obstacle, Result};
 use crate::model::ids::{CommitId, UnitId};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::requirements::Facts;
@@ -141,7 +142,11 @@ fn submit_unit(workspace: &Workspace, caller: Caller, id: &UnitId, request: &Req
         let (found, notes) = work::find(workspace, unit, request.commit.as_ref(), request.base.as_deref())?;
         require_work(&found, &notes)?;
         if unit.is_submitted() {
-            change_unit::require_rounds_left(workspace, &found, workspace.target()?.as_ref())?;
+            let target = workspace.target()?;
+            if request.given_check().is_none() && unit.test_command.is_none() {
+                require_no_tests(workspace, &found, &InForce::for_work(&workspace.git(), target.as_ref(), &found)?)?;
+            }
+            change_unit::require_rounds_left(workspace, &found, target.as_ref())?;
         }
         Ok((found, notes))
     };
@@ -164,6 +169,8 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
             in_force.require_left_valid(&workspace.git(), &found)?;
             if given.is_some() {
                 reopened = settled::unit_to_reopen(workspace, sign_off)?;
+            } else if sign_off.checks.is_empty() {
+                require_no_tests(workspace, &found, &in_force)?;
             }
         }
         if reopened.is_none() {
@@ -172,6 +179,9 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
         earlier = reopened;
     }
 
+    if given.is_none() && earlier.as_ref().is_none_or(|unit| unit.test_command.is_none()) {
+        require_no_tests(workspace, &found, &in_force)?;
+    }
     change_unit::require_rounds_left(workspace, &found, target.as_ref())?;
     let summary = request.submission.summary.as_deref().unwrap_or_default();
     let id = &match earlier {
@@ -187,6 +197,16 @@ fn require_work(work: &Work, notes: &[WorkNote]) -> Result<()> {
         return Err(CallFailure::EmptyChange { left_out: work::left_out(notes).unwrap_or_default() }.into());
     }
     Ok(())
+}
+
+/// For work with no command of its own. A policy with checks has decided for itself which changes need them.
+fn require_no_tests(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<()> {
+    if !in_force.policy.checks.is_empty() {
+        return Ok(());
+    }
+    let folder = workspace.folder_in_worktree();
+    let sign = checks::sign_of_tests(&workspace.git(), folder.as_deref(), &work.change.tree, &in_force.policy)?;
+    sign.map_or(Ok(()), |sign| Err(CheckFailure::NoTestCommand(sign).into()))
 }
 
 /// Records the work and runs its checks, and refuses work that no reviewer could take. `find_work` is asked only once

@@ -19,6 +19,7 @@ use crate::model::failure::Result;
 use crate::model::ids::TreeId;
 use crate::model::policy::{Policy, is_ours};
 use crate::process::{Context, read_file};
+pub(super) use probe::is_source_file;
 use trial::{Doubt, Trials};
 
 /// A command with these words writes to a build folder or an installation that a copy would share with the user.

@@ -31,6 +31,10 @@ fn spoiler(path: &Path) -> Option<&'static str> {
     }
 }
 
+pub fn is_source_file(path: &str) -> bool {
+    spoiler(Path::new(path)).is_some()
+}
+
 /// The source files among `paths`, by folder and language. One group may come from the copy while another is installed.
 pub fn groups(worktree: &Path, paths: &[String]) -> Vec<Vec<String>> {
     let mut groups = BTreeMap::<_, Vec<String>>::new();

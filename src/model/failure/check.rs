@@ -15,6 +15,8 @@ pub enum CheckFailure {
     },
     /// The change would make the policy one that cannot be used.
     LeavesBadPolicy(PolicyFault),
+    /// The project has tests, and nothing would run them.
+    NoTestCommand(SignOfTests),
     /// On work that needs no review.
     GivenCommandFailed(Box<CheckRun>),
     PolicyExists {
@@ -36,12 +38,20 @@ pub enum PolicyFault {
     },
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SignOfTests {
+    /// The one that `init` would propose, as it runs from the caller's folder.
+    Command(String),
+    File(String),
+}
+
 impl CheckFailure {
     pub fn code(&self) -> Code {
         match self {
             Self::BadPolicy { .. } | Self::LeavesBadPolicy(_) => Code::BadInput,
             Self::GivenCommandFailed(run) if matches!(run.ending, Ending::TimedOut { .. }) => Code::Timeout,
             Self::GivenCommandFailed(_) => Code::TestsFailed,
+            Self::NoTestCommand(_) => Code::Unproven,
             Self::PolicyExists { .. } => Code::OutOfOrder,
             Self::PolicyNotWritten { .. } => Code::Io,
         }

@@ -14,7 +14,7 @@ use std::fmt::Display;
 pub use browse::BrowseFailure;
 pub use call::CallFailure;
 pub use change::ChangeFailure;
-pub use check::{CheckFailure, PolicyFault};
+pub use check::{CheckFailure, PolicyFault, SignOfTests};
 pub use cw::{CwFailure, CwLacks, Unusable};
 pub use refusal::{Obstacle, Refusal};
 pub use sign_off::SignOffFailure;

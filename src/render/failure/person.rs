@@ -3,7 +3,9 @@
 use super::{describe, how_it_ended, refusal};
 use crate::model::check::{CheckRun, Ending, OWN_CHECK};
 use crate::model::event::{ReviewEnding, Subject};
-use crate::model::failure::{CallFailure, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal};
+use crate::model::failure::{
+    CallFailure, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal, SignOfTests,
+};
 use crate::model::ids::UnitId;
 use crate::model::policy::POLICY_FILE;
 use crate::model::text::{excerpt, list_by};
@@ -30,7 +32,7 @@ pub fn not_signed(failure: &Failure) -> String {
         Failure::Refused(refusal) => refused(refusal),
         Failure::TestsFailed { position, warnings, .. } => {
             let unit = &position.unit;
-            let runs = unit.test.iter().flat_map(|tested| &tested.runs).map(|run| check_run(run, &unit.id));
+            let runs = unit.test.iter().flat_map(|tested| &tested.runs).map(check_run);
             let lines = runs.chain(warnings.iter().map(warning));
             format!("Not signed: the checks failed, so no reviewer was started.\n{}", list_by(lines, "\n"))
         }
@@ -44,8 +46,17 @@ pub fn not_signed(failure: &Failure) -> String {
             };
             how_it_ended(next, spent, &advice, cause.as_deref())
         }
+        Failure::Check(CheckFailure::GivenCommandFailed(run)) => check_run(run),
         Failure::TooLargeToReview(id) => format!("The diff of {id} {TOO_LARGE}. Split the work, or {}.", decide(id)),
         Failure::Check(CheckFailure::BadPolicy { commit, fault }) => policy::fault(commit, fault),
+        Failure::Check(CheckFailure::NoTestCommand(sign)) => {
+            let command = if let SignOfTests::Command(command) = sign { command } else { "<the command>" };
+            format!("This project has tests, and no policy runs them. Run /countersign review --test \"{command}\"")
+        }
+        Failure::Call(CallFailure::MaskedCommand(command)) => format!(
+            "The test command `{}` is stored without its secret. Give the real one: /countersign review --test \"<the command>\"",
+            excerpt(command)
+        ),
         Failure::Change(ChangeFailure::MergeUnfinished) => {
             format!("A merge or a conflict is unfinished in the working tree. Finish it, then {AGAIN}.")
         }
@@ -101,7 +112,7 @@ fn refused(Refusal { obstacle, next }: &Refusal) -> String {
     }
 }
 
-fn check_run(run: &CheckRun, id: &UnitId) -> String {
+fn check_run(run: &CheckRun) -> String {
     if run.passed {
         return checks::run_line(run);
     }
@@ -109,7 +120,7 @@ fn check_run(run: &CheckRun, id: &UnitId) -> String {
     let otherwise = match (may_be_the_command, run.name == OWN_CHECK) {
         (false, _) => String::new(),
         (true, false) => format!(" If the check itself is wrong, mend it in {POLICY_FILE} on the target branch."),
-        (true, true) => format!(" If this command from an earlier submit is wrong, first run /countersign abort {id}."),
+        (true, true) => " If the command itself is wrong, give another with --test \"<the command>\".".into(),
     };
     let cause = checks::diagnosis(run).map_or("It found a fault.", |(cause, _)| cause);
     format!("{}\n{cause} Fix that, then {AGAIN}.{otherwise}", checks::with_output(run))
