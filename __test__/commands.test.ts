@@ -98,3 +98,14 @@ describe("a project with tests and no check", () => {
     expect((await pi.prompt("/countersign")).notices).toContain('Say "why"');
   });
 });
+
+test("a command that hides its exit code is not said to have passed, to the author, the reviewer or the team", async () => {
+  const { project, reviewer, unitId } = branch({ "suite.sh": "echo not ok 1; exit 1\n" });
+  project.commit(CODE);
+  const pi = await openPi(project, { script: withReviewer(() => PASS) });
+  const { text, details } = await pi.call("cw_submit", { summary: "Fix it", testCommand: "sh suite.sh; true" });
+  const { dossier } = ok(await reviewer.call("cw_review", { action: "status", unitId }));
+  for (const words of [text, dossier]) expect(words).toMatch(/exited with 0 after .* the line hides an exit code/);
+  expect(details.data.checks).toMatchObject([{ hidesExitCode: true }]);
+  expect((await verify({ cwd: project.cwd, env: project.env })).text).toContain("Ran sh suite.sh; true, which hides");
+});

@@ -63,6 +63,8 @@ function submitSummary(data: Record<string, any>, findings: Finding[]): string {
   if (data.exempt) return "exempt";
   const blockers = findings.filter(({ severity }) => severity === "blocker").length;
   if (!data.signed) return data.verdict === "fail" ? `rejected, ${counted(blockers, "blocker")}` : "not signed yet";
+  if (data.checks?.some((check: { hidesExitCode?: true }) => check.hidesExitCode))
+    return "signed, but a check hides its exit code";
   if (data.red?.outcome === "passes") return "signed, but its tests pass without it";
   return `signed, ${data.checks?.length ? `${counted(data.checks.length, "check")} passed` : "no check ran"}`;
 }

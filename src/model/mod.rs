@@ -9,6 +9,7 @@ pub mod design;
 pub mod edit;
 pub mod engine;
 pub mod event;
+pub mod exit_code;
 pub mod failure;
 pub mod finding;
 pub mod globs;

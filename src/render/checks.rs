@@ -2,6 +2,7 @@
 
 use super::policy;
 use crate::model::check::{Broken, CheckRun, Ending, OWN_CHECK, Red, RedOutcome, RedReason};
+use crate::model::exit_code;
 use crate::model::failure::{CheckFailure, SignOfTests};
 use crate::model::policy::POLICY_FILE;
 use crate::model::text::{excerpt, printable, some_of};
@@ -38,7 +39,9 @@ pub fn run_line(run: &CheckRun) -> String {
     let subject =
         if run.name == OWN_CHECK { "The test command".into() } else { format!("Check \"{}\"", excerpt(&run.name)) };
     let seconds = run.duration_ms as f64 / 1000.0;
+    let is_hidden = run.passed && exit_code::is_hidden(&run.command);
     let ending = match run.ending {
+        _ if is_hidden => format!("exited with 0 after {seconds:.1} s"),
         _ if run.passed => format!("passed in {seconds:.1} s"),
         Ending::Exited { code } if run.broken.is_some() => format!("could not run (exit code {code})"),
         Ending::Exited { code } => format!("failed with exit code {code} after {seconds:.1} s"),
@@ -47,7 +50,9 @@ pub fn run_line(run: &CheckRun) -> String {
         Ending::NotStarted => "could not start".into(),
         Ending::Untold => format!("failed after {seconds:.1} s"),
     };
-    let warning = if run.lacks_pipefail {
+    let warning = if is_hidden {
+        " That is no pass: the line hides an exit code, so a failure would not show. Join its commands with &&."
+    } else if run.lacks_pipefail {
         " This shell has no pipefail, so only the pipeline's last command counted."
     } else {
         ""

@@ -6,6 +6,7 @@ use super::checks::{failed_run, red_for_reviewer, red_line, red_reason, run_line
 use crate::model::change::Branch;
 use crate::model::check::{CheckRun, Ending, Red, RedOutcome};
 use crate::model::event::Tested;
+use crate::model::exit_code;
 use crate::model::text::{count, last_lines, list, list_by};
 use crate::model::unit::Unit;
 
@@ -96,10 +97,7 @@ pub fn checks_json(runs: &[CheckRun]) -> Value {
             "name": run.name,
             "command": run.command,
             "cwd": run.cwd,
-            "passed": run.passed,
-            "exitCode": exit_code(run),
-            "durationMs": run.duration_ms,
-            "log": run.log,
+            "passed": run.passed, "hidesExitCode": exit_code::is_hidden(&run.command).then_some(true), "exitCode": exit_code(run), "durationMs": run.duration_ms, "log": run.log,
         }))
     };
     runs.iter().map(one).collect()

@@ -5,6 +5,7 @@ use super::{policy, who};
 use crate::model::actor::By;
 use crate::model::change::SIGNOFF_DIR;
 use crate::model::check::RedOutcome;
+use crate::model::exit_code;
 use crate::model::policy::POLICY_FILE;
 use crate::model::rules::requirements::Shortfall;
 use crate::model::text::{count, excerpt, list, some_of};
@@ -57,9 +58,11 @@ pub(super) fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
         By::Person => "Approved by a person".into(),
         _ => format!("Reviewed by {}", quote(&who(reviewer))),
     });
-    let passed = sign_off.checks.iter().filter(|check| check.passed);
-    let passed: Vec<String> = passed.map(|check| quote(&check.command)).collect();
-    facts.push(if sign_off.checks.is_empty() { "No check ran".into() } else { format!("Passed {}", list(passed)) });
+    let commands = sign_off.checks.iter().filter(|check| check.passed).map(|check| &check.command);
+    let (hiding, passed): (Vec<_>, Vec<_>) = commands.partition(|command| exit_code::is_hidden(command));
+    facts.extend(sign_off.checks.is_empty().then(|| "No check ran".into()));
+    facts.extend((!passed.is_empty()).then(|| format!("Passed {}", list(passed.iter().map(|command| quote(command))))));
+    facts.extend(hiding.iter().map(|command| format!("Ran {}, which hides an exit code", quote(command))));
     if evidence.is_on_other_base && !sign_off.checks.is_empty() {
         facts.push("The checks ran on an older base. The change is the same".into());
     }

@@ -149,7 +149,7 @@ impl Engine for Adapter<'_> {
         }
         let is_red_run = !passed && finished.stdout.contains("\nrunId=");
         let answer = if is_red_run { Answer::default() } else { succeeded(finished)? };
-        let commands = list_by(Spec::of(&unit.design_value()).commands(), "; ");
+        let commands = list_by(Spec::of(&unit.design_value()).commands(), " && ");
         Ok((answer, Testing::Done(test_run(commands, passed, duration, &tail))))
     }
 
