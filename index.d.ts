@@ -10,6 +10,16 @@
 export declare const __napiBindingTarget: 'native' | 'wasm32-wasi' | 'wasm32-wasip1'
 
 /**
+ * The call waits until this is answered.
+ * @internal
+ */
+export declare class LeaveQuestion {
+  readonly title: string
+  readonly facts: string
+  answer(isAllowed: boolean): void
+}
+
+/**
  * One Pi session's settings, bootstrap and view of the ledger.
  * @internal
  */
@@ -44,7 +54,7 @@ export declare class Session {
   /** The question that a person confirms before `decide`. */
   propose(name: string, unitId: string): Promise<Dialog>
   /** Records the decision and gives the unit tree as it then stands. */
-  decide(name: string, unitId: string, comment: string): Promise<Report>
+  decide(name: string, unitId: string, comment: string, call: ToolCall): Promise<Report>
   footer(): Promise<string | null>
   /** `startedAt` is in milliseconds since 1970. */
   beginRun(startedAt: number, signal: AbortSignal): Promise<void>
@@ -139,7 +149,7 @@ export interface CallFailure {
   unitId?: string
   /** What failed and what to do instead. The wording may change; `code` does not. */
   error: string
-  code: 'not_allowed' | 'not_independent' | 'content_changed' | 'unproven' | 'unsigned_review' | 'needs_person' | 'out_of_order' | 'bad_input' | 'unknown_unit' | 'tests_failed' | 'no_verdict' | 'gate_failed' | 'cw_failed' | 'cw_missing' | 'cw_unusable' | 'stderr' | 'unsupported' | 'spawn_failed' | 'timeout' | 'aborted' | 'git_failed' | 'ledger_damaged' | 'io'
+  code: 'not_allowed' | 'not_independent' | 'content_changed' | 'unproven' | 'unsigned_review' | 'needs_person' | 'needs_leave' | 'out_of_order' | 'bad_input' | 'unknown_unit' | 'tests_failed' | 'no_verdict' | 'gate_failed' | 'cw_failed' | 'cw_missing' | 'cw_unusable' | 'stderr' | 'unsupported' | 'spawn_failed' | 'timeout' | 'aborted' | 'git_failed' | 'ledger_damaged' | 'io'
 }
 
 export type CallResult = CallSuccess | CallFailure
@@ -268,6 +278,18 @@ export interface HostFacts {
  * Gives `messages` itself if a bootstrap is at its head already. Only the head is looked at.
  */
 export declare function injectBootstrap<Message>(messages: Array<Message>, bootstrap: string): Array<Message | BootstrapMessage>
+
+/**
+ * What Pi knows about who may run what.
+ * @internal
+ */
+export interface LeaveFacts {
+  isProjectTrusted: boolean
+  /** The active ones. */
+  tools: Array<string>
+  /** Left out where there is nobody to ask. */
+  ask?: (question: LeaveQuestion) => void
+}
 
 export interface PastCall {
   tool: string
@@ -418,6 +440,7 @@ export interface ToolCall {
   signal: AbortSignal
   onProgress: (text: string) => void
   shell?: AgentShell
+  leave: LeaveFacts
 }
 
 /** The bootstrap's `## Pi tool mapping` section for these active tools. Default: Pi's own four. */

@@ -842,6 +842,7 @@ function __napiStampBindingTarget(exportsObject, target) {
 // linked import resolves to `undefined`.
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
+module.exports.LeaveQuestion = nativeBinding.LeaveQuestion
 module.exports.Session = nativeBinding.Session
 module.exports.StartedReview = nativeBinding.StartedReview
 module.exports.Workflow = nativeBinding.Workflow

@@ -1,17 +1,19 @@
 // `/countersign review [base] [--test command] [-- summary]`: a person's submit. Loaded only when it is run.
 import { DynamicBorder, type ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { matchesKey, truncateToWidth } from "@earendil-works/pi-tui";
-import type { Report, ToolCall } from "../index.js";
+import { matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { LeaveQuestion, Report } from "../index.js";
 import { COMMAND, type Host, say } from "./host.ts";
 import { plain } from "./render.ts";
 import { finishReview } from "./review.ts";
-import { agentShell } from "./shell.ts";
+import { toolCall } from "./shell.ts";
 
 interface Progress {
   signal: AbortSignal;
   step(name: string): void;
   /** The time taken, then the latest lines of output. */
   update(text: string): void;
+  /** Pi's own dialog would take the place of the progress for good. */
+  confirm?(question: LeaveQuestion): Promise<boolean>;
 }
 
 /** A command of several words is quoted, and may then hold a `--` of its own. */
@@ -29,7 +31,7 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
   const summary = await session.summarize(base, own, signal);
   if (typeof summary !== "string") return summary;
 
-  const call: ToolCall = { shell: agentShell(host.pi), signal, onProgress: progress.update };
+  const call = toolCall(host.pi, ctx, { signal, onProgress: progress.update }, progress.confirm);
   progress.step("Running the checks");
   const prepared = await session.submit({ summary, base, testCommand }, call, []);
   if (!("blocks" in prepared)) progress.step("Reviewing");
@@ -50,23 +52,40 @@ async function inTerminal(ctx: ExtensionContext, work: (progress: Progress) => P
       [step, text] = [nextStep, nextText];
       tui.requestRender();
     };
-    work({ signal: stopper.signal, step: (name) => show(name, ""), update: (latest) => show(step, latest) }).then(
-      done,
-      done,
-    );
+    let asked: { question: LeaveQuestion; answer(isAllowed: boolean): void } | undefined;
+    const confirm = (question: LeaveQuestion): Promise<boolean> =>
+      new Promise((answer) => {
+        asked = { question, answer };
+        tui.requestRender();
+      });
+    work({
+      signal: stopper.signal,
+      step: (name) => show(name, ""),
+      update: (latest) => show(step, latest),
+      confirm,
+    }).then(done, done);
     return {
       invalidate() {},
       handleInput(data) {
         if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) stopper.abort();
+        else if (asked && (matchesKey(data, "y") || matchesKey(data, "n"))) {
+          asked.answer(matchesKey(data, "y"));
+          asked = undefined;
+          tui.requestRender();
+        }
       },
       render(width) {
+        const rule = border.render(width);
+        if (asked) {
+          const words = `${theme.fg("accent", asked.question.title)}\n${asked.question.facts}\n${theme.fg("muted", "y runs them · n does not")}`;
+          return [...rule, ...wrapTextWithAnsi(words, width - 1).map((line) => ` ${line}`), ...rule];
+        }
         const [elapsed = "", ...last] = text.split("\n");
         const hint = [elapsed, "esc stops it"].filter(Boolean).join(" · ");
         const head = stopper.signal.aborted
           ? "Stopping…"
           : `${theme.fg("accent", `${step}…`)} ${theme.fg("muted", hint)}`;
         const lines = [head, ...last.map((line) => theme.fg("toolOutput", `  ${line}`))];
-        const rule = border.render(width);
         return [...rule, ...lines.map((line) => truncateToWidth(` ${line}`, width, "…")), ...rule];
       },
     };

@@ -3,7 +3,7 @@ import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding
 import type { Submission, ToolCall, ToolParameters, ToolReply } from "../index.js";
 import { actorOf, actorWithHistory, promptsOf, turnOf } from "./actor.ts";
 import type { Host } from "./host.ts";
-import { agentShell } from "./shell.ts";
+import { toolCall } from "./shell.ts";
 
 async function dispatch(
   host: Host,
@@ -34,11 +34,10 @@ async function dispatch(
 
 export function executor(host: Host, name: string): ToolDefinition["execute"] {
   return async (_id, args, signal, onUpdate, ctx) => {
-    const call: ToolCall = {
-      shell: agentShell(host.pi),
+    const call = toolCall(host.pi, ctx, {
       signal: AbortSignal.any([host.lifetime.signal, ...(signal ? [signal] : [])]),
       onProgress: (text) => onUpdate?.({ content: [{ type: "text", text }], details: undefined }),
-    };
+    });
     const { blocks, details } = await dispatch(host, name, args, call, ctx);
     return { content: blocks.map((text) => ({ type: "text", text })), details, isError: !details.ok };
   };

@@ -5,6 +5,7 @@ import type { Report } from "../index.js";
 import { COMMAND, type Host, REPORT_ENTRY, say, SKILLS_DIR, SWITCH_ENTRY } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 import { plain } from "./render.ts";
+import { toolCall } from "./shell.ts";
 import { TEAM_SUBCOMMANDS } from "./team.ts";
 
 interface Subcommand {
@@ -33,7 +34,8 @@ async function decide({ host, ctx, name, unitId: typed, comment }: Invocation): 
   const unitId = await host.session(ctx).findUnit(typed);
   const { title, facts } = await host.session(ctx).propose(name, unitId);
   if (!(await ctx.ui.confirm(title, facts))) return plain("Nothing was recorded.");
-  return host.session(ctx).decide(name, unitId, comment);
+  const call = toolCall(host.pi, ctx, { signal: host.lifetime.signal, onProgress() {} });
+  return host.session(ctx).decide(name, unitId, comment, call);
 }
 
 function switchBootstrap({ host, ctx, name }: Invocation): Report {

@@ -72,7 +72,7 @@ export function say(ctx: ExtensionContext, text: string, level: "info" | "warnin
 }
 
 /** Pi calls a folder trusted, without asking, if it holds none of Pi's own files. Ours is not among those. */
-function isTrusted(pi: ExtensionAPI, ctx: ExtensionContext, dir: string): boolean {
+export function isTrusted(pi: ExtensionAPI, ctx: ExtensionContext, dir: string): boolean {
   if (!ctx.isProjectTrusted()) return false;
   const needsTrust = hasTrustRequiringProjectResources(dir);
   const isApproved = process.argv.some((argument) => argument === "--approve" || argument === "-a");

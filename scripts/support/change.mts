@@ -37,7 +37,8 @@ export class Review {
 
 /** Gives the review that is due, or else the result. */
 export async function submit(session: Session, submission: Submission): Promise<Review | CallResult> {
-  const reply = await session.submit(submission, { signal: NEVER, onProgress() {} }, [], AUTHOR);
+  const leave = { isProjectTrusted: true, tools: ["bash"] };
+  const reply = await session.submit(submission, { signal: NEVER, onProgress() {}, leave }, [], AUTHOR);
   return "blocks" in reply ? reply.details : new Review(reply);
 }
 

@@ -45,7 +45,7 @@ pub struct CallFailure {
     /// What failed and what to do instead. The wording may change; `code` does not.
     pub error: String,
     #[napi(
-        ts_type = "'not_allowed' | 'not_independent' | 'content_changed' | 'unproven' | 'unsigned_review' | 'needs_person' | 'out_of_order' | 'bad_input' | 'unknown_unit' | 'tests_failed' | 'no_verdict' | 'gate_failed' | 'cw_failed' | 'cw_missing' | 'cw_unusable' | 'stderr' | 'unsupported' | 'spawn_failed' | 'timeout' | 'aborted' | 'git_failed' | 'ledger_damaged' | 'io'"
+        ts_type = "'not_allowed' | 'not_independent' | 'content_changed' | 'unproven' | 'unsigned_review' | 'needs_person' | 'needs_leave' | 'out_of_order' | 'bad_input' | 'unknown_unit' | 'tests_failed' | 'no_verdict' | 'gate_failed' | 'cw_failed' | 'cw_missing' | 'cw_unusable' | 'stderr' | 'unsupported' | 'spawn_failed' | 'timeout' | 'aborted' | 'git_failed' | 'ledger_damaged' | 'io'"
     )]
     pub code: &'static str,
 }

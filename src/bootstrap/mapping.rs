@@ -1,5 +1,6 @@
 //! The table that maps the actions which skills name to the tools which a session really has.
 
+use crate::model::leave::SHELL_TOOLS;
 use crate::model::roles::{REQUEST_REVIEW, SUBMIT, TODO_TOOLS};
 
 /// What Pi switches on unless told otherwise.
@@ -35,7 +36,7 @@ const SUBMIT_CHANGE: Row = Row {
 const ROWS: [Row; 7] = [
     Row { action: "Load a skill's SKILL.md", tools: &["read", "bash"], fallback: "ask the user for `/skill:name`" },
     Row { action: "Change files", tools: &["edit", "write", "bash"], fallback: "show the change" },
-    Row { action: "Run commands", tools: &["bash", "powershell"], fallback: "ask the user to run them" },
+    Row { action: "Run commands", tools: SHELL_TOOLS, fallback: "ask the user to run them" },
     DELEGATE,
     TRACK,
     SUBMIT_CHANGE,

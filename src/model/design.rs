@@ -118,3 +118,16 @@ pub fn test_command(unit: &Unit) -> Option<TestCommand> {
 pub fn names_a_command(key: &str) -> bool {
     matches!(key, "testCommand" | "command")
 }
+
+/// All the commands that a design's tests would run, on any engine.
+pub fn commands_in(design: &Value) -> Vec<String> {
+    let in_field = |(key, value): (&String, &Value)| match value.as_str() {
+        Some(command) if names_a_command(key) => vec![command.to_owned()],
+        _ => commands_in(value),
+    };
+    match design {
+        Value::Array(items) => items.iter().flat_map(commands_in).collect(),
+        Value::Object(fields) => fields.iter().flat_map(in_field).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -17,6 +17,7 @@ pub mod ids;
 pub mod input;
 pub mod inputs;
 pub mod judgment;
+pub mod leave;
 pub mod next;
 pub mod policy;
 pub mod roles;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::model::settings::Settings;
-use crate::process::{Cancel, Environment, Learned, Shell};
+use crate::process::{Cancel, Environment, Learned, Leave, Shell};
 
 /// Receives a few printable lines about a slow step, now and then.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
@@ -19,13 +19,14 @@ pub struct Context {
     pub cancel: Cancel,
     pub progress: Option<Progress>,
     pub learned: Learned,
+    pub leave: Leave,
 }
 
 impl Context {
     /// With the default shell, and no listener for progress.
     pub fn new(cwd: PathBuf, env: Environment, settings: Settings) -> Self {
-        let (shell, cancel, learned) = Default::default();
-        Self { cwd, env, settings, shell, cancel, progress: None, learned }
+        let (shell, cancel, learned, leave) = Default::default();
+        Self { cwd, env, settings, shell, cancel, progress: None, learned, leave }
     }
 
     /// Puts `label` before each report of progress.

@@ -1,6 +1,6 @@
 //! Runs of checks, and red evidence, in words.
 
-use super::policy;
+use super::{leave, policy};
 use crate::model::check::{Broken, CheckRun, Ending, OWN_CHECK, Red, RedOutcome, RedReason};
 use crate::model::exit_code;
 use crate::model::failure::{CheckFailure, SignOfTests};
@@ -21,6 +21,7 @@ pub(super) fn failure(failure: &CheckFailure) -> String {
             "this project has tests, such as {}, and nothing would run them. Submit again with the testCommand that does.",
             excerpt(file)
         ),
+        CheckFailure::NoLeave { commands, was_asked } => leave::refusal(commands, *was_asked),
         CheckFailure::PolicyExists { path } => {
             format!("{} exists already, and was left as it is. Edit it to change the policy.", path.display())
         }

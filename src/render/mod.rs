@@ -12,6 +12,7 @@ mod evidence;
 mod examples;
 mod failure;
 mod findings;
+pub mod leave;
 mod next;
 mod outline;
 pub mod policy;

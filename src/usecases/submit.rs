@@ -66,6 +66,9 @@ pub fn submit(workspace: &Workspace, caller: Caller, arguments: &Arguments) -> R
     workspace.context.cancel.check()?;
     workspace.ledger.require_sound(&workspace.context.cancel)?;
     let request = admit_request(workspace, arguments)?;
+    if let Some(typed) = request.given_check().filter(|_| caller.is_person()) {
+        workspace.context.leave.allow(&typed.run);
+    }
     match &request.unit_id {
         Some(id) => submit_unit(workspace, caller, id, &request),
         None => submit_change(workspace, caller, &request),

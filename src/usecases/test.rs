@@ -12,8 +12,9 @@ use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::change::{Holding, Work};
 use crate::model::check::{Check, CheckRun, Red, RedReason};
+use crate::model::design;
 use crate::model::engine::Testing;
-use crate::model::event::{Step, Subject, Tested};
+use crate::model::event::{Step, Subject, TestCommand, Tested};
 use crate::model::failure::{CheckFailure, Failure, GitFailure, Result};
 use crate::model::unit::{Status, Unit};
 use crate::model::warning::Warning;
@@ -75,6 +76,15 @@ fn run_checks(
     let unit = &permit.unit;
     let in_force = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
     in_force.require_left_valid(&git, work)?;
+    let required = in_force.required_checks();
+    let to_run = |stored: &TestCommand| {
+        workspace.given_commands.to_run(workspace.context, &unit.id, stored).map(|it| it.as_check())
+    };
+    let submitted = unit.test_command.as_ref().map(to_run).transpose()?;
+    let of_policy: Vec<String> = required.iter().map(|check| check.run.clone()).collect();
+    let mut of_author = design::commands_in(&unit.design_value());
+    of_author.extend(submitted.iter().map(|check| check.run.clone()));
+    workspace.context.leave.require(&workspace.context.cancel, &of_policy, &of_author)?;
 
     let Holding { mut untracked, mut overlooked, .. } = holding;
     let (mut answer, testing) = permit.act(|engine, unit| engine.test(unit, call))?;
@@ -84,9 +94,9 @@ fn run_checks(
         Testing::Command(command) => (Vec::new(), Some(command)),
         Testing::Nothing => (Vec::new(), None),
     };
-    let to_run = |stored| Ok(workspace.given_commands.to_run(workspace.context, &unit.id, stored)?.as_check());
-    let own = designed.iter().chain(&unit.test_command).map(to_run).collect::<Result<Vec<Check>>>()?;
-    let required = in_force.required_checks();
+
+    let own: Vec<Check> = designed.as_ref().map(to_run).transpose()?.into_iter().chain(submitted).collect();
+
     for check in required.iter().chain(&own) {
         if runs.iter().any(|run| run.is_of(check)) {
             continue;
@@ -151,6 +161,7 @@ fn run(workspace: &Workspace, worktree: &Path, check: &Check) -> Result<CheckRun
 /// Runs a command on work that has no unit to record it.
 pub fn run_alone(workspace: &Workspace, work: &Work, check: &Check) -> Result<CheckRun> {
     let context = &guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
+    context.leave.require(&context.cancel, &[], std::slice::from_ref(&check.run))?;
     let mut run = run(&workspace.moved_to(context)?, &workspace.git().worktree_holding(work)?.dir, check)?;
     run.command = context.masker().command(&run.command);
     if run.passed { Ok(run) } else { Err(CheckFailure::GivenCommandFailed(Box::new(run)).into()) }

@@ -13,7 +13,7 @@ use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::model::failure;
 use crate::model::settings::Settings;
 use crate::model::text;
-use crate::process::{Context, Learned};
+use crate::process::{Allowed, Context, Learned};
 use crate::render;
 use crate::usecases::Workflow;
 use crate::usecases::settings::{self, Sources};
@@ -56,6 +56,7 @@ pub struct Session {
     workflow: Arc<Workflow>,
     watched: Arc<watch::Watched>,
     learned: Learned,
+    allowed: Allowed,
 }
 
 /// Puts a failure into words, for an agent or for a person.
@@ -95,6 +96,7 @@ impl Session {
             trusted_dirs,
             watched: Arc::default(),
             learned: Learned::default(),
+            allowed: Allowed::default(),
             skill,
             lifecycle,
             workflow: Arc::new(Workflow::new(render::dossier::pages)),
@@ -152,6 +154,7 @@ impl Session {
 }
 
 // napi must have seen `Session` before it meets more of its methods.
+pub mod leave;
 pub mod reviewer;
 pub mod tools;
 pub mod views;

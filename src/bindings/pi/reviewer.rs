@@ -97,7 +97,7 @@ impl StartedReview {
         assignment: Assignment,
     ) -> Self {
         // What stopped the call that asked for it must not stop the record of what the review cost.
-        let context = Context { cancel: Default::default(), progress: None, ..context };
+        let context = Context { cancel: Default::default(), progress: None, leave: Default::default(), ..context };
         let assignment = Mutex::new(Some(Arc::new(assignment)));
         Self { shared: Arc::new(Shared { workflow, context, assignment, at_verdict: Mutex::default() }), asker, root }
     }

@@ -4,6 +4,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Value, json};
 
+use super::leave::LeaveFacts;
 use super::reviewer::StartedReview;
 use super::{Session, or_reject};
 use crate::bindings::convert;
@@ -69,6 +70,7 @@ pub struct ToolCall<'env> {
     #[napi(ts_type = "(text: string) => void")]
     pub on_progress: Listener,
     pub shell: Option<AgentShell>,
+    pub leave: LeaveFacts,
 }
 
 /// @internal
@@ -112,9 +114,14 @@ enum Prepared {
 }
 
 impl Session {
-    fn tool_context(&self, env: &Env, on_progress: Listener, shell: Option<AgentShell>) -> Result<Context> {
-        let shell = shell.map(Shell::from).unwrap_or_default();
-        Ok(Context { progress: task::progress(Some(on_progress)), shell, ..self.context(env)? })
+    /// The context of a call that may run checks, and its signal.
+    pub(super) fn tool_context<'env>(&self, env: &Env, call: ToolCall<'env>) -> Result<(Context, Object<'env>)> {
+        let shell = call.shell.map(Shell::from).unwrap_or_default();
+        let leave = call.leave.into_leave(self.allowed.clone());
+        Ok((
+            Context { progress: task::progress(Some(call.on_progress)), shell, leave, ..self.context(env)? },
+            call.signal,
+        ))
     }
 
     fn prepare_review<'env>(
@@ -126,8 +133,8 @@ impl Session {
         prepare: impl FnOnce(&Workspace) -> failure::Result<Prepared> + Send + 'static,
     ) -> Result<Object<'env>> {
         let workflow = self.workflow.clone();
-        let context = self.tool_context(env, call.on_progress, call.shell)?;
-        task::spawn::<Either<ToolReply, StartedReview>>(env, Some(call.signal), move |cancel| {
+        let (context, signal) = self.tool_context(env, call)?;
+        task::spawn::<Either<ToolReply, StartedReview>>(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..context };
             let prepared =
                 workflow.open(&context).and_then(|workspace| Ok((prepare(&workspace)?, workspace.repo.root)));
@@ -161,8 +168,8 @@ impl Session {
         let ToolParameters { action, unit_id, input, input_file, commit_hash } = parameters;
         let arguments = Arguments { action: action.unwrap_or_default(), unit_id, input, input_file, commit_hash };
         let workflow = self.workflow.clone();
-        let context = self.tool_context(env, call.on_progress, call.shell)?;
-        task::spawn(env, Some(call.signal), move |cancel| {
+        let (context, signal) = self.tool_context(env, call)?;
+        task::spawn(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..context };
             let result = usecases::run(&workflow, &context, &actor, role, &arguments);
             let result = reply::reply(&context.masker(), result);

@@ -3,6 +3,7 @@
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
+use super::tools::ToolCall;
 use super::{Session, Wording, or_reject};
 
 use crate::bindings::task;
@@ -71,17 +72,18 @@ impl Session {
         env: &'env Env,
         view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
-        self.view_until(env, None, render::person::failure, view)
+        self.view_until(env, self.context(env)?, None, render::person::failure, view)
     }
 
     pub(super) fn view_until<'env, T: ToNapiValue + Send + 'static>(
         &self,
         env: &'env Env,
+        context: Context,
         signal: Option<Object>,
         word: Wording,
         view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
-        let (workflow, context) = (self.workflow.clone(), self.context(env)?);
+        let workflow = self.workflow.clone();
         task::spawn_fallible(env, signal, move |cancel| {
             let context = Context { cancel, ..context };
             or_reject(workflow.open(&context).and_then(|workspace| view(&workspace)), word)
@@ -118,7 +120,7 @@ impl Session {
         own: Option<String>,
         signal: Object,
     ) -> Result<Object<'env>> {
-        self.view_until(env, Some(signal), render::person::not_signed, move |workspace| {
+        self.view_until(env, self.context(env)?, Some(signal), render::person::not_signed, move |workspace| {
             let summary = render::review::summary(&show::submittable(workspace, base.as_deref())?, own.as_deref());
             Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
         })
@@ -195,9 +197,17 @@ impl Session {
 
     /// Records the decision and gives the unit tree as it then stands.
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
-    pub fn decide<'env>(&self, env: &'env Env, name: String, unit_id: String, comment: String) -> Result<Object<'env>> {
+    pub fn decide<'env>(
+        &self,
+        env: &'env Env,
+        name: String,
+        unit_id: String,
+        comment: String,
+        call: ToolCall<'env>,
+    ) -> Result<Object<'env>> {
         let decision = decision(&name)?;
-        self.view(env, move |workspace| {
+        let (context, signal) = self.tool_context(env, call)?;
+        self.view_until(env, context, Some(signal), render::person::failure, move |workspace| {
             let answer = decide::decide(workspace, decision, &UnitId::new(unit_id), &comment, None)?;
             let mut view = render::board::board(&board::board(workspace)?);
             for warning in &answer.warnings {

@@ -28,7 +28,7 @@ impl Session {
         step: impl FnOnce(&mut Watch, &Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let watched = self.watched.clone();
-        self.view_until(env, Some(signal), render::failure, move |workspace| {
+        self.view_until(env, self.context(env)?, Some(signal), render::failure, move |workspace| {
             let mut watch = watched.watch.lock().unwrap_or_else(PoisonError::into_inner);
             let result = step(&mut watch, workspace);
             watched.unsigned_files.store(watch.unsigned_count(), Ordering::Relaxed);

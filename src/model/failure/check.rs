@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::model::check::{CheckRun, Ending};
 use crate::model::failure::Code;
 use crate::model::ids::CommitId;
+use crate::model::leave::Unallowed;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CheckFailure {
@@ -17,6 +18,11 @@ pub enum CheckFailure {
     LeavesBadPolicy(PolicyFault),
     /// The project has tests, and nothing would run them.
     NoTestCommand(SignOfTests),
+    /// `was_asked` says that a person said no.
+    NoLeave {
+        commands: Vec<Unallowed>,
+        was_asked: bool,
+    },
     /// On work that needs no review.
     GivenCommandFailed(Box<CheckRun>),
     PolicyExists {
@@ -52,6 +58,7 @@ impl CheckFailure {
             Self::GivenCommandFailed(run) if matches!(run.ending, Ending::TimedOut { .. }) => Code::Timeout,
             Self::GivenCommandFailed(_) => Code::TestsFailed,
             Self::NoTestCommand(_) => Code::Unproven,
+            Self::NoLeave { .. } => Code::NeedsLeave,
             Self::PolicyExists { .. } => Code::OutOfOrder,
             Self::PolicyNotWritten { .. } => Code::Io,
         }

@@ -41,6 +41,7 @@ pub enum Code {
     Unproven,
     UnsignedReview,
     NeedsPerson,
+    NeedsLeave,
     OutOfOrder,
     BadInput,
     UnknownUnit,
