@@ -98,5 +98,9 @@ test.each([builtin, cw1, cw2])("a design's command needs it too, on $name", asyn
   const it = apiWave(engine);
   await it.run("create", "execute");
   const pi = await openPi(it.project, NO_SHELL);
-  refused(await pi.call("cw_dev", { action: "test", unitId: it.unitId, input: engine.test }), "needs_leave", "grep -q right");
+  refused(
+    await pi.call("cw_dev", { action: "test", unitId: it.unitId, input: engine.test }),
+    "needs_leave",
+    "grep -q right",
+  );
 });

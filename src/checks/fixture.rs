@@ -30,9 +30,10 @@ impl Project {
         [&root, &temp].into_iter().for_each(|dir| fs::create_dir(dir).unwrap());
         let mut context = Context::for_test(&root);
         // Toolchain managers find their programs through these.
-        for name in ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"] {
+        for name in ["CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"] {
             std::env::var(name).into_iter().for_each(|value| context.env.set(name, value));
         }
+        context.env.set("HOME", outer.path().join("home").display().to_string());
         context.env.set("GIT_CONFIG_GLOBAL", "/dev/null".into());
         context.env.set("TMPDIR", temp.display().to_string());
         let project = Self { outer, root, context, policy: Policy::default() };
@@ -70,8 +71,16 @@ impl Project {
     pub fn try_red(&self, check: &Check) -> Result<Red> {
         let [base_tree, tree] = &["HEAD~", "HEAD"].map(|name| TreeId::new(self.sh(&format!("git rev-parse {name}:"))));
         let paths = &self.with_git(|git| git.changed_paths(base_tree, tree)).unwrap();
-        let request =
-            RedRequest { worktree: &self.root, base_tree, tree, paths, check: Some(check), policy: &self.policy };
+        let request = RedRequest {
+            worktree: &self.root,
+            base_tree,
+            tree,
+            paths,
+            check: Some(check),
+            policy: &self.policy,
+            usual_output: "",
+            left_out: &[],
+        };
         let before = files(&self.root);
         let red = self.with_git(|git| red_evidence(&self.context, git, &request));
         assert!(files(&self.root) == before, "the project was touched");

@@ -73,3 +73,17 @@ pub fn broken(line: &str) -> Option<Broken> {
 pub fn is_build_error(line: &str) -> bool {
     has_any(line, &BUILD_ERRORS)
 }
+
+/// A measure of the skipped tests that grows with their number: a summary's count, as in `3 skipped` or `skipped 3`,
+/// and one for each other line that tells of a skip.
+pub fn skipped(output: &str) -> usize {
+    let in_line = |line: &str| {
+        let words: Vec<&str> = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let is_skip = |word: &&str| ["skip", "skipped", "ignored", "pending"].contains(&&*word.to_lowercase());
+        let Some(at) = words.iter().position(is_skip) else { return 0 };
+        let count = |at: Option<usize>| words.get(at?)?.parse::<u32>().ok();
+        // In `Tests run: 5, Skipped: 3`, the number before belongs to another word.
+        count(at.checked_sub(1)).unwrap_or(1) as usize + count(Some(at + 1)).unwrap_or(0) as usize
+    };
+    output.lines().map(in_line).sum()
+}

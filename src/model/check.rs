@@ -212,7 +212,11 @@ pub enum RedReason {
     OutOfTime {
         seconds: u64,
     },
-    ControlFailed,
+    /// With the change, the tests failed or were skipped. `withheld` names the credentials that they lacked.
+    ControlFailed {
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        withheld: Vec<String>,
+    },
     /// Without the change, the command was broken or killed.
     DidNotRun,
     Flaky,

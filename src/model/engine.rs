@@ -32,14 +32,31 @@ pub struct Demands {
     pub replan_once_begun: bool,
     /// A parent may have a commit, tests and a code review of its own.
     pub parents_have_code: bool,
+    /// Its own test run also runs the code before the change.
+    pub tests_run_the_base: bool,
 }
 
 impl EngineKind {
     pub fn demands(self) -> Demands {
         match self {
-            Self::Builtin => Demands { retrospective: false, replan_once_begun: false, parents_have_code: false },
-            Self::Cw1 => Demands { retrospective: true, replan_once_begun: true, parents_have_code: false },
-            Self::Cw2 => Demands { retrospective: false, replan_once_begun: false, parents_have_code: true },
+            Self::Builtin => Demands {
+                retrospective: false,
+                replan_once_begun: false,
+                parents_have_code: false,
+                tests_run_the_base: false,
+            },
+            Self::Cw1 => Demands {
+                retrospective: true,
+                replan_once_begun: true,
+                parents_have_code: false,
+                tests_run_the_base: false,
+            },
+            Self::Cw2 => Demands {
+                retrospective: false,
+                replan_once_begun: false,
+                parents_have_code: true,
+                tests_run_the_base: true,
+            },
         }
     }
 }
@@ -102,7 +119,8 @@ pub trait Engine {
 
     fn execute(&self, unit: &Unit, call: &Call, commit: Option<&CommitId>) -> Result<(Answer, Vec<Child>)>;
 
-    fn test(&self, unit: &Unit, call: &Call) -> Result<(Answer, Testing)>;
+    /// A run of the code before the change must not get the `withheld` variables.
+    fn test(&self, unit: &Unit, call: &Call, withheld: &[String]) -> Result<(Answer, Testing)>;
 
     /// Also gives the note to keep.
     fn retrospect(&self, call: &Call) -> Result<(Answer, String)> {

@@ -72,6 +72,9 @@ pub struct Policy {
     /// How long red evidence may take. 0 turns it off.
     #[cfg_attr(test, schemars(range(max = MAX_SECONDS)))]
     pub red_seconds: u32,
+    /// The credentials that red evidence may use: names of variables, and globs for files. `~/` is the home folder.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub lend: Globs,
     /// Whether a pass writes its sign-off into .countersign/signoffs.
     pub share: bool,
     #[serde(skip)]
@@ -88,6 +91,7 @@ impl Default for Policy {
             generated: Globs::default(),
             exempt: Globs::default(),
             red_seconds: 120,
+            lend: Globs::default(),
             share: false,
             hash: hash_of(&Object::new()),
         }
@@ -114,6 +118,7 @@ impl Policy {
             red_seconds: fields
                 .optional("redSeconds", "a whole number from 0 to 86400", seconds)
                 .unwrap_or(default.red_seconds),
+            lend: read_globs(&mut fields, "lend").unwrap_or_default(),
             share: fields.optional("share", "true or false", input::word).unwrap_or(default.share),
             hash: hash_of(&object),
         };

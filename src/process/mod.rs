@@ -34,7 +34,7 @@ use output::Stream;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
 pub use secrets::{Learned, is_credential, secrets_on_disk};
-pub use shell::{Shell, shell_word};
+pub use shell::{Shell, is_variable_name, shell_word};
 
 use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};
 use crate::model::text::last_lines;

@@ -48,8 +48,9 @@ impl Shell {
             return Ok(Environment::default());
         }
         let printed = Spawn::shell(context, "command env").run()?.stdout;
-        let is_name = |name: &str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
-        let variables = printed.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| is_name(name));
+
+        let variables =
+            printed.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| is_variable_name(name));
         Ok(variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
     }
 }
@@ -57,6 +58,11 @@ impl Shell {
 /// `text` as one word for a POSIX shell, whatever it holds.
 pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// Whether a shell takes it for one.
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 fn is_named(program: &Path, name: &str) -> bool {

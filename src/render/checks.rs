@@ -146,7 +146,14 @@ pub fn red_reason(reason: &RedReason) -> String {
         RedReason::NoCopy { error } => format!("a private copy could not be made ({})", excerpt(error)),
         RedReason::DiskFull => "the disk is full".into(),
         RedReason::OutOfTime { seconds } => format!("it was stopped after {seconds} s"),
-        RedReason::ControlFailed => "the tests fail in a private copy even with the change".into(),
+        RedReason::ControlFailed { withheld } if withheld.is_empty() => {
+            "the tests fail in a private copy even with the change".into()
+        }
+        RedReason::ControlFailed { withheld } => format!(
+            "even with the change, the tests fail or do not run in a private copy. It gets no credentials, such as {}: \
+             if the tests need one, and old code may safely have it, the user can list it under \"lend\" in {POLICY_FILE}",
+            paths(withheld)
+        ),
         RedReason::DidNotRun => "without the change, the test command is broken or gets killed".into(),
         RedReason::Flaky => "without the change, the tests failed once and passed once".into(),
         RedReason::NotLoaded { paths: files } => {

@@ -50,6 +50,7 @@ pub fn summary(policy: &Policy) -> Vec<String> {
         ("Guidelines", &policy.guidelines[..]),
         ("Generated", policy.generated.patterns()),
         ("Exempt", policy.exempt.patterns()),
+        ("Lent to red evidence", policy.lend.patterns()),
     ];
     for (label, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
         lines.push(format!("{label}: {}", globs(items)));

@@ -44,7 +44,7 @@ impl Engine for Builtin<'_> {
         Ok((ignoring_input(call), design::children(unit)))
     }
 
-    fn test(&self, unit: &Unit, call: &Call) -> Result<(Answer, Testing)> {
+    fn test(&self, unit: &Unit, call: &Call, _withheld: &[String]) -> Result<(Answer, Testing)> {
         Ok((ignoring_input(call), design::test_command(unit).map_or(Testing::Nothing, Testing::Command)))
     }
 

@@ -10,7 +10,7 @@ use crate::cw::guard;
 use crate::model::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::change::{Holding, Work};
+use crate::model::change::{Change, Holding, Work};
 use crate::model::check::{Check, CheckRun, Red, RedReason};
 use crate::model::design;
 use crate::model::engine::Testing;
@@ -87,7 +87,11 @@ fn run_checks(
     workspace.context.leave.require(&workspace.context.cancel, &of_policy, &of_author)?;
 
     let Holding { mut untracked, mut overlooked, .. } = holding;
-    let (mut answer, testing) = permit.act(|engine, unit| engine.test(unit, call))?;
+    let withheld = match unit.engine.demands().tests_run_the_base {
+        true => checks::withheld_variables(workspace.context, &in_force.policy.lend)?,
+        false => Vec::new(),
+    };
+    let (mut answer, testing) = permit.act(|engine, unit| engine.test(unit, call, &withheld))?;
     answer.warnings.extend(in_force.is_being_mended.then_some(Warning::PolicyIsBeingMended));
     let (mut runs, designed) = match testing {
         Testing::Done(run) => (vec![run], None),
@@ -134,7 +138,14 @@ fn run_checks(
         {
             Some(earlier.clone())
         }
-        _ if wants_red => Some(Box::new(red_evidence(workspace, work, &in_force, &own)?)),
+        _ if wants_red => Some(Box::new(red_evidence(
+            workspace,
+            work,
+            &in_force,
+            &own,
+            &runs,
+            &[&untracked[..], &overlooked].concat(),
+        )?)),
         _ => None,
     };
     let untracked_count = untracked.len();
@@ -167,13 +178,22 @@ pub fn run_alone(workspace: &Workspace, work: &Work, check: &Check) -> Result<Ch
     if run.passed { Ok(run) } else { Err(CheckFailure::GivenCommandFailed(Box::new(run)).into()) }
 }
 
-fn red_evidence(workspace: &Workspace, work: &Work, in_force: &InForce, own: &[Check]) -> Result<Red> {
+fn red_evidence(
+    workspace: &Workspace,
+    work: &Work,
+    in_force: &InForce,
+    own: &[Check],
+    runs: &[CheckRun],
+    left_out: &[String],
+) -> Result<Red> {
     let worktree = &workspace.repo.root;
     let policy = &in_force.policy;
     let paths = &in_force.paths;
     let check = policy.tests_for(paths).or(own.last());
-    let request =
-        RedRequest { worktree, base_tree: &work.change.base_tree, tree: &work.change.tree, paths, check, policy };
+    let usual_run = runs.iter().find(|run| check.is_some_and(|check| run.name == check.name)).or(runs.last());
+    let usual_output = usual_run.map_or("", |run| &run.output);
+    let Change { base_tree, tree, .. } = &work.change;
+    let request = RedRequest { worktree, base_tree, tree, paths, check, policy, usual_output, left_out };
     checks::red_evidence(workspace.context, &workspace.git(), &request)
 }
 

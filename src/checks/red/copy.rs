@@ -4,16 +4,17 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use super::relocate::Relocation;
 use super::trial::{Doubt, Trials};
 use crate::model::check::RedReason;
+use crate::process::unless_missing;
 
 /// Other ignored folders are taken for build output, which may be stale or name the user's paths.
 const DEPENDENCY_DIRS: [&str; 7] = ["node_modules", "bower_components", "vendor", "deps", "Pods", ".yarn", ".bundle"];
 
-/// Ignored files are copied, such as a lock file or `.env`, unless they are compiler output or large.
+/// Ignored files are copied, such as a lock file, unless they are credentials, compiler output or large.
 const COMPILED: [&str; 4] = ["pyc", "o", "class", "tsbuildinfo"];
 const MAX_LOOSE_BYTES: u64 = 64 * 1024 * 1024;
 
@@ -38,11 +39,13 @@ pub struct Copier<'a> {
     relocation: &'a Relocation<'a>,
     /// Folders outside the worktree that are being or have been copied, each with its copy.
     adopted: Vec<(PathBuf, PathBuf)>,
+    /// The keys that a dependency ships are no credentials of the user's.
+    is_in_dependency: bool,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(trials: &'a Trials<'a>, relocation: &'a Relocation<'a>) -> Self {
-        Self { trials, relocation, adopted: Vec::new() }
+        Self { trials, relocation, adopted: Vec::new(), is_in_dependency: false }
     }
 
     pub fn complete(mut self) -> Result<(), Doubt> {
@@ -52,6 +55,7 @@ impl<'a> Copier<'a> {
             let target = self.relocation.to.join(path);
             let is_compiled = source.extension().is_some_and(|own| COMPILED.iter().any(|compiled| own == *compiled));
             let is_wanted = match source.metadata() {
+                Ok(_) if self.trials.withholding.lends_in(path) => true,
                 Ok(metadata) if metadata.is_dir() => is_dependency_dir(&source),
                 Ok(metadata) => metadata.len() <= MAX_LOOSE_BYTES && !is_compiled,
                 Err(_) => false,
@@ -61,7 +65,28 @@ impl<'a> Copier<'a> {
                 self.copy(&source, &target)?;
             }
         }
+        self.lend_left_out()
+    }
+
+    /// What is beside the change and not ignored reaches a copy only by being lent.
+    fn lend_left_out(&self) -> Result<(), Doubt> {
+        let Trials { worktree, withholding, .. } = self.trials;
+        for path in self.trials.left_out {
+            let (source, target) = (worktree.join(path), self.relocation.to.join(path));
+            if !withholding.keeps_back(worktree, path) && withholding.lend.matches(path) && source.is_file() {
+                fs::create_dir_all(target.parent().unwrap_or(&target))?;
+                // It may be a link, which leads anywhere.
+                unless_missing(fs::remove_file(&target))?;
+                fs::copy(source, target)?;
+            }
+        }
         Ok(())
+    }
+
+    fn is_kept_back(&self, source: &Path) -> bool {
+        let Trials { worktree, withholding, .. } = self.trials;
+        let path = source.strip_prefix(worktree).ok().filter(|_| !self.is_in_dependency);
+        path.is_some_and(|path| withholding.keeps_back(worktree, &path.to_string_lossy().replace(MAIN_SEPARATOR, "/")))
     }
 
     /// Fills submodules, which are exported as empty folders, and keeps tracked links from leading out of the copy.
@@ -87,7 +112,7 @@ impl<'a> Copier<'a> {
                     return Err(RedReason::LinkLeavesProject { path: path.to_string_lossy().into_owned() }.into());
                 }
                 fs::remove_file(entry.path())?;
-                self.copy_link(&source, &entry.path())?;
+                self.copy(&source, &entry.path())?;
             }
         }
         Ok(())
@@ -95,6 +120,9 @@ impl<'a> Copier<'a> {
 
     fn copy(&mut self, source: &Path, target: &Path) -> Result<(), Doubt> {
         self.trials.check_time()?;
+        if self.is_kept_back(source) {
+            return Ok(());
+        }
         let metadata = source.symlink_metadata()?;
         if metadata.is_symlink() {
             self.copy_link(source, target)?;
@@ -108,6 +136,8 @@ impl<'a> Copier<'a> {
 
     fn copy_dir(&mut self, source: &Path, target: &Path) -> Result<(), Doubt> {
         fs::create_dir_all(target)?;
+        let was_in_dependency = self.is_in_dependency;
+        self.is_in_dependency = was_in_dependency || is_dependency_dir(source);
         for entry in fs::read_dir(source)? {
             let name = entry?.file_name();
             // A `.git` file leads back to the user's repository, and a cache holds the results of other code.
@@ -115,6 +145,7 @@ impl<'a> Copier<'a> {
                 self.copy(&source.join(&name), &target.join(&name))?;
             }
         }
+        self.is_in_dependency = was_in_dependency;
         Ok(())
     }
 
@@ -162,7 +193,7 @@ fn leads_out(at: &Path, destination: &Path) -> bool {
     destination.has_root() || ups >= at.components().count()
 }
 
-fn link(destination: &Path, at: &Path, _is_dir: bool) -> io::Result<()> {
+pub fn link(destination: &Path, at: &Path, _is_dir: bool) -> io::Result<()> {
     #[cfg(unix)]
     let linked = std::os::unix::fs::symlink(destination, at);
     #[cfg(windows)]

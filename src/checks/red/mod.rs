@@ -4,6 +4,7 @@
 //! pass and be shown to load the changed code from the copy. Anything else is inconclusive.
 
 mod copy;
+mod credentials;
 mod probe;
 mod relocate;
 mod scratch;
@@ -12,6 +13,7 @@ mod trial;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::signs;
 use crate::git::Git;
 use crate::git::export::PrivateIndex;
 use crate::model::check::{Check, Red, RedReason, milliseconds};
@@ -19,6 +21,8 @@ use crate::model::failure::Result;
 use crate::model::ids::TreeId;
 use crate::model::policy::{Policy, is_ours};
 use crate::process::{Context, read_file};
+use credentials::Withholding;
+pub use credentials::withheld_variables;
 pub(super) use probe::is_source_file;
 use trial::{Doubt, Trials};
 
@@ -45,6 +49,10 @@ pub struct RedRequest<'a> {
     /// The policy's [`Policy::tests_for`], else the author's own command.
     pub check: Option<&'a Check>,
     pub policy: &'a Policy,
+    /// What the check printed in the worktree, where it had the user's credentials.
+    pub usual_output: &'a str,
+    /// The worktree's untracked files and overlooked edits, which are not in the change.
+    pub left_out: &'a [String],
 }
 
 /// The only error is an abort.
@@ -87,6 +95,10 @@ fn check_to_try<'a>(request: &RedRequest<'a>, restored: &[String]) -> Result<&'a
     if let Some(path) = restored.iter().find(|path| worktree.join(path).join(".git").exists()) {
         return Err(RedReason::Submodule { path: path.clone() });
     }
+    let withheld = credentials::in_command(check, &policy.lend);
+    if !withheld.is_empty() {
+        return Err(RedReason::ControlFailed { withheld });
+    }
     match WRITES_OUTSIDE.into_iter().find(|words| check.run.contains(words)) {
         Some(words) => Err(RedReason::WritesOutside { words: words.into() }),
         None => Ok(check),
@@ -120,12 +132,23 @@ fn experiment(
     let without_change = PrivateIndex::create(&git, worktree, request.tree, scratch.path().join("without.index"))?;
     without_change.restore(request.base_tree, restored)?;
     let ignored = with_change.ignored()?;
-    let trials =
-        Trials { context, worktree, check, scratch: scratch.path(), ignored, deadline, seconds: seconds.into() };
+    let withholding = Withholding::new(context, &request.policy.lend, worktree, scratch.path())?;
+    let left_out = request.left_out;
+    let trials = Trials {
+        context,
+        worktree,
+        check,
+        scratch: scratch.path(),
+        ignored,
+        left_out,
+        withholding,
+        deadline,
+        seconds: seconds.into(),
+    };
 
     let control = trials.run("with the change", &with_change, &[])?;
     if !control.run.passed {
-        return Ok((RedReason::ControlFailed, control.run.output));
+        return Ok((RedReason::ControlFailed { withheld: trials.withholding.names() }, control.run.output));
     }
 
     let first = trials.run("without the change", &without_change, &[])?.require_verdict()?;
@@ -141,9 +164,21 @@ fn experiment(
 
     let reason = match inline_tests(worktree, restored) {
         Some(reason) => reason,
+        None if may_have_skipped(&trials, request, &control.run.output) => {
+            RedReason::ControlFailed { withheld: trials.withholding.names() }
+        }
         None => confirm_pass(&trials, &with_change, restored)?,
     };
     Ok((reason, String::new()))
+}
+
+/// Tests that lack a credential often skip themselves, and would then pass with any code.
+fn may_have_skipped(trials: &Trials, request: &RedRequest, output: &str) -> bool {
+    let Trials { worktree, withholding, .. } = trials;
+    let skips_more = !withholding.names().is_empty() && signs::skipped(output) > signs::skipped(request.usual_output);
+    let tests = request.paths.iter().filter(|path| request.policy.is_test_file(path));
+    let mut sources = tests.filter_map(|path| read_file(&worktree.join(path)).ok());
+    skips_more || sources.any(|source| withholding.is_named_in(worktree, &source))
 }
 
 /// A pass counts only if the tests load the changed code from the copy, and not from the user's checkout or a build.

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::credentials::Withholding;
 use crate::model::check::Check;
-use crate::process::{Context, shell_word};
+use crate::process::{Context, is_variable_name, shell_word};
 
 pub struct Relocation<'a> {
     pub from: &'a Path,
@@ -28,8 +29,8 @@ impl Relocation<'_> {
         relocated + &text[done..]
     }
 
-    /// The caller's context, for a run that must write nothing outside the copy.
-    pub fn context(&self, caller: &Context, check: &Check) -> Context {
+    /// The caller's context, for a run that must write nothing outside the copy, and gets no credentials.
+    pub fn context(&self, caller: &Context, check: &Check, withholding: &Withholding) -> Context {
         let dir = check.dir_in(self.to);
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let private = [
@@ -44,10 +45,18 @@ impl Relocation<'_> {
         ];
 
         let mut context = caller.clone();
-        context.env = caller.env.iter().map(|(name, value)| (name.to_owned(), self.text(value))).collect();
+        let kept = caller.env.iter().filter(|(name, _)| !withholding.variables.iter().any(|withheld| withheld == name));
+        context.env = kept.map(|(name, value)| (name.to_owned(), self.text(value))).collect();
         // The user's prefix may set the same variables or change directory, so ours come after it as well.
         let mut prefix = self.text(caller.shell.prefix.as_deref().unwrap_or_default());
-        for (name, value) in private {
+        for name in withholding.variables.iter().filter(|name| is_variable_name(name)) {
+            prefix += &format!("\nunset {name}");
+        }
+        let homes = withholding
+            .home
+            .iter()
+            .flat_map(|home| [("HOME", text(home)), ("XDG_CONFIG_HOME", text(&home.join(".config")))]);
+        for (name, value) in private.into_iter().chain(homes) {
             prefix += &format!("\nexport {name}={}", shell_word(&value));
             context.env.set(name, value);
         }

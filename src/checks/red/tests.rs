@@ -14,7 +14,7 @@ const TEST: &str = "sh tests/t.sh";
 /// The last commit changes `value` from 1 to 2, and adds `test`.
 fn shell_fix(test: &str) -> Project {
     let project = Project::new();
-    project.commit(&[("lib.sh", "value=1"), (".gitignore", "node_modules/\nout/\n.env\n")]);
+    project.commit(&[("lib.sh", "value=1"), (".gitignore", "node_modules/\nout/\nlocal.lock\n")]);
     project.commit(&[("lib.sh", "value=2"), ("tests/t.sh", &format!("set -e\n. ./lib.sh\n{test}"))]);
     project
 }
@@ -66,7 +66,16 @@ fn nothing_to_try_needs_no_program() {
     let reason = |paths: &[&str], check, policy: &str| {
         let paths: &Vec<String> = &paths.iter().map(|path| path.to_string()).collect();
         let policy = &Policy::parse(policy).unwrap();
-        let request = RedRequest { worktree: &project.root, base_tree: tree, tree, paths, check, policy };
+        let request = RedRequest {
+            worktree: &project.root,
+            base_tree: tree,
+            tree,
+            paths,
+            check,
+            policy,
+            usual_output: "",
+            left_out: &[],
+        };
         project.with_git(|git| red_evidence(&project.context, git, &request)).unwrap().reason
     };
     assert_eq!(reason(&["a.js"], Some(&check), "{}"), RedReason::NoTestChanged);
@@ -77,8 +86,8 @@ fn nothing_to_try_needs_no_program() {
 
 #[test]
 fn ignored_dependencies_are_copied_so_that_reinstalling_them_harms_nobody() {
-    let project = shell_fix("cat node_modules/dep .env; rm -r node_modules/*; [ $value = 2 ]");
-    project.write(&[("node_modules/dep", "x"), (".env", "x")]);
+    let project = shell_fix("cat node_modules/dep local.lock; rm -r node_modules/*; [ $value = 2 ]");
+    project.write(&[("node_modules/dep", "x"), ("local.lock", "x")]);
     assert_eq!(project.red(TEST).reason, RedReason::TestsFail);
 
     // As a link to another checkout's, ignored or tracked.
@@ -137,7 +146,7 @@ fn every_run_starts_afresh_and_without_build_output() {
 #[test]
 fn a_failure_that_proves_nothing_is_inconclusive() {
     let cases = [
-        ("false", RedReason::ControlFailed),
+        ("false", RedReason::ControlFailed { withheld: Vec::new() }),
         ("[ $value = 2 ] || no-such-program", RedReason::DidNotRun),
         ("[ $value = 2 ] || kill -9 $$", RedReason::DidNotRun),
         ("[ $value = 2 ] || { echo 'write: No space left on device'; false; }", RedReason::DiskFull),

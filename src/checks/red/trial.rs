@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::copy::Copier;
+use super::credentials::Withholding;
 use super::probe;
 use super::relocate::Relocation;
 use crate::checks::{run, signs};
@@ -78,6 +79,9 @@ pub struct Trials<'a> {
     pub scratch: &'a Path,
     /// The worktree's ignored paths, among which are its dependencies.
     pub ignored: Vec<String>,
+    /// Its other files that are not in the change.
+    pub left_out: &'a [String],
+    pub withholding: Withholding<'a>,
     pub deadline: Instant,
     /// The time that was allowed up to the deadline.
     pub seconds: u64,
@@ -114,7 +118,7 @@ impl Trials<'_> {
             probe::spoil(&copy.join(path))?;
         }
 
-        let mut context = relocation.context(self.context, self.check);
+        let mut context = relocation.context(self.context, self.check, &self.withholding);
         context.label_progress(format!("red evidence, {label}"));
         let check = Check { run: relocation.text(&self.check.run), ..self.check.clone() };
         let own_timeout = run::timeout(&context, &check);

@@ -124,7 +124,7 @@ impl Engine for Adapter<'_> {
         Ok((answer, record.children(plan)))
     }
 
-    fn test(&self, unit: &Unit, call: &Call) -> Result<(Answer, Testing)> {
+    fn test(&self, unit: &Unit, call: &Call, _withheld: &[String]) -> Result<(Answer, Testing)> {
         let (record, plan) = self.plan(unit)?;
         let command = plan.test_command.unwrap_or_default();
         if self.stage() != Stage::Executing {

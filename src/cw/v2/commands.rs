@@ -101,7 +101,7 @@ impl Commands<'_> {
                     None => lacks(CwLacks::ExecuteWithoutCommit),
                 }
             }
-            Action::Test => succeeded(self.verify(call.unit()?, true, &mut Tail::new(self.context))?),
+            Action::Test => succeeded(self.verify(call.unit()?, true, &[], &mut Tail::new(self.context))?),
             Action::Retrospect | Action::Abort => lacks(CwLacks::Step(call.action)),
             Action::Closeout => match self.status(call.unit()?)? {
                 (answer, record) if record.is_closed() => Ok(answer),
@@ -201,7 +201,7 @@ impl Commands<'_> {
     }
 
     /// `needs_red` has cw also demand that the tests fail on the commit's parent.
-    pub fn verify(&self, id: &UnitId, needs_red: bool, tail: &mut Tail) -> Result<Finished> {
+    pub fn verify(&self, id: &UnitId, needs_red: bool, withheld: &[String], tail: &mut Tail) -> Result<Finished> {
         // cw tests in temporary clones, and leaves them behind when it is stopped.
         let scratch = Scratch::create_in(&std::env::temp_dir())
             .map_err(|error| Failure::io("create a temporary directory", error))?;
@@ -213,7 +213,7 @@ impl Commands<'_> {
             flags.push(flag("timeout-ms", settings.timeout().as_millis()));
         }
         let spawn = self.spawn("verify", &flags).env("TMPDIR", scratch.path()).env("TEMP", scratch.path());
-        spawn.watch(|quiet| tail.push(quiet))
+        spawn.without_env(&withheld.iter().map(String::as_str).collect::<Vec<_>>()).watch(|quiet| tail.push(quiet))
     }
 }
 

@@ -23,7 +23,7 @@ use crate::model::ids::{CommitId, UnitId};
 use crate::model::inputs::NewUnit;
 use crate::model::judgment::Judgment;
 use crate::model::roles::Action;
-use crate::model::text::list_by;
+use crate::model::text::{list_by, some_of};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::process::{Tail, read_file};
@@ -35,6 +35,8 @@ const PASSES_ON_PARENT: &str = "无区分力";
 const PASSES_ON_PARENT_IN_ENGLISH: &str = "cw 2.x also ran the command on the commit's parent, with the changed files that it names copied in, and it \
      passed there too. It must fail there: commit the code together with a test that needs it. If an \
      earlier commit of this wave passes already, amend it or squash into it, then execute again.";
+const WITHOUT_CREDENTIALS: &str = "cw also runs the code before the change, so it got no variable that holds a \
+    credential. If the tests need one of these, the user can list it under \"lend\" in the policy:";
 
 /// cw saves what the tests printed beside the report that it names.
 fn saved_output(summary: &str) -> Vec<String> {
@@ -130,7 +132,7 @@ impl Engine for Adapter<'_> {
         Ok((build.unwrap_or_default(), children))
     }
 
-    fn test(&self, unit: &Unit, _call: &Call) -> Result<(Answer, Testing)> {
+    fn test(&self, unit: &Unit, _call: &Call, withheld: &[String]) -> Result<(Answer, Testing)> {
         // verify takes the newest build that cw holds, whoever submitted it.
         let newest = self.record.as_ref().and_then(Record::newest_build);
         if let Some(commit) = unit.commit.as_ref().filter(|commit| newest != Some(commit)) {
@@ -138,7 +140,9 @@ impl Engine for Adapter<'_> {
         }
         let mut tail = Tail::new(self.commands.context);
         // Code that keeps its approval through a merge, or that a person accepted, has no parent that must fail.
-        let finished = self.commands.verify(&unit.id, !unit.is_approved(Subject::Code), &mut tail)?;
+        let needs_red = !unit.is_approved(Subject::Code);
+        let withheld = if needs_red { withheld } else { &[] };
+        let finished = self.commands.verify(&unit.id, needs_red, withheld, &mut tail)?;
         let passed = finished.status("cw verify")?.success();
         let duration = finished.duration;
         for said in saved_output(&finished.stdout).iter().chain([&finished.stdout, &finished.stderr]) {
@@ -146,6 +150,9 @@ impl Engine for Adapter<'_> {
         }
         if !passed && finished.stdout.contains(PASSES_ON_PARENT) {
             tail.push(PASSES_ON_PARENT_IN_ENGLISH.as_bytes());
+        }
+        if !passed && !withheld.is_empty() {
+            tail.push(format!("\n{WITHOUT_CREDENTIALS} {}.", some_of(withheld)).as_bytes());
         }
         let is_red_run = !passed && finished.stdout.contains("\nrunId=");
         let answer = if is_red_run { Answer::default() } else { succeeded(finished)? };

@@ -41,7 +41,7 @@ fn every_wrong_key_and_value_is_named() {
             r#""checks[1].cmd" is not a known key (known: name, run, cwd, paths, timeoutSeconds, tests)"#,
             r#""redSeconds" must be a whole number from 0 to 86400, not -1"#,
             "\"model\" is not a known key (known: checks, guidelines, testFiles, generated, exempt, redSeconds, \
-             share, $schema)",
+             lend, share, $schema)",
         ]
     );
 }
