@@ -273,7 +273,11 @@ describe("in Pi", () => {
 
   test("a diff past the limit is turned away before a model is paid, and nothing large is stored", async () => {
     const it = await tested({ "data/x.csv": lines(200_000, "1,2,3"), "src/auth.js": "allow()\n" });
-    refused(await it.pi.call("cw_request_review", { unitId: it.unitId }), "unproven", "Split the work");
+    refused(
+      await it.pi.call("cw_request_review", { unitId: it.unitId }),
+      "unproven",
+      /largest files: data\/x\.csv.*split the work/,
+    );
     expect(it.pi.requests.some(isReview)).toBe(false);
     const reviewer = await openPi(it.project);
     const status = await reviewer.call("cw_review", { action: "status", unitId: it.unitId });

@@ -119,7 +119,7 @@ test("diff shows the branch as it stands, and places only findings that were mad
   await run("review");
   project.write({ "key.txt": "new\nfirst\nwrong\nthird\n", "package-lock.json": "{}\n" });
   const now = await run("diff");
-  expect(now).toMatch(/not the change that.*package-lock\.json is a lock file.*- F1 blocker.*\+new/s);
+  expect(now).toMatch(/not the change that.*- F1 blocker.*\+new.*b\/package-lock\.json\n@@/s);
   expect(now).not.toContain("▲");
   expect(await run("diff empty-key")).toMatch(/code rejected by.*\+first\n\+wrong\n {2}▲ F1/s);
 });

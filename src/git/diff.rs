@@ -88,7 +88,7 @@ fn parse_entries(output: &[u8]) -> Option<Vec<Entry>> {
 
 /// One NUL makes git call a file binary, though a program with one still runs. We want many control characters, or a
 /// NUL among bytes that are not UTF-8.
-fn looks_like_text(blob: &mut dyn BufRead) -> io::Result<bool> {
+pub(super) fn looks_like_text(blob: &mut dyn BufRead) -> io::Result<bool> {
     let mut sample = Vec::new();
     blob.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
     // The sample may end in the middle of a character.

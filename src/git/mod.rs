@@ -10,6 +10,7 @@ pub mod export;
 mod fork;
 mod history;
 mod hooks;
+pub mod lfs;
 mod objects;
 mod parse;
 mod patch;
@@ -33,6 +34,7 @@ mod uncovered;
 use std::path::Path;
 
 pub use fork::Fork;
+pub use patch::patch_of;
 pub use repo::Repo;
 
 use crate::model::change::Branch;

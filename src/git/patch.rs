@@ -8,6 +8,7 @@ use super::diff::{Entry, Sizes};
 use super::parse::{escaped, unreadable};
 use super::run::temporary;
 use crate::model::change::ChangedFile;
+use crate::model::edit::Edit;
 use crate::model::failure::Result;
 use crate::model::ids::TreeId;
 
@@ -59,6 +60,20 @@ fn split(diff: &str, paths: &[String]) -> Option<Vec<String>> {
     patches.iter().all(|patch| !patch.is_empty()).then_some(patches)
 }
 
+/// Hunks that were found apart from the trees, under the header that git would give them.
+pub fn patch_of(path: &str, edit: &Edit, hunks: &str) -> String {
+    let (a, b) = (label("a/", path), label("b/", path));
+    let (modes, old, new) = match (&edit.old, &edit.new) {
+        (None, Some(new)) => (format!("new file mode {}\n", new.mode), "/dev/null", &*b),
+        (Some(old), None) => (format!("deleted file mode {}\n", old.mode), &*a, "/dev/null"),
+        (Some(old), Some(new)) if old.mode != new.mode => {
+            (format!("old mode {}\nnew mode {}\n", old.mode, new.mode), &*a, &*b)
+        }
+        _ => (String::new(), &*a, &*b),
+    };
+    format!("diff --git {a} {b}\n{modes}--- {old}\n+++ {new}\n{hunks}")
+}
+
 /// By how much the files grow or shrink together. No diff of them is shorter.
 fn growth(entries: &[Entry], sizes: &Sizes) -> u64 {
     let old: u64 = entries.iter().flat_map(|entry| &entry.old).map(|version| sizes.of(version)).sum();
@@ -100,6 +115,11 @@ impl Git<'_> {
         let patches = split(&escaped(&diff), &paths).ok_or_else(|| unreadable("diff-tree", &diff))?;
         let fits = patches.iter().map(String::len).sum::<usize>() <= limit_bytes;
         Ok(fits.then(|| paths.into_iter().zip(patches).collect()))
+    }
+
+    /// The old and the new version of each of `files`, in their order.
+    pub fn versions_of(&self, from: &TreeId, to: &TreeId, files: &[&ChangedFile]) -> Result<Vec<Edit>> {
+        Ok(self.entries_of(from, to, files)?.into_iter().map(Edit::from).collect())
     }
 
     fn entries_of(&self, from: &TreeId, to: &TreeId, files: &[&ChangedFile]) -> Result<Vec<Entry>> {

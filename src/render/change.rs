@@ -71,6 +71,11 @@ pub fn failure(failure: &ChangeFailure) -> String {
              submodules or plain directories. If not, have git ignore them, or give a commitHash.",
             files(paths)
         ),
+        LfsAbsent { path } => format!(
+            "the change moves {} into Git LFS, and this clone lacks its content, so no reviewer can see it. Run git \
+             lfs fetch, or keep the file in git itself.",
+            excerpt(path)
+        ),
         OverlookedInChange { paths } => format!(
             "the checks would not run on the change, because these of its files have further edits that git is told to \
              overlook: {}. {TAKE_OVERLOOKED} To keep them out, commit the work and run git worktree add --detach <new \

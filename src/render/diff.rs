@@ -29,7 +29,7 @@ pub fn view(Viewed { unit, change }: &Viewed) -> View {
         Diff::Whole(patches) | Diff::Increment(patches) => {
             patches.iter().for_each(|patch| any_patch(&mut view, patch, &placed));
         }
-        Diff::TooLarge => {
+        Diff::TooLarge(_) => {
             let (from, to) = (shown.work.change.base_tree.short(), shown.work.change.tree.short());
             view.blank();
             view.marked(0, Mark::Attention, &format!("The diff is too large to show here. Run git diff {from} {to}"));
@@ -82,6 +82,10 @@ fn findings_on(unit: &Unit, shown: &Shown) -> Vec<Finding> {
 fn any_patch(view: &mut View, patch: &Patch, found: &[Finding]) {
     match patch {
         Patch::File(file) => file_patch(view, &file.text, found),
+        Patch::Digest { path, digest } => {
+            view.blank();
+            view.line(0, outline::digest(path, digest).trim_end());
+        }
         Patch::Undone(_) => {}
         Patch::Submodule { path, inside } => {
             let note = match inside {

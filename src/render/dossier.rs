@@ -14,8 +14,14 @@ pub fn brief() -> String {
     markdown_body(include_str!("../../agents/cw-review.md"))
 }
 
-pub const TOO_LARGE: &str =
-    "is past the limit of 1 MB, lock files, binaries and generated files aside, so no reviewer can be shown all of it";
+const TOO_LARGE: &str = "is past the limit of 1 MB, lock files, binaries and generated files aside, so no reviewer can be \
+    shown all of it";
+
+/// Completes "the diff …".
+pub fn too_large(largest: &[ChangedFile]) -> String {
+    let files = list(largest.iter().map(|file| format!("{} ({} bytes)", excerpt(&file.path), file.bytes)));
+    format!("{TOO_LARGE}. Its largest files: {files}. If one is no part of the work, have git ignore it.")
+}
 
 const PAGE_BYTES: usize = 40_000;
 
@@ -155,6 +161,7 @@ fn not_shown(file: &ChangedFile, why: Hidden) -> String {
 fn patch(patch: &Patch) -> String {
     match patch {
         Patch::File(file) => file.text.clone(),
+        Patch::Digest { path, digest } => outline::digest(path, digest),
         Patch::Undone(path) => format!("[{} is no longer part of the change.]\n", path.escape_debug()),
         Patch::Submodule { path, inside: None } => format!(
             "[The changes inside the submodule {} are not shown: its commits are not checked out here, or their diff \
@@ -183,7 +190,7 @@ fn diff(diff: &Diff) -> (&'static str, String) {
                 patches.iter().map(patch).collect::<String>()
             ),
         ),
-        Diff::TooLarge => {
+        Diff::TooLarge(_) => {
             ("Diff", format!("The diff {TOO_LARGE}. Do not pass it: it must be split, or go to a person."))
         }
     }

@@ -4,8 +4,10 @@ use super::findings;
 use super::view::{Tone, View};
 use crate::model::change::{ChangedFile, FileKind};
 use crate::model::finding::Finding;
-use crate::model::text::{count, excerpt};
+use crate::model::text::{count, excerpt, list};
 use crate::review::diff::Hidden;
+use crate::review::lock_file::Digest;
+use crate::review::special::MAX_LOCK_DIFF_BYTES;
 use crate::usecases::show::Outline;
 
 /// The first `most` lines, and how many more there are.
@@ -47,7 +49,29 @@ pub fn why_hidden(why: Hidden) -> &'static str {
         Hidden::LockFile => "a lock file",
         Hidden::Binary => "binary",
         Hidden::Generated => "generated",
+        Hidden::Lfs => "in Git LFS",
     }
+}
+
+/// It takes no more room than the diff might have, and its sources come first.
+pub fn digest(path: &str, Digest { new_sources, versions }: &Digest) -> String {
+    let side = |versions: &[String]| if versions.is_empty() { "none".into() } else { list(versions) };
+    let sources = new_sources.iter().map(|source| format!("New source: {}", excerpt(source)));
+    let versions =
+        versions.iter().map(|(name, [old, new])| excerpt(&format!("{name}: {} -> {}", side(old), side(new))));
+    let lines: Vec<String> = sources.chain(versions).collect();
+    let mut bytes = 0;
+    let fitting = lines.iter().take_while(|line| {
+        bytes += line.len() + 1;
+        bytes <= MAX_LOCK_DIFF_BYTES
+    });
+    let fitting = fitting.count();
+    let lines = if lines.is_empty() { vec!["None were found.".into()] } else { first_of(lines, fitting) };
+    format!(
+        "[The diff of the lock file {} is too long to show. Its new sources and changed versions:]\n{}\n",
+        path.escape_debug(),
+        lines.join("\n")
+    )
 }
 
 pub fn tone(finding: &Finding) -> Tone {

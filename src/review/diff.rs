@@ -1,9 +1,12 @@
 //! Which of a change's files a reviewer is shown, and in what order.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 use std::slice;
 
+use super::lock_file::Digest;
+use super::special::{self, Special, View};
 use crate::git::Git;
 use crate::model::change::{Change, ChangedFile, FileKind, FileStatus};
 use crate::model::failure::{Code, Result};
@@ -22,8 +25,10 @@ pub enum Hidden {
     LockFile,
     Binary,
     Generated,
+    Lfs,
 }
 
+/// Why git's own patch of a file is not shown. A lock file may be shown all the same, as a [`special`] one.
 pub fn hidden(file: &ChangedFile, policy: &Policy) -> Option<Hidden> {
     if file.kind == FileKind::Binary {
         Some(Hidden::Binary)
@@ -49,6 +54,11 @@ impl From<(String, String)> for FilePatch {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Patch {
     File(FilePatch),
+    /// In place of a lock file's diff that is too long.
+    Digest {
+        path: String,
+        digest: Digest,
+    },
     /// In an increment: a file that is as the base has it again.
     Undone(String),
     /// What has changed inside a submodule, unless that is not checked out here, or is past the limit.
@@ -70,7 +80,8 @@ pub enum Diff {
     Whole(Vec<Patch>),
     /// What has changed since the last round.
     Increment(Vec<Patch>),
-    TooLarge,
+    /// With the files that add most to it.
+    TooLarge(Vec<ChangedFile>),
 }
 
 impl Diff {
@@ -94,7 +105,7 @@ impl Diff {
         let mut paths = Vec::new();
         for patch in patches {
             match patch {
-                Patch::File(_) | Patch::Undone(_) => {}
+                Patch::File(_) | Patch::Digest { .. } | Patch::Undone(_) => {}
                 Patch::Submodule { path, inside: None } => paths.push(format!("{path}/")),
                 Patch::Submodule { path, inside: Some(inside) } => {
                     paths.extend(inside.not_shown.iter().map(|file| format!("{path}/{file}")));
@@ -105,28 +116,72 @@ impl Diff {
     }
 }
 
+pub struct Presented {
+    pub diff: Diff,
+    pub not_shown: Vec<(ChangedFile, Hidden)>,
+}
+
 /// The diff of `files`, which are the change's. With `earlier`, the increment if that is the better thing to read.
-pub fn diff(
+pub fn present(
     git: &Git,
     change: &Change,
     files: &[ChangedFile],
     earlier: Option<&SignedReview>,
     policy: &Policy,
-) -> Result<Diff> {
+) -> Result<Presented> {
+    let special = special::views(git, &change.base_tree, &change.tree, files, policy)?;
+    let usual = without(files, &special);
+    let not_shown = not_shown(&usual, &special, policy);
     if let Some(earlier) = earlier
         && let Some((from, changed)) = increment(git, earlier, change)?
         && is_worth_reading(&changed, files, policy)
-        && !leaves_a_gap(&earlier.review.not_shown, &changed, files, policy)
+        && !leaves_a_gap(&earlier.review.not_shown, &without(&changed, &special), &usual, policy)
     {
+        let is_news = |it: &&Special| {
+            let was_hidden = !matches!(it.view, View::Hidden(..)) && earlier.review.not_shown.contains(&it.file.path);
+            was_hidden || changed.iter().any(|file| file.path == it.file.path)
+        };
         // What has left the change is only named. It may have been taken out because it is private.
         let in_change: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
-        let (changed, undone): (Vec<_>, Vec<_>) = changed.into_iter().partition(|it| in_change.contains(&*it.path));
-        if let Some(mut patches) = patches(git, &from, &change.tree, &changed, policy)? {
+        let (kept, undone): (Vec<_>, Vec<_>) =
+            without(&changed, &special).into_iter().partition(|it| in_change.contains(&*it.path));
+        if let Some(mut patches) = patches(git, [&from, &change.tree], &kept, special.iter().filter(is_news), policy)? {
             patches.extend(undone.into_iter().map(|file| Patch::Undone(file.path)));
-            return Ok(Diff::Increment(patches));
+            return Ok(Presented { diff: Diff::Increment(patches), not_shown });
         }
     }
-    Ok(patches(git, &change.base_tree, &change.tree, files, policy)?.map_or(Diff::TooLarge, Diff::Whole))
+    let patches = patches(git, [&change.base_tree, &change.tree], &usual, special.iter(), policy)?;
+    let diff = patches.map_or_else(|| Diff::TooLarge(largest(&usual, &special, policy)), Diff::Whole);
+    Ok(Presented { diff, not_shown })
+}
+
+fn without(files: &[ChangedFile], special: &[Special]) -> Vec<ChangedFile> {
+    let special: HashSet<&str> = special.iter().map(|it| it.file.path.as_str()).collect();
+    files.iter().filter(|file| !special.contains(file.path.as_str())).cloned().collect()
+}
+
+fn not_shown(usual: &[ChangedFile], special: &[Special], policy: &Policy) -> Vec<(ChangedFile, Hidden)> {
+    let usual = usual.iter().filter_map(|file| Some((file.clone(), hidden(file, policy)?)));
+    let special = special.iter().filter_map(|Special { file, view }| match view {
+        View::Hidden(why, _) => Some((file.clone(), *why)),
+        _ => None,
+    });
+    let mut all: Vec<_> = usual.chain(special).collect();
+    all.sort_by(|(one, _), (other, _)| one.path.cmp(&other.path));
+    all
+}
+
+/// By an estimate, since no patch was made: an edited file adds only its changed lines.
+fn largest(usual: &[ChangedFile], special: &[Special], policy: &Policy) -> Vec<ChangedFile> {
+    const NAMED: usize = 5;
+    const LONG_LINE_BYTES: u64 = 200;
+    let mut shown: Vec<&ChangedFile> = usual.iter().filter(|file| hidden(file, policy).is_none()).collect();
+    shown.sort_by_key(|file| match file.status {
+        FileStatus::Modified => Reverse(file.bytes.min(file.added * LONG_LINE_BYTES) + file.removed),
+        FileStatus::Added | FileStatus::Deleted => Reverse(file.bytes),
+    });
+    let moved = special.iter().filter(|it| matches!(it.view, View::TooLarge)).map(|it| &it.file);
+    moved.chain(shown).take(NAMED).cloned().collect()
 }
 
 /// The tree that the increment starts from, and its files. Nothing if the earlier round conflicts with the new base,
@@ -164,11 +219,12 @@ fn shown_lines(files: &[ChangedFile], policy: &Policy) -> u64 {
     files.iter().filter(|file| hidden(file, policy).is_none()).map(|file| file.added + file.removed).sum()
 }
 
-fn patches(
+/// None past the limit.
+fn patches<'s>(
     git: &Git,
-    from: &TreeId,
-    to: &TreeId,
+    [from, to]: [&TreeId; 2],
     files: &[ChangedFile],
+    special: impl Iterator<Item = &'s Special>,
     policy: &Policy,
 ) -> Result<Option<Vec<Patch>>> {
     let shown: Vec<&ChangedFile> = files.iter().filter(|file| hidden(file, policy).is_none()).collect();
@@ -179,6 +235,17 @@ fn patches(
     });
     let mut room = MAX_DIFF_BYTES.saturating_sub(patches.iter().map(|(_, patch)| patch.len()).sum());
     let mut all: Vec<Patch> = patches.into_iter().map(|patch| Patch::File(patch.into())).collect();
+    for Special { view, .. } in special {
+        match view {
+            View::Moved(patch) if patch.text.len() <= room => {
+                room -= patch.text.len();
+                all.push(Patch::File(patch.clone()));
+            }
+            View::Moved(_) | View::TooLarge => return Ok(None),
+            View::Shown(patch) => all.push(Patch::File(patch.clone())),
+            View::Hidden(_, digest) => all.extend(digest.clone()),
+        }
+    }
     for file in submodules(files) {
         let inside = inside_submodule(git, file, from, to, room)?;
         room = room.saturating_sub(inside.iter().flat_map(|inside| &inside.patches).map(|it| it.text.len()).sum());
@@ -197,13 +264,21 @@ fn inside_submodule(git: &Git, file: &ChangedFile, from: &TreeId, to: &TreeId, r
     let inner = Git { context: git.context, repo: &repo };
     let files = inner.changed_files(&from, &to)?;
     let no_policy = Policy::default();
-    let (shown, hidden): (Vec<_>, Vec<_>) = files.iter().partition(|file| hidden(file, &no_policy).is_none());
+    let special = special::views(&inner, &from, &to, &files, &no_policy)?;
+    let usual = without(&files, &special);
+    let shown: Vec<_> = usual.iter().filter(|file| hidden(file, &no_policy).is_none()).collect();
     let Some(patches) = inner.patches(&from, &to, &shown, room)? else { return Ok(None) };
-
-    let mut not_shown: Vec<String> = hidden.iter().map(|file| file.path.clone()).collect();
+    let mut patches: Vec<FilePatch> = patches.into_iter().map(FilePatch::from).collect();
+    let mut not_shown: Vec<String> = not_shown(&usual, &[], &no_policy).into_iter().map(|(it, _)| it.path).collect();
+    for Special { file, view } in special {
+        match view {
+            View::Shown(patch) => patches.push(patch),
+            _ => not_shown.push(file.path),
+        }
+    }
     // Of a submodule inside this one, only the commits are shown.
     not_shown.extend(submodules(&files).map(|nested| format!("{}/", nested.path)));
-    Ok(Some(Inside { patches: patches.into_iter().map(FilePatch::from).collect(), not_shown }))
+    Ok(Some(Inside { patches, not_shown }))
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! What a review needs beyond the rules: the diff to deliver, who has been shown what, and a started reviewer's tools.
 
 pub mod diff;
+pub mod lock_file;
 mod places;
 mod shown;
+pub mod special;
 mod transcript;
 pub mod tree_tools;
 

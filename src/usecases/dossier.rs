@@ -11,14 +11,14 @@ use crate::model::failure::Result;
 use crate::model::ids::{CommitId, UnitId};
 use crate::model::input::Object;
 use crate::model::inputs::PageRequest;
-use crate::model::policy::{Policy, is_ours};
+use crate::model::policy::is_ours;
 use crate::model::rules::content::Content;
 use crate::model::rules::delivery::Reading;
 use crate::model::secrets::Masker;
 use crate::model::unit::Unit;
 use crate::model::views::Briefing;
 use crate::model::warning::Warning;
-use crate::review::diff::{self, Diff, Hidden};
+use crate::review::diff::{self, Diff, Hidden, Presented};
 
 /// Puts a dossier into words, in pages or as one. `render/` has the function; delivery needs to count its pages.
 pub type Pager = fn(&Dossier, bool) -> Vec<String>;
@@ -58,7 +58,9 @@ pub fn open(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Readi
     let dossier = gather(workspace, id, wanted)?;
     let mut reading = Reading::new(dossier.about.clone(), (workspace.pager)(&dossier, !wanted.is_one_page));
     if let Some(code) = dossier.code {
-        reading.is_too_large = code.diff == Diff::TooLarge;
+        if let Diff::TooLarge(largest) = &code.diff {
+            reading.too_large = Some(largest.clone());
+        }
         reading.not_shown = code.not_shown.into_iter().map(|(file, _)| file.path).collect();
         reading.not_shown.extend(code.diff.not_shown_in_submodules());
     }
@@ -104,19 +106,16 @@ fn code_of(
     let earlier = unit.last_seen_review().filter(|_| !wanted.is_whole);
     let commits = git.commits_of(work)?;
     let is_rule = |path: &&String| is_ours(path) || policy.guidelines.contains(path);
+    let Presented { diff, not_shown } = diff::present(&git, &work.change, &files, earlier, &policy)?;
     let code = Code {
-        diff: diff::diff(&git, &work.change, &files, earlier, &policy)?.masked(masker),
+        diff: diff.masked(masker),
         reviewed_elsewhere: reviewed_elsewhere(workspace, unit, &commits)?,
-        not_shown: hidden_files(&files, &policy),
+        not_shown,
         rule_files: files.iter().map(|file| &file.path).filter(is_rule).cloned().collect(),
         commits,
         files,
     };
     Ok((checks::load_guidelines(&git, commit.as_ref(), &policy)?, code))
-}
-
-pub(super) fn hidden_files(files: &[ChangedFile], policy: &Policy) -> Vec<(ChangedFile, Hidden)> {
-    files.iter().filter_map(|file| diff::hidden(file, policy).map(|why| (file.clone(), why))).collect()
 }
 
 fn reviewed_elsewhere(

@@ -9,6 +9,7 @@ use crate::model::edit::Edit;
 use crate::model::failure::Result;
 use crate::model::policy::{Policy, is_lock_file};
 use crate::model::rules::requirements::{Shortfall, shortfalls};
+use crate::review::special::was_plain_text;
 use crate::signoff::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -59,7 +60,7 @@ impl<'a> Weigher<'a> {
         Ok(Evidence { record, source, shortfalls, wrongly_hidden, is_on_other_base: false })
     }
 
-    /// Only a lock file, a generated file or a binary may be hidden. The branch's own content tells a binary.
+    /// Only a lock file, a generated file, a binary or an LFS file may be hidden. The branch's own content tells a binary.
     fn wrongly_hidden(&self, not_shown: &[String]) -> Result<Vec<String>> {
         let unexcused = not_shown.iter().filter(|path| !is_lock_file(path) && !self.policy.is_generated(path));
         let edits: Vec<&Edit> = unexcused.filter_map(|path| self.changed.get(path).copied()).collect();
@@ -70,6 +71,18 @@ impl<'a> Weigher<'a> {
         let new = edits.iter().map(|edit| edit.new.as_ref()).collect();
         let trees = self.git.flat_trees(&[old, new])?;
         let files = edits.iter().zip(self.git.changed_files(&trees[0], &trees[1])?);
-        Ok(files.filter(|(_, file)| file.kind != FileKind::Binary).map(|(edit, _)| edit.path.clone()).collect())
+        let mut paths = Vec::new();
+        for (edit, file) in files {
+            if file.kind != FileKind::Binary && !self.stays_in_lfs(edit)? {
+                paths.push(edit.path.clone());
+            }
+        }
+        Ok(paths)
+    }
+
+    fn stays_in_lfs(&self, edit: &Edit) -> Result<bool> {
+        let Some(new) = edit.new.as_ref().filter(|new| new.is_plain_file()) else { return Ok(false) };
+        let old = edit.old.as_ref().map(|old| self.git.real_version(old)).transpose()?;
+        Ok(self.git.are_lfs_pointers(&[new])? == [true] && !was_plain_text(old.as_ref()))
     }
 }

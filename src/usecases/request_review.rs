@@ -79,8 +79,8 @@ fn review_due(workspace: &Workspace, id: &UnitId, is_submit: bool) -> Result<Uni
 pub(super) fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, is_submit: bool) -> Result<Assignment> {
     let mut reading = dossier::open(workspace, id, &Wanted { prompts: prompts.clone(), ..Wanted::default() })?;
     let unit = review_due(workspace, id, is_submit)?;
-    if reading.is_too_large {
-        return Err(Failure::TooLargeToReview(id.clone()));
+    if let Some(largest) = reading.too_large {
+        return Err(Failure::TooLargeToReview { id: id.clone(), largest });
     }
     reading.prompts = prompts;
     reading.sees_the_tree = true;

@@ -66,8 +66,8 @@ fn undelivered(workspace: &Workspace, caller: Caller, unit: &Unit, reading: Opti
         Some(reading) => reading,
         None => dossier::open(workspace, &unit.id, &dossier::Wanted::default())?,
     };
-    if reading.is_too_large {
-        return Ok(Failure::TooLargeToReview(unit.id.clone()));
+    if let Some(largest) = reading.too_large {
+        return Ok(Failure::TooLargeToReview { id: unit.id.clone(), largest });
     }
     let Some(turn) = caller.turn() else { return Ok(Failure::Undelivered(None)) };
     let page = reading.deliver(reading.next_page(turn), turn)?;

@@ -1,13 +1,12 @@
 //! A change as a person looks at it: a unit's, or the current branch's.
 
-use super::dossier::hidden_files;
 use super::policy::InForce;
 use super::{Workspace, change_unit, names, work};
 use crate::model::change::{ChangedFile, Target, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::ids::CommitId;
 use crate::model::unit::{Status, Unit};
-use crate::review::diff::{self, Diff, Hidden};
+use crate::review::diff::{self, Diff, Hidden, Presented};
 
 /// What a change consists of, without its text.
 pub struct Outline {
@@ -93,6 +92,6 @@ fn show(workspace: &Workspace, work: Work, target: Option<&Target>) -> Result<Sh
     let git = workspace.git();
     let policy = InForce::for_work(&git, target, &work)?.policy;
     let outline = outline(workspace, &work)?;
-    let diff = diff::diff(&git, &work.change, &outline.files, None, &policy)?;
-    Ok(Shown { not_shown: hidden_files(&outline.files, &policy), work, outline, diff })
+    let Presented { diff, not_shown } = diff::present(&git, &work.change, &outline.files, None, &policy)?;
+    Ok(Shown { not_shown, work, outline, diff })
 }

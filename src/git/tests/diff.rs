@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::policy::Policy;
-use crate::review::diff::{Diff, diff};
+use crate::review::diff::{Diff, present};
 
 fn file(path: &str, status: FileStatus, kind: FileKind, [added, removed, bytes]: [u64; 3]) -> ChangedFile {
     ChangedFile { path: path.into(), status, kind, added, removed, bytes }
@@ -36,7 +36,7 @@ fn an_ignored_submodule_that_moves_is_shown() {
 /// The reviewer's diff of the working tree.
 fn delivered(project: &Project) -> Diff {
     let work = project.submit();
-    diff(&project.git(), &work.change, &project.files(&work), None, &Policy::default()).unwrap()
+    present(&project.git(), &work.change, &project.files(&work), None, &Policy::default()).unwrap().diff
 }
 
 #[test]

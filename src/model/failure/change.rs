@@ -43,6 +43,10 @@ pub enum ChangeFailure {
     NestedRepositories {
         paths: Vec<String>,
     },
+    /// The change moves this file into LFS, and the clone lacks its content.
+    LfsAbsent {
+        path: String,
+    },
     /// Files of the change have further edits, which git is told to overlook.
     OverlookedInChange {
         paths: Vec<String>,
@@ -80,6 +84,7 @@ impl ChangeFailure {
             | Self::MergeUnfinished
             | Self::DirtySubmodules { .. }
             | Self::NestedRepositories { .. }
+            | Self::LfsAbsent { .. }
             | Self::OverlookedInChange { .. }
             | Self::NotCheckedOut { .. } => Code::Unproven,
             Self::EndNotFound { .. } | Self::SeveralEnds { .. } => Code::ContentChanged,

@@ -30,6 +30,7 @@ use super::roles::Action;
 use super::rules::delivery::Page;
 use super::views::Position;
 use super::warning::Warning;
+use crate::model::change::ChangedFile;
 
 /// Why a call failed. Callers branch on this, never on the wording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
@@ -83,7 +84,10 @@ pub enum Failure {
     },
     /// A pass came before the whole dossier. A model gets the next page with the refusal.
     Undelivered(Option<Page>),
-    TooLargeToReview(UnitId),
+    TooLargeToReview {
+        id: UnitId,
+        largest: Vec<ChangedFile>,
+    },
     NoVerdict {
         next: Box<Next>,
         spent: Spent,
@@ -121,7 +125,7 @@ impl Failure {
             Self::Senseless(_) => Code::BadInput,
             Self::TestsFailed { position, .. } if has_timed_out(position) => Code::Timeout,
             Self::TestsFailed { .. } => Code::TestsFailed,
-            Self::Undelivered(_) | Self::TooLargeToReview(_) => Code::Unproven,
+            Self::Undelivered(_) | Self::TooLargeToReview { .. } => Code::Unproven,
             Self::NoVerdict { spent, .. } => match spent.ending {
                 ReviewEnding::Timeout => Code::Timeout,
                 ReviewEnding::Aborted => Code::Aborted,

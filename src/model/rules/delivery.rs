@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::content::Content;
+use crate::model::change::ChangedFile;
 use crate::model::failure::{CallFailure, Result};
 use crate::model::ids::CommitId;
 
@@ -24,8 +25,8 @@ pub struct Reading {
     pub content: Content,
     /// The files that the dossier names and does not show.
     pub not_shown: Vec<String>,
-    /// The diff is past the limit, so no page holds it.
-    pub is_too_large: bool,
+    /// Its largest files, where the diff is past the limit and so no page holds it.
+    pub too_large: Option<Vec<ChangedFile>>,
     /// For a person: the end of the branch that they were asked about.
     pub branch_end: Option<CommitId>,
     /// For a reviewer that we started: the user's own words, and that its tools read from git.
@@ -42,7 +43,7 @@ impl Reading {
         Self {
             content,
             not_shown: Vec::new(),
-            is_too_large: false,
+            too_large: None,
             branch_end: None,
             prompts: Vec::new(),
             sees_the_tree: false,
@@ -72,7 +73,7 @@ impl Reading {
             return Err(CallFailure::NoSuchPage { page: number, of }.into());
         }
         self.delivered_in[number - 1].get_or_insert(turn);
-        if !self.is_too_large && self.delivered_in.iter().all(Option::is_some) {
+        if self.too_large.is_none() && self.delivered_in.iter().all(Option::is_some) {
             self.completed_in.get_or_insert(turn);
         }
         Ok(Page { number, of, text: self.pages[number - 1].clone() })
@@ -83,7 +84,7 @@ impl Reading {
         let text = self.pages.concat();
         self.pages = Arc::default();
         self.delivered_in = Vec::new();
-        if !self.is_too_large {
+        if self.too_large.is_none() {
             self.completed_in = Some(0);
         }
         Page { number: 1, of: 1, text }

@@ -10,7 +10,7 @@ mod system;
 
 pub use system::ledger_flaw;
 
-use super::dossier::TOO_LARGE;
+use super::dossier::too_large;
 use super::{checks, engine_name, evidence, examples, next, warning};
 use crate::model::event::{ReviewEnding, Spent};
 use crate::model::failure::{Advice, Code, Failure};
@@ -68,9 +68,9 @@ pub(super) fn describe(failure: &Failure) -> String {
                  follows. Read on to the end, then give your verdict again.\n\n{text}"
             )
         }
-        Failure::TooLargeToReview(id) => format!(
-            "the diff of {id} {TOO_LARGE}. Split the work into smaller changes, or ask a person to decide with \
-             /countersign approve {id}."
+        Failure::TooLargeToReview { id, largest } => format!(
+            "the diff of {id} {} Otherwise split the work, or ask a person to decide with /countersign approve {id}.",
+            too_large(largest)
         ),
         Failure::NoVerdict { next, spent, cause } => no_verdict(next, spent, cause.as_deref()),
         Failure::Io { operation, cause } => {

@@ -10,7 +10,7 @@ use crate::model::ids::UnitId;
 use crate::model::policy::POLICY_FILE;
 use crate::model::text::{excerpt, list_by};
 use crate::model::warning::Warning;
-use crate::render::dossier::TOO_LARGE;
+use crate::render::dossier::too_large;
 use crate::render::{self, change, checks, findings, next, policy};
 
 const AGAIN: &str = "run /countersign review again";
@@ -47,7 +47,9 @@ pub fn not_signed(failure: &Failure) -> String {
             how_it_ended(next, spent, &advice, cause.as_deref())
         }
         Failure::Check(CheckFailure::GivenCommandFailed(run)) => check_run(run),
-        Failure::TooLargeToReview(id) => format!("The diff of {id} {TOO_LARGE}. Split the work, or {}.", decide(id)),
+        Failure::TooLargeToReview { id, largest } => {
+            format!("The diff of {id} {} Otherwise split the work, or {}.", too_large(largest), decide(id))
+        }
         Failure::Check(CheckFailure::BadPolicy { commit, fault }) => policy::fault(commit, fault),
         Failure::Check(CheckFailure::NoTestCommand(sign)) => {
             let command = if let SignOfTests::Command(command) = sign { command } else { "<the command>" };
