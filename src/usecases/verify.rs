@@ -68,15 +68,16 @@ pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) 
     let fork = &git.fork(&head, &target.commit)?;
 
     let edits = git.edits(fork.id(), head.as_str())?;
-    let folder::Added { mut records, damaged } = folder::read_added(git, &edits)?;
-    // A record from a repository with another hash function can cover nothing here.
-    records.retain(|record| record.sign_off.change.tree.as_str().len() == head.as_str().len());
-
     let work = edits.iter().filter(|edit| folder::name_in_folder(&edit.path).is_none());
     let paths = work.clone().map(|edit| edit.path.clone()).collect();
     let in_force = InForce::for_change(git, Some(target.commit.clone()), &head, paths)?;
     let policy = &in_force.policy;
     let bad_policy = in_force.fault_left(git, fork.commit(), &head)?;
+
+    let folder::Added { mut records, damaged } = folder::read_added(git, &edits)?;
+    // A record from a repository with another hash function can cover nothing here.
+    records.retain(|record| record.sign_off.change.tree.as_str().len() == head.as_str().len());
+
     let (exempt, changed): (Vec<&Edit>, Vec<&Edit>) = work.partition(|edit| policy.is_exempt(&edit.path));
     let branch = Branch { git, fork, policy, changed: &changed };
     let weigher = Weigher::new(git, policy, &changed);
