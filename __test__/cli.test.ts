@@ -8,7 +8,7 @@ import manifest from "../package.json" with { type: "json" };
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { recordFile, recordOf, SIGNOFF_DIR } from "../scripts/support/records.mts";
 import { AUTHOR, open, wave } from "../scripts/support/wave.mts";
-import { scratch } from "./support/fixtures.ts";
+import { openPi, scratch } from "./support/fixtures.ts";
 import { POLICY } from "./support/submit.ts";
 
 const CLI = join(PACKAGE_DIR, manifest.bin.countersign);
@@ -213,6 +213,41 @@ describe("the hook", () => {
     it.cli("hook", "install");
     expectGuarded(it);
     expect([it.read(".husky/_/pre-push"), it.read("seen")]).toEqual([generated, ""]);
+  });
+
+  test("says in which worktrees Husky's hooks are missing, at the install and in doctor", async () => {
+    const it = setUp();
+    it.write({ ".husky/_/h": 'sh -e "$(dirname "$(dirname "$0")")/pre-push" "$@"\n', ".husky/_/.gitignore": "*\n" });
+    executable(it, ".husky/_/pre-push", '#!/bin/sh\n. "$(dirname "$0")/h"\n');
+    it.git("config", "core.hooksPath", ".husky/_");
+    expect(it.cli("hook", "install").stdout).toMatch(
+      /each push from this worktree\.\n.*A push from a new one is not verified/,
+    );
+    const linked = join(it.root, "linked");
+    it.git("worktree", "add", linked);
+    const pi = await openPi(it);
+    const doctor = async () => (await pi.prompt("/countersign doctor")).notices;
+    for (const text of [it.cli("hook", "install").stdout, await doctor()])
+      expect(text).toContain(`The hook is inactive in ${linked},`);
+
+    it.run(process.execPath, [CLI, "hook", "install"], { cwd: linked });
+    it.commit({ "src/a.js": "Unsigned\n" }, linked);
+    expect(it.run("git", ["push", "origin", "linked"], { cwd: linked }).status).toBe(1);
+    expect(await doctor()).toMatch(/hook +verifies each push/);
+    it.write({ ".husky/pre-push": "# A manager wrote this anew.\n" });
+    expect(await doctor()).toContain(`The hook is inactive in ${it.cwd},`);
+  });
+
+  test("verifies HEAD when a manager passes on no input, and says why", () => {
+    const it = setUp();
+    executable(it, HOOK, `#!/bin/sh\nnode ${CLI} hook run "$@" </dev/null\n`);
+    expectGuarded(it);
+    it.git("switch", "main");
+    it.commit({ "src/a.js": "Unsigned\n" });
+    const said = /no refs came on standard input, so HEAD is verified.*use_stdin.*main may not be pushed/s;
+    expect(it.push("main")).toMatchObject({ status: 1, stdout: expect.stringMatching(said) });
+    it.git("update-ref", "-d", "refs/remotes/origin/main");
+    expect(it.push("main")).toMatchObject({ status: 1, stderr: expect.stringContaining("no remote copy") });
   });
 
   test("leaves a link or a disabled hook alone, and says why", () => {

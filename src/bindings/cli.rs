@@ -141,7 +141,11 @@ fn run(workspace: &Workspace, line: &CommandLine) -> failure::Result<CommandResu
         }
         ["hook", "install"] => {
             let it = hook::install(&workspace.git(), &Program { node: line.node.clone(), cli: line.cli.clone() })?;
-            CommandResult::done(team::hook_installed(&it), json!({ "hook": it.hook.to_string_lossy() }))
+            let inactive: Vec<_> = it.reach.inactive.iter().map(|dir| dir.to_string_lossy()).collect();
+            CommandResult::done(
+                team::hook_installed(&it),
+                json!({ "hook": it.hook.to_string_lossy(), "inactive": inactive }),
+            )
         }
         ["hook", "remove"] => {
             let removed = hook::remove(&workspace.git())?;

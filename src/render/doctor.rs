@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::view::{Mark, View};
-use super::{INSTALL_CW, engine_name, failure, policy, tools};
+use super::{INSTALL_CW, engine_name, failure, policy, team, tools};
 use crate::bootstrap::{subagent_tool, todo_tool};
 use crate::cw::{Choice, Cw};
 use crate::model::change::Target;
@@ -13,6 +13,7 @@ use crate::model::failure::{CwFailure, Failure, Result, Unusable};
 use crate::model::policy::POLICY_FILE;
 use crate::model::settings::{BootstrapMode, EngineChoice, Settings};
 use crate::model::text::{count, list_by};
+use crate::signoff::hook::Reach;
 use crate::usecases::doctor::{Checkup, Draft, LedgerCounts};
 use crate::usecases::policy::InForce;
 
@@ -48,6 +49,7 @@ pub fn report(checkup: Checkup, host: Host) -> View {
         Draft::Invalid(faults) => format!("Mend {POLICY_FILE} before it is merged:\n- {}", list_by(faults, "\n- ")),
     }));
 
+    problems.extend(checkup.hook.iter().flatten().filter_map(team::inactive_hook));
     let mut check = |label: &str, value: Result<String>| match value {
         Ok(value) => view.labelled(label, &value),
         Err(problem) => {
@@ -63,6 +65,7 @@ pub fn report(checkup: Checkup, host: Host) -> View {
     check("git", checkup.git.map(|root| root.display().to_string()));
     check("target", checkup.target.map(describe_target));
     check("policy", checkup.policy.map(describe_policy));
+    check("hook", checkup.hook.map(describe_hook));
     check("ledger", checkup.ledger.map(ledger));
     view.labelled("", &checkup.ledger_path.display().to_string());
     view.labelled("subagents", subagent_tool(&host.tools).unwrap_or("none (optional: pi install npm:pi-subagents)"));
@@ -115,6 +118,14 @@ fn describe_policy(in_force: InForce) -> String {
             format!("{POLICY_FILE} of {}\n{}", commit.short(), policy::summary(&in_force.policy).join("\n"))
         }
         None => "none (optional: /countersign init)".into(),
+    }
+}
+
+fn describe_hook(reach: Option<Reach>) -> String {
+    match reach.map(|reach| reach.inactive.len()) {
+        None => "none (optional: /countersign hook install)".into(),
+        Some(0) => "verifies each push".into(),
+        Some(inactive) => format!("inactive in {}", count(inactive, "worktree")),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::verify;
 use super::view::{Mark, View};
-use crate::model::text::{count, excerpt};
-use crate::signoff::hook::Installed;
+use crate::model::text::{count, excerpt, some_of};
+use crate::signoff::hook::{Installed, Reach};
 use crate::usecases::hook::Pushed;
 use crate::usecases::share::{Export, Pruned};
 
@@ -18,7 +18,7 @@ pub const HELP: &str = "Usage: countersign <command> [options]
   prune          Remove the records that the target already holds
   hook install   Verify before each push
   hook remove    Stop doing so
-  hook run       Verify the refs on standard input, for a hook of your own
+  hook run       Verify the refs on standard input, or else HEAD, for a hook of your own
 
   --base <ref>   The target. Default: the setting targetBranch, the remote's default, main, master or trunk
   --head <ref>   For verify and summary. Default: HEAD
@@ -89,13 +89,31 @@ pub fn pruned(Pruned { target, removed }: &Pruned) -> View {
     })
 }
 
-pub fn hook_installed(Installed { hook, chained }: &Installed) -> View {
-    let mut view = plain(&format!("{} now verifies each push from this clone.", hook.display()));
+pub fn hook_installed(Installed { hook, chained, reach }: &Installed) -> View {
+    let place = if reach.is_per_worktree { "worktree" } else { "clone" };
+    let mut view = plain(&format!("{} now verifies each push from this {place}.", hook.display()));
+    if reach.is_per_worktree {
+        view.line(
+            0,
+            "core.hooksPath is relative, so each worktree has its own hooks. A push from a new one is not verified \
+        until you have run `countersign hook install` there too.",
+        );
+    }
+    if let Some(problem) = inactive_hook(reach) {
+        view.marked(0, Mark::Attention, &problem);
+    }
     if let Some(chained) = chained {
         view.line(0, &format!("The hook that was there is now {}, and runs afterwards.", chained.display()));
     }
     view.line(0, "`git push --no-verify` gets past it.");
     view
+}
+
+pub fn inactive_hook(Reach { inactive, .. }: &Reach) -> Option<String> {
+    let dirs: Vec<_> = inactive.iter().map(|dir| dir.display()).collect();
+    let remedy = "Run `countersign hook install` there, after any hook manager has set up its own hooks.";
+    (!dirs.is_empty())
+        .then(|| format!("The hook is inactive in {}, so a push from there is not verified. {remedy}", some_of(&dirs)))
 }
 
 pub fn hook_removed(was_installed: bool) -> View {
@@ -105,8 +123,12 @@ pub fn hook_removed(was_installed: bool) -> View {
 /// It does not name `--no-verify`: an agent reads this too, and getting past the hook is for a person to choose.
 pub fn pushed(pushed: &[Pushed]) -> View {
     let mut view = View::default();
-    for Pushed { branch, verification } in pushed {
+    for Pushed { branch, verification, is_assumed } in pushed {
         let branch = excerpt(branch);
+        if *is_assumed {
+            view.line(0, "countersign: no refs came on standard input, so HEAD is verified, which may not be what is pushed. Have \
+            your hook pass on git's input (in lefthook, use_stdin: true).");
+        }
         match verification {
             None => {
                 view.line(0, &format!("countersign: {branch} is the target and is new there, so it is not verified."))

@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::git::Git;
+use crate::git::{Git, Repo};
 use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::process::{shell_word, unless_missing};
 
@@ -32,6 +32,16 @@ pub struct Installed {
     pub hook: PathBuf,
     /// Where an earlier hook went that is no shell script. It runs after ours.
     pub chained: Option<PathBuf>,
+    pub reach: Reach,
+}
+
+/// Which pushes of a clone go unverified, though the hook is installed.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Reach {
+    /// The worktrees in which git runs no hook that has our block.
+    pub inactive: Vec<PathBuf>,
+    /// A new worktree starts with hooks of its own, or with none.
+    pub is_per_worktree: bool,
 }
 
 struct Place {
@@ -65,8 +75,8 @@ pub fn install(git: &Git, program: &Program) -> Result<Installed> {
         return Err(SignOffFailure::HookIsLink(hook.clone()).into());
     }
     let existing = place.read()?;
-    let is_executable = cfg!(windows) || which::which(hook).is_ok();
-    if existing.is_some() && !is_husky && !is_executable {
+
+    if existing.is_some() && !is_husky && !is_executable(hook) {
         return Err(SignOffFailure::HookIsDisabled(hook.clone()).into());
     }
     let script = existing.as_deref().map_or(Some(SHEBANG), shell_script);
@@ -82,7 +92,28 @@ pub fn install(git: &Git, program: &Program) -> Result<Installed> {
         write_script(hook, &with_block(script.unwrap_or(&format!("{SHEBANG}{RUN_CHAINED}"))))
     };
     change().map_err(|error| place.failure(error))?;
-    Ok(Installed { hook: hook.clone(), chained })
+    Ok(Installed { hook: hook.clone(), chained, reach: reach(git)? })
+}
+
+pub fn is_installed(git: &Git) -> bool {
+    git.repo.state_dir().join(HOOK).is_file()
+}
+
+pub fn reach(git: &Git) -> Result<Reach> {
+    let mut inactive = Vec::new();
+    for dir in git.worktree_dirs()? {
+        let there = &Git { context: git.context, repo: &Repo::around(&dir)? };
+        let script = Place::of(there)?.read()?;
+        let has_block = script.as_deref().and_then(shell_script).is_some_and(|script| script.contains(BEGIN));
+        if !has_block || !is_executable(&there.hooks_dir()?.join(HOOK)) {
+            inactive.push(dir);
+        }
+    }
+    Ok(Reach { inactive, is_per_worktree: git.hooks_path()?.is_some_and(|path| path.is_relative()) })
+}
+
+fn is_executable(hook: &Path) -> bool {
+    if cfg!(windows) { hook.is_file() } else { which::which(hook).is_ok() }
 }
 
 /// Whether it was installed. The block stays in a hooks folder outside the repository, which others may use.

@@ -11,6 +11,7 @@ use crate::model::failure::{Code, Failure, Result};
 use crate::model::policy::{POLICY_FILE, Policy};
 use crate::model::settings::Settings;
 use crate::process::read_file;
+use crate::signoff::hook::{self, Reach};
 
 pub struct LedgerCounts {
     pub events: usize,
@@ -32,6 +33,8 @@ pub struct Checkup {
     pub target: Result<Option<Target>>,
     pub policy: Result<InForce>,
     pub draft: Option<Draft>,
+    /// None unless it is installed.
+    pub hook: Result<Option<Reach>>,
     pub ledger: Result<LedgerCounts>,
     /// Relative to the worktree, if it lies there.
     pub ledger_path: PathBuf,
@@ -52,6 +55,7 @@ pub fn checkup(workspace: &Workspace) -> Checkup {
             found => found.map(Some),
         },
         git: workspace.git().find("HEAD").map(|_| repo.root.clone()),
+        hook: hook::is_installed(&workspace.git()).then(|| hook::reach(&workspace.git())).transpose(),
         ledger: count_ledger(workspace),
         ledger_path: ledger.path().strip_prefix(&repo.root).unwrap_or(ledger.path()).to_owned(),
         settings: context.settings.clone(),

@@ -4,6 +4,7 @@ use super::Workspace;
 use super::tip::{Named, Tip};
 use super::verify::{Verification, verify_commit};
 use crate::git::Git;
+use crate::model::change::Branch;
 use crate::model::failure::{Result, SignOffFailure};
 use crate::model::ids::CommitId;
 
@@ -15,6 +16,8 @@ pub struct Pushed {
     pub branch: String,
     /// None for the first push of the target, which has nothing to be compared with.
     pub verification: Option<Verification>,
+    /// Git's input did not reach us, so this is the branch that is checked out.
+    pub is_assumed: bool,
 }
 
 struct Update<'a> {
@@ -37,6 +40,9 @@ impl<'a> Update<'a> {
 /// `refs` is what git gives a pre-push hook on its standard input.
 pub fn verify_push(workspace: &Workspace, base: Option<&str>, refs: &str) -> Result<Vec<Pushed>> {
     let git = workspace.git();
+    if refs.trim().is_empty() {
+        return Ok(vec![verify_head(workspace, base)?]);
+    }
     let mut pushed = Vec::new();
     for line in refs.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let Update { remote_ref, new, old } = Update::parse(line).ok_or(SignOffFailure::NotAPush(line.into()))?;
@@ -45,11 +51,28 @@ pub fn verify_push(workspace: &Workspace, base: Option<&str>, refs: &str) -> Res
         };
         let branch = remote_ref.strip_prefix("refs/heads/").unwrap_or(remote_ref);
         let tip = tip_before(&git, Named::find(&git, base)?, branch, old)?;
-        let verification = tip.map(|tip| verify_commit(workspace, tip, head)).transpose()?;
-        let verification = verification.map(|it| it.masked(&workspace.context.masker()));
-        pushed.push(Pushed { branch: branch.into(), verification });
+        let verification = tip.map(|tip| verify(workspace, tip, head)).transpose()?;
+        pushed.push(Pushed { branch: branch.into(), verification, is_assumed: false });
     }
     Ok(pushed)
+}
+
+/// Some hook managers keep git's input to themselves.
+fn verify_head(workspace: &Workspace, base: Option<&str>) -> Result<Pushed> {
+    let git = workspace.git();
+    let (head, branch) = git.head_and_branch();
+    let head = head.ok_or_else(|| SignOffFailure::UnknownHead("HEAD".into()))?;
+    let target = Named::find(&git, base)?;
+    // Its only copy would be compared with itself.
+    if matches!(&target, Named::Branch(target) if target.is(branch.as_ref()) && target.remote.is_none()) {
+        return Err(SignOffFailure::NoRefs.into());
+    }
+    let branch = if let Some(Branch::Named(name)) = branch { name } else { "HEAD".into() };
+    Ok(Pushed { branch, verification: Some(verify(workspace, target.published()?, head)?), is_assumed: true })
+}
+
+fn verify(workspace: &Workspace, tip: Tip, head: CommitId) -> Result<Verification> {
+    Ok(verify_commit(workspace, tip, head)?.masked(&workspace.context.masker()))
 }
 
 /// A push to the target is measured against what the remote has there now, which git has just asked it.

@@ -35,6 +35,8 @@ pub enum SignOffFailure {
     HookIsDisabled(PathBuf),
     /// A line that git would not give to a pre-push hook.
     NotAPush(String),
+    /// The hook got none, and HEAD is a target that has no remote copy to be compared with.
+    NoRefs,
 }
 
 impl SignOffFailure {
@@ -48,6 +50,7 @@ impl SignOffFailure {
             | Self::UnknownHead(_)
             | Self::TooManyRecords { .. }
             | Self::RecordTooLarge { .. }
+            | Self::NoRefs
             | Self::NotAPush(_) => Code::BadInput,
         }
     }

@@ -44,6 +44,9 @@ pub fn describe(failure: &SignOffFailure) -> String {
             "{} is not executable, and installing would switch it on. Remove it or make it executable, then try again.",
             path.display()
         ),
+        NoRefs => format!(
+            "No refs came on standard input, and the target has no remote copy to compare HEAD with. To verify this push, {CALL_IT_YOURSELF}."
+        ),
         NotAPush(line) => format!("\"{}\" is not a line that git gives a pre-push hook.", excerpt(line)),
     }
 }
