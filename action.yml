@@ -1,9 +1,9 @@
 name: Countersign
-description: Verifies that all that a pull request adds has passed the project's checks and an independent review.
+description: Verifies that all that a pull request or a push adds has passed the project's checks and an independent review.
 
 inputs:
   base:
-    description: The target. By default, the pull request's or merge queue's base, or else the default branch.
+    description: The target. By default, the pull request's or merge queue's base, or else the default branch. A push to the target is measured from where that was before.
     default: ""
   head:
     description: The commit to verify. By default, the pull request's head, or else the checkout.
@@ -20,5 +20,6 @@ runs:
       env:
         COUNTERSIGN_BASE: ${{ inputs.base || github.event.merge_group.base_sha || format('refs/remotes/origin/{0}', github.base_ref || github.event.repository.default_branch) }}
         COUNTERSIGN_HEAD: ${{ inputs.head || github.event.pull_request.head.sha || 'HEAD' }}
+        COUNTERSIGN_BEFORE: ${{ github.event.before }}
         COUNTERSIGN_PACKAGE: ${{ inputs.package }}
       run: bash "$GITHUB_ACTION_PATH/action/verify.sh"

@@ -2,6 +2,20 @@
 # The GitHub Action's one step. It starts in the checkout, and exits as `countersign verify` does.
 set -euo pipefail
 
+# On the target itself, the checkout would be compared with itself, and anything would pass.
+target=${COUNTERSIGN_BASE#refs/heads/}
+target=${target#refs/remotes/}
+if [[ ${GITHUB_REF-} = "refs/heads/${target#origin/}" ]] &&
+  [[ $COUNTERSIGN_HEAD = HEAD || $COUNTERSIGN_HEAD = "${GITHUB_SHA-}" ]]; then
+  # A push that creates the branch has a hash of zeros before it.
+  if [ "${GITHUB_EVENT_NAME-}" != push ] || [ -z "${COUNTERSIGN_BEFORE//0/}" ]; then
+    echo "This run is on the target itself, with no earlier commit to compare it with. Give that commit as base." |
+      tee -a "$GITHUB_STEP_SUMMARY"
+    exit 2
+  fi
+  COUNTERSIGN_BASE=$COUNTERSIGN_BEFORE
+fi
+
 # npm runs outside the checkout, whose .npmrc and node_modules belong to the change.
 tools=$(mktemp -d "$RUNNER_TEMP/countersign.XXXXXX")
 (
