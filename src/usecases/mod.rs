@@ -8,6 +8,7 @@ pub mod board;
 mod branch_end;
 pub mod builtin;
 mod change_unit;
+mod checking;
 mod cleanup;
 mod close;
 mod create;

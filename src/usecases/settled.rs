@@ -2,7 +2,7 @@
 
 use super::policy::InForce;
 use super::work::{self, Found};
-use super::{Workspace, share, test};
+use super::{Workspace, checking, share};
 use crate::model::answer::{Answer, Body, Settled, Submitted};
 use crate::model::change::{Work, WorkNote};
 use crate::model::check::Check;
@@ -31,7 +31,7 @@ pub fn unit_to_reopen(workspace: &Workspace, sign_off: &SignOff) -> Result<Optio
 
 /// `given` is the command that came with the submit. It runs, though no unit records it.
 pub fn answer(workspace: &Workspace, (work, notes): Found, settled: Settled, given: Option<Check>) -> Result<Answer> {
-    let run = given.map(|check| test::run_alone(workspace, &work, &check)).transpose()?;
+    let run = given.map(|check| checking::run_alone(workspace, &work, &check)).transpose()?;
     let left_out = work::left_out(&notes).map(|files| Warning::Work(WorkNote::LeftOut(files)));
     let mut answer = Answer { new_files: workspace.git().added_paths(&work.change)?, ..Answer::default() };
     answer.warnings.extend(left_out);
