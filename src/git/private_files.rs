@@ -1,43 +1,49 @@
 //! Where in a worktree its user may keep secrets.
 
-use std::fs;
+use std::panic::resume_unwind;
+use std::{fs, thread};
 
 use super::Git;
 use super::parse::{escaped, records};
 use crate::model::failure::Result;
-use crate::model::secrets::{is_credential_file, is_settings_file};
+use crate::model::secrets::{is_credential_file, is_settings_file, may_hold_token};
 
-/// Of a folder that git tracks nothing in, only this many entries are looked at, and no deeper ones.
+/// Of an ignored folder, only this many entries are looked at, and no deeper ones.
 const MAX_ENTRIES: usize = 1000;
+
+fn is_for_secrets(path: &str) -> bool {
+    is_credential_file(path) || may_hold_token(path)
+}
 
 impl Git<'_> {
     /// The credential files, and the files of settings that git ignores or is told to overlook.
     pub fn private_files(&self) -> Result<Vec<String>> {
-        let listed = self.command(&["ls-files", "-z", "-v", "--cached", "--others", "--directory"])?.bytes()?;
+        let list = |options: &[&str]| {
+            self.command(&["ls-files", "-z", "--others", "--exclude-standard"])?.args(options).bytes()
+        };
+        // Each walks the whole worktree.
+        let (seen, ignored) = thread::scope(|scope| {
+            let ignored = scope.spawn(|| list(&["--ignored", "--directory"]));
+            (list(&["--cached", "-v"]), ignored.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
         let mut files = Vec::new();
-        let mut loose_settings = Vec::new();
-        for record in records(&listed) {
+        for record in records(&seen?) {
             let [tag, b' ', path @ ..] = record else { continue };
-            let path = escaped(path);
-            match tag {
-                b'?' if path.ends_with('/') => files.extend(self.credentials_in(&path)),
-                _ if is_credential_file(&path) => files.push(path),
-                b'H' => {}
-                _ if !is_settings_file(&path) => {}
-                b'?' => loose_settings.push(format!("./{path}")),
-                _ => files.push(path),
+            let (path, is_overlooked) = (escaped(path), *tag == b'S' || tag.is_ascii_lowercase());
+            if is_for_secrets(&path) || (is_overlooked && is_settings_file(&path)) {
+                files.push(path);
             }
         }
-        if !loose_settings.is_empty() {
-            let ignored =
-                self.command(&["check-ignore", "-z", "--stdin"])?.stdin(loose_settings.join("\0")).answer()?;
-            files.extend(ignored.unwrap_or_default().split_terminator('\0').map(str::to_owned));
+        for path in records(&ignored?).map(escaped) {
+            if path.ends_with('/') {
+                let entries =
+                    fs::read_dir(self.repo.root.join(&path)).into_iter().flatten().flatten().take(MAX_ENTRIES);
+                let paths = entries.map(|entry| format!("{path}{}", entry.file_name().display()));
+                files.extend(paths.filter(|path| is_for_secrets(path)));
+            } else if is_for_secrets(&path) || is_settings_file(&path) {
+                files.push(path);
+            }
         }
         Ok(files)
-    }
-
-    fn credentials_in(&self, folder: &str) -> impl Iterator<Item = String> {
-        let entries = fs::read_dir(self.repo.root.join(folder)).into_iter().flatten().flatten().take(MAX_ENTRIES);
-        entries.map(move |entry| format!("{folder}{}", entry.file_name().display())).filter(|it| is_credential_file(it))
     }
 }
