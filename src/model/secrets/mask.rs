@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem;
 use serde_json::Value;
 
 use super::names::is_credential_file;
@@ -18,27 +18,22 @@ const MIN_BYTES: usize = 6;
 #[derive(Clone, Default)]
 pub struct Masker {
     known: Vec<Secret>,
-    /// Finds their values. Of two that start alike it takes the longer, so that each is masked whole.
-    finder: Option<AhoCorasick>,
 }
 
 impl Masker {
     /// Of two secrets with one value, the first gives the label.
     pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
-        let known: Vec<Secret> = secrets.into_iter().filter(|secret| secret.value.len() >= MIN_BYTES).collect();
-        let values = known.iter().map(|secret| &secret.value);
-        // It fails only past two thousand million states, which no environment or bounded file gives.
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok();
-        Self { finder: finder.filter(|_| !known.is_empty()), known }
+        Self { known: secrets.into_iter().filter(|secret| secret.value.len() >= MIN_BYTES).collect() }
     }
 
+    /// For the few dozen secrets that people have, a search for each is quicker than an automaton for all.
     fn known_in(&self, text: &[u8], is_hidden: fn(&str) -> bool) -> Vec<Spot> {
-        let found = self.finder.iter().flat_map(|finder| finder.find_iter(text));
-        let spot = |found: aho_corasick::Match| {
-            let Secret { name, value } = &self.known[found.pattern()];
-            is_hidden(value).then(|| Spot { range: found.range(), name: name.clone() })
-        };
-        found.filter_map(spot).collect()
+        let mut spots = Vec::new();
+        for Secret { name, value } in self.known.iter().filter(|secret| is_hidden(&secret.value)) {
+            let starts = memmem::find_iter(text, value);
+            spots.extend(starts.map(|start| Spot { range: start..start + value.len(), name: name.clone() }));
+        }
+        spots
     }
 
     /// What a program printed.
@@ -94,7 +89,7 @@ impl Masker {
 
     /// No known secret is longer.
     pub(super) fn longest(&self) -> usize {
-        self.finder.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+        self.known.iter().map(|secret| secret.value.len()).max().unwrap_or(0)
     }
 }
 
