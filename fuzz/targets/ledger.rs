@@ -135,7 +135,8 @@ fn report_on_unit(workspace: &Workspace, unit: &Unit) {
         render::answer::outcome(workspace.builtin().read(&Call::bare(Role::Wave, action, &unit.id)).unwrap());
     }
     let briefing = workspace.read_state(|state| Ok(Briefing::of(state, unit, &SCENE.context.settings))).unwrap();
-    let dossier = Dossier { briefing, about: Content::of(unit), prompts: vec![], guidelines: vec![], code: None };
+    let (about, masker) = (Content::of(unit), Default::default());
+    let dossier = Dossier { briefing, about, prompts: vec![], guidelines: vec![], code: None, masker };
     assert!(!render::dossier::pages(&dossier, true).is_empty());
     for decision in [Decision::Approve, Decision::Reject, Decision::Abort] {
         if let Ok(question) = decide::propose(workspace, decision, &unit.id) {

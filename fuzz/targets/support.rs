@@ -70,13 +70,6 @@ pub static SCENE: LazyLock<Scene> = LazyLock::new(|| {
     fs::remove_dir_all(&cwd).unwrap();
     cancel.set();
     let repo = Repo { root: cwd.clone(), main: cwd.clone(), common_dir: None };
-    let context = Context {
-        cwd,
-        env: Default::default(),
-        settings: Default::default(),
-        shell: Default::default(),
-        cancel,
-        progress: None,
-    };
+    let context = Context { cancel, ..Context::new(cwd, Default::default(), Default::default()) };
     Scene { context, repo, state }
 });

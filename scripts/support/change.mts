@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import type { CallResult, Session, StartedReview, Submission } from "../../index.js";
+import { toolCall } from "./session.mts";
 import { AUTHOR } from "./wave.mts";
 
 const NEVER = new AbortController().signal;
@@ -37,8 +38,7 @@ export class Review {
 
 /** Gives the review that is due, or else the result. */
 export async function submit(session: Session, submission: Submission): Promise<Review | CallResult> {
-  const leave = { isProjectTrusted: true, tools: ["bash"] };
-  const reply = await session.submit(submission, { signal: NEVER, onProgress() {}, leave }, [], AUTHOR);
+  const reply = await session.submit(submission, toolCall(), [], AUTHOR);
   return "blocks" in reply ? reply.details : new Review(reply);
 }
 

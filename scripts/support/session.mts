@@ -1,6 +1,6 @@
 // A Pi session's side of the addon, called as the extension calls it but with no Pi.
 import { join } from "node:path";
-import { Session, type ToolParameters } from "../../index.js";
+import { Session, type ToolCall, type ToolParameters } from "../../index.js";
 import { PACKAGE_DIR, type Project } from "./project.mts";
 import { AUTHOR } from "./wave.mts";
 
@@ -9,6 +9,11 @@ export function createSession({ cwd, agentDir }: Pick<Project, "cwd" | "agentDir
   return new Session({ cwd, agentDir, trustedDirs: [], systemPrompt: "", skillFile });
 }
 
+/** A call that is never aborted, from an agent with a shell in a trusted project. */
+export function toolCall(): ToolCall {
+  return { signal: new AbortController().signal, onProgress() {}, leave: { isProjectTrusted: true, tools: ["bash"] } };
+}
+
 export function leadReply(session: Session, parameters: ToolParameters): ReturnType<Session["callTool"]> {
-  return session.callTool("cw_lead", parameters, { signal: new AbortController().signal, onProgress() {} }, AUTHOR, 0);
+  return session.callTool("cw_lead", parameters, toolCall(), AUTHOR, 0);
 }
