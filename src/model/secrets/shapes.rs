@@ -12,6 +12,8 @@ pub(super) const MIN_CODE_BYTES: usize = 12;
 /// Between the lines of a key there is room for its header fields, quotes, indentation and a logger's prefix.
 const MAX_KEY_GAP: usize = 200;
 const KEY_END: &[u8] = b"-----END";
+/// Four lines of a key: the context of an edit just below it, and the one that git puts in the hunk's heading.
+const KEY_TAIL_BYTES: usize = 320;
 
 /// A regex that is compiled on first use. Each has a test, which fails if it does not compile.
 pub(super) struct Pattern(LazyLock<Option<Regex>>);
@@ -47,9 +49,11 @@ static ASSIGNMENT: Pattern = pattern!(
     r#"(?i)([\w?&-]*(?:token|secret|pass|key|credentials|pwd|pat|auth|dsn)[\w-]*)=(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`;&|=][^\s"'`;&|]*))"#
 );
 static OPTION: Pattern = pattern!(r#"(--[\w-]+) +(?:"([^"]+)"|'([^']+)'|([^\s"'`;&|<>-][^\s"'`;&|]*))"#);
-/// It starts at the quote or the sign, which is far quicker to search for than a name.
-static LITERAL: Pattern = pattern!(r#"(?:[:=] *["']|=)[\w+/.-]{12,}=*"#);
+/// It starts at the quote or the sign, which is far quicker to search for than a name, and passes over values whose
+/// parts are all too short to look random.
+static LITERAL: Pattern = pattern!(r#"(?:[:=] *["']|=)[\w+/.-]*[A-Za-z0-9]{12}[\w+/.-]*=*"#);
 static KEY_HEADER: Pattern = pattern!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----");
+static KEY_FOOTER: Pattern = pattern!(r"-----END [A-Z0-9 ]*PRIVATE KEY");
 /// It never starts with the plus sign of a diff.
 static BASE64: Pattern = pattern!(r"[A-Za-z0-9/][A-Za-z0-9+/]{3,}=*");
 
@@ -126,7 +130,7 @@ fn is_secret_assignment(name: &str) -> bool {
     is_marked && is_surely_secret(bare)
 }
 
-/// Each line of the key whose header ends at `start`. A header with no key after it is only code about keys.
+/// Each line of the key that follows `start`. A header with no key after it is only code about keys.
 fn key_lines(text: &[u8], start: usize) -> Vec<Range<usize>> {
     const FULL_LINE: usize = 40;
     let mut lines: Vec<Range<usize>> = Vec::new();
@@ -152,13 +156,15 @@ fn has_key_end(text: &[u8]) -> bool {
     text.windows(KEY_END.len()).any(|window| window == KEY_END)
 }
 
+/// A key whose header is out of sight, as in a diff, is known by its footer.
 fn private_keys(text: &[u8]) -> impl Iterator<Item = Spot> {
-    let lines = KEY_HEADER.ranges(text).flat_map(|header| key_lines(text, header.end));
-    lines.map(|range| Spot { range, name: "a private key".into() })
+    let tails = KEY_FOOTER.ranges(text).map(|footer| footer.start.saturating_sub(KEY_TAIL_BYTES));
+    let starts = KEY_HEADER.ranges(text).map(|header| header.end).chain(tails);
+    starts.flat_map(|start| key_lines(text, start)).map(|range| Spot { range, name: "a private key".into() })
 }
 
 pub fn holds_private_key(text: &str) -> bool {
-    private_keys(text.as_bytes()).next().is_some()
+    KEY_HEADER.ranges(text.as_bytes()).any(|header| !key_lines(text.as_bytes(), header.end).is_empty())
 }
 
 /// Where a key starts whose end has not come yet.

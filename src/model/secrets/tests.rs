@@ -122,6 +122,16 @@ fn in_code_a_long_secret_becomes_a_label() {
 }
 
 #[test]
+fn the_end_of_a_key_is_masked_in_the_context_of_an_edit_below_it() {
+    let hunk = |full: &str, last: &str| {
+        let start = "diff --git a/tls.pem b/tls.pem\n--- a/tls.pem\n+++ b/tls.pem\n@@ -26,3 +26,4 @@";
+        format!("{start} {full}\n {full}\n {last}\n -----END PRIVATE KEY-----\n+# Renew in May\n")
+    };
+    let label = "[secret: a private key]";
+    assert_eq!(masker().code("tls.pem", &hunk(LINE, "dGhlIGVuZA==")), hunk(label, label));
+}
+
+#[test]
 fn files_give_their_secrets_in_any_syntax() {
     let values = |path, text| {
         let mut values: Vec<String> = secrets_in_file(path, text).into_iter().map(|secret| secret.value).collect();
