@@ -1,8 +1,9 @@
-// A small change in a huge repository, and a huge change in a small one.
+// A small change in a huge repository, a huge change in a small one, and the masking of the largest that is shown.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { Review, submit } from "../support/change.mts";
 import { Child, memory } from "../support/child.mts";
-import { createProject, type Project } from "../support/project.mts";
+import { createProject, PACKAGE_DIR, type Project } from "../support/project.mts";
 import { AUTHOR, open, REVIEWER, succeeded } from "../support/wave.mts";
 import { interleave, milliseconds, type Row } from "./measure.mts";
 import { projectOf, sourceFile } from "./sizes.mts";
@@ -11,6 +12,8 @@ import { openSession, runDirectly } from "./subjects.mts";
 type Place = Pick<Project, "cwd" | "agentDir" | "env">;
 
 const DIFF_BYTES = 50e6;
+/** From before a session puts a scratch HOME there. */
+const CARGO_ENV = { ...process.env };
 
 async function manyFiles(): Promise<Row> {
   using project = projectOf(100_000);
@@ -71,6 +74,33 @@ async function hugeDiff(): Promise<Row[]> {
   ];
 }
 
+/** A diff just within the limit, of code full of tokens and addresses, beside a `.env` with 20 secrets. */
+async function masking(): Promise<Row[]> {
+  using project = projectOf(500);
+  const lines = (count: number, line: (index: number) => string): string =>
+    Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
+  const code = lines(
+    100,
+    (index) =>
+      `const token${index} = await fetch("https://example.invalid/v1/key", { id: "user-${index}-of-many", n: 1 });`,
+  );
+  project.write({ ".env": lines(20, (index) => `SERVICE_${index}_TOKEN=${index}-made-up-for-the-benchmark`) });
+  for (let index = 0; index < 100; index++) project.write({ [sourceFile(index)]: code });
+  const workflow = open(project);
+  const { unitId = "" } = succeeded(await workflow.submit(AUTHOR, { summary: "Fetch much" }));
+  const { dossier: text = "" } = succeeded(await workflow.run(REVIEWER, { role: "review", action: "status", unitId }));
+  assert.ok(text.length > 950_000, `The dossier has only ${text.length} bytes.`);
+
+  const args = [..."bench --quiet --locked --no-default-features --bench masking --".split(" "), project.cwd, unitId];
+  const printed = execFileSync("cargo", args, { cwd: PACKAGE_DIR, env: CARGO_ENV, encoding: "utf8" });
+  const [fresh, masked, theirs] = JSON.parse(printed);
+  const plain = { beside: "with no masking", theirs, unit: "ms" } as const;
+  return [
+    { work: "A dossier of 1 MB in a submit", ours: masked, ...plain, target: 1.1 },
+    { work: "The same for a later `status`, which looks for secrets again", ours: fresh, ...plain },
+  ];
+}
+
 export async function dossier(): Promise<Row[]> {
-  return [await manyFiles(), ...(await hugeDiff())];
+  return [await manyFiles(), ...(await hugeDiff()), ...(await masking())];
 }

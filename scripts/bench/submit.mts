@@ -1,4 +1,5 @@
 // Our own time in a submit and in the footer, at the usual size and at ten times that.
+import { randomBytes } from "node:crypto";
 import type { Session } from "../../index.js";
 import { assertSigned, reviewOf, submit as startSubmit } from "../support/change.mts";
 import { order } from "../support/model.mts";
@@ -68,6 +69,24 @@ async function turns(large: Subject, usual: Subject): Promise<Record<"ours" | "t
   });
 }
 
+/** Two like projects, of which one also holds 200 MB that git does not ignore. */
+async function largeFile(): Promise<Row[]> {
+  using ours = await Subject.at(1);
+  using theirs = await Subject.at(1);
+  ours.project.write({ "data.bin": randomBytes(200e6) });
+  const times = await interleave(30, { ours: () => ours.timeSubmit(), theirs: () => theirs.timeSubmit() });
+  const stored = ({ project }: Subject): number =>
+    project
+      .git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)")
+      .split("\n")
+      .reduce((sum, size) => sum + Number(size), 0);
+  const sizes = { ours: stored(ours), theirs: stored(theirs) };
+  return [
+    { work: "A submit beside a 200 MB untracked file", beside: "without it", unit: "ms", target: 1.1, ...times },
+    { work: "The same: all of git's objects afterwards", beside: "without it", unit: "bytes", target: 1, ...sizes },
+  ];
+}
+
 export async function submit(): Promise<Row[]> {
   using usual = await Subject.at(1);
   using large = await Subject.at(10);
@@ -89,5 +108,6 @@ export async function submit(): Promise<Row[]> {
       ...tenTimes,
       target: 1.5,
     },
+    ...(await largeFile()),
   ];
 }

@@ -1,0 +1,46 @@
+//! Times a unit's dossier three ways, and prints the medians as JSON: with the worktree's secrets still to find, with
+//! them known, and with no masking. No setting turns masking off, so the last is the second less the time to mask the
+//! diff. Takes the project's folder and the unit.
+
+use std::env;
+use std::hint::black_box;
+use std::io::{self, Write};
+use std::time::Instant;
+
+use pi_countersign::model::failure::{Failure, Result};
+use pi_countersign::model::ids::UnitId;
+use pi_countersign::model::settings::Settings;
+use pi_countersign::process::Context;
+use pi_countersign::render;
+use pi_countersign::usecases::dossier::{self, Wanted};
+use pi_countersign::usecases::{Workflow, Workspace, show};
+
+const ROUNDS: usize = 101;
+
+fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let started = Instant::now();
+    black_box(work()?);
+    Ok(started.elapsed().as_secs_f64() * 1000.0)
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+fn main() -> Result<()> {
+    let [cwd, unit] = [1, 2].map(|place| env::args().nth(place).unwrap_or_default());
+    let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default());
+    let workflow = Workflow::new(render::dossier::pages);
+    let open = |workspace: &Workspace| dossier::open(workspace, &UnitId::new(&*unit), &Wanted::default());
+    let diff = show::change(&workflow.open(context)?, Some(&unit))?.change.map(|shown| shown.diff);
+    let (mut fresh, mut masked, mut plain) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        let (workspace, diff) = (&workflow.open(context)?, diff.clone());
+        fresh.push(milliseconds(|| open(workspace))?);
+        let whole = milliseconds(|| open(workspace))?;
+        masked.push(whole);
+        plain.push(whole - milliseconds(|| Ok(diff.map(|diff| diff.masked(&context.masker()))))?);
+    }
+    writeln!(io::stdout(), "{:?}", [fresh, masked, plain].map(median)).map_err(|error| Failure::io("print", error))
+}
