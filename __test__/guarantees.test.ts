@@ -26,7 +26,7 @@ test("each row of docs/guarantees.md names a test that exists", () => {
   const rows = read("docs/guarantees.md").match(/^\| .* \| (prevented|detected|neither) \| .*/gm);
   expect(rows.length).toBeGreaterThan(20);
   for (const row of rows) {
-    const [, file, name] = /\| `(\w+)`: (.*) \|$/.exec(row);
+    const [, file, name] = /\| `([\w-]+)`: (.*) \|$/.exec(row);
     expect(tests).toContain(join("__test__", `${file}.test.ts`));
     expect(read(`__test__/${file}.test.ts`), row).toContain(`"${name}`);
   }
