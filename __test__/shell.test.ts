@@ -6,9 +6,9 @@ import { PACKAGE_DIR } from "../scripts/support/project.mts";
 import { scratch } from "./support/fixtures.ts";
 
 const PROBE = `
-import { agentShell } from ${JSON.stringify(join(PACKAGE_DIR, "extension/shell.ts"))};
+import { toolCall } from ${JSON.stringify(join(PACKAGE_DIR, "extension/shell.ts"))};
 export default (pi) =>
-  pi.registerCommand("shell", { handler: async (_, ctx) => ctx.ui.notify(JSON.stringify(agentShell(pi))) });
+  pi.registerCommand("shell", { handler: async (_, ctx) => ctx.ui.notify(JSON.stringify(toolCall(pi, ctx, {}).shell)) });
 `;
 
 test.each([

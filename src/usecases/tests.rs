@@ -113,7 +113,8 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
         let index = if role == Role::Review { step.actor } else { step.actor % 3 };
         if role == Role::Review {
             let status = Arguments { action: "status".into(), input: None, ..arguments.clone() };
-            run(&workflow, &context, &actor(index), role, &status).unwrap();
+            // The unit may not exist yet.
+            let _ = run(&workflow, &context, &actor(index), role, &status);
         }
         let result = run(&workflow, &context, &actor(index), role, &arguments);
         // Another wave's commit has moved HEAD, so this one needs a new commit.
