@@ -40,6 +40,20 @@ describe("a command that is given", () => {
     expect(readFileSync(join(it.project.root, "runs"), "utf8")).toHaveLength(3);
   });
 
+  test("that failed on signed work is not replaced without a review, which shows the red run", async () => {
+    const it = branch();
+    const outcome = async () => (await verify({ cwd: it.project.cwd, env: it.project.env })).outcome;
+    it.project.commit(CODE);
+    ok(await it.submit({ testCommand: "echo unit" }));
+    ok(await it.review());
+    refused(await it.submit({ testCommand: "echo all; false" }), "tests_failed");
+    for (const _ of [1, 2]) expect(ok(await it.submit({ testCommand: "true" })).data.signed).toBe(false);
+    expect(await outcome()).toBe("unsigned");
+    expect(await it.dossier()).toMatch(/An earlier run on this same content: .*echo all; false.*\+code/s);
+    ok(await it.review());
+    expect(await outcome()).toBe("signed");
+  });
+
   test("runs on exempt work", async () => {
     const it = branch({ [POLICY]: '{"exempt":["*.md"]}' });
     it.project.write({ "README.md": "Words\n" });

@@ -170,6 +170,7 @@ impl Line {
                     untracked,
                     untracked_count,
                     overlooked: Vec::new(),
+                    voids_review: false,
                 })
             }
             Action::Retrospect { note } => Step::Retrospect { note },

@@ -98,6 +98,8 @@ struct Test {
     untracked_count: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     overlooked: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    voids_review: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -170,9 +172,26 @@ impl Line {
             Action::ExecReview(review) => review.into_step(Subject::Code),
             Action::Execute(execute) => execute.into_step(),
             Action::Pin { work } => Step::Pin(work),
-            Action::Test(Test { hash, runs, red, policy, untracked, untracked_count, overlooked, .. }) => {
-                Step::Test(event::Tested { commit: hash, runs, red, policy, untracked, untracked_count, overlooked })
-            }
+            Action::Test(Test {
+                hash,
+                runs,
+                red,
+                policy,
+                untracked,
+                untracked_count,
+                overlooked,
+                voids_review,
+                ..
+            }) => Step::Test(event::Tested {
+                commit: hash,
+                runs,
+                red,
+                policy,
+                untracked,
+                untracked_count,
+                overlooked,
+                voids_review,
+            }),
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
             }
@@ -193,8 +212,19 @@ impl Line {
             Step::Pin(work) => Action::Pin { work },
             Step::Test(tested) => {
                 let passed = tested.passed();
-                let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked } = tested;
-                Action::Test(Test { hash: commit, passed, runs, red, policy, untracked, untracked_count, overlooked })
+                let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review } =
+                    tested;
+                Action::Test(Test {
+                    hash: commit,
+                    passed,
+                    runs,
+                    red,
+                    policy,
+                    untracked,
+                    untracked_count,
+                    overlooked,
+                    voids_review,
+                })
             }
             Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })

@@ -239,6 +239,8 @@ pub struct Tested {
     pub untracked_count: usize,
     /// Files that had an edit which git is told to overlook, and which is not in the change.
     pub overlooked: Vec<String>,
+    /// A command that failed on this change since its pass has been replaced, which a reviewer has to see.
+    pub voids_review: bool,
 }
 
 impl Tested {

@@ -16,6 +16,7 @@ use crate::model::design;
 use crate::model::engine::Testing;
 use crate::model::event::{Subject, TestCommand, Tested};
 use crate::model::failure::{CheckFailure, GitFailure, Result};
+use crate::model::rules::content;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 
@@ -67,13 +68,14 @@ impl<'a> Checking<'a> {
         }
         self.mask_own_commands(&mut runs);
         answer.warnings.extend(self.require_untouched(&runs)?);
-        let red = self.red(&own, &runs, &holding)?;
+        let voids_review = content::drops_a_red_run(&self.permit.unit, &runs);
+        let red = self.red(&own, &runs, &holding, voids_review)?;
 
         let Holding { mut untracked, mut overlooked, .. } = holding;
         let (commit, policy, untracked_count) = (self.work.commit.clone(), self.in_force.hash(), untracked.len());
         untracked.truncate(MAX_NAMED);
         overlooked.truncate(MAX_NAMED);
-        Ok((answer, Tested { commit, runs, red, policy, untracked, untracked_count, overlooked }))
+        Ok((answer, Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review }))
     }
 
     fn ask_engine(&self) -> Result<(Answer, Testing)> {
@@ -113,9 +115,10 @@ impl<'a> Checking<'a> {
         if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(Warning::Failed(changed))) }
     }
 
-    fn red(&self, own: &[Check], runs: &[CheckRun], holding: &Holding) -> Result<Option<Box<Red>>> {
+    fn red(&self, own: &[Check], runs: &[CheckRun], holding: &Holding, voids_review: bool) -> Result<Option<Box<Red>>> {
         let unit = &self.permit.unit;
-        let is_reviewed = |red: &Red| unit.is_approved(Subject::Code) && red.reason != RedReason::NoTestCommand;
+        let is_reviewed =
+            |red: &Red| unit.is_approved(Subject::Code) && !voids_review && red.reason != RedReason::NoTestCommand;
         if let Some(earlier) = unit.red.as_ref().filter(|red| unit.has_passed(runs) || is_reviewed(red)) {
             return Ok(Some(earlier.clone()));
         }

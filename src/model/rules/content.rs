@@ -4,6 +4,7 @@
 //! cleanly onto another base keeps the verdict, and needs its checks again. Anything else voids both.
 
 use crate::model::change::{Branch, Change};
+use crate::model::check::CheckRun;
 use crate::model::event::{Code, ContentId, Subject, Verdict};
 use crate::model::failure::Obstacle;
 use crate::model::ids::{CommitId, sha256};
@@ -92,6 +93,13 @@ fn void_checks(unit: &mut Unit) {
     unit.revision += 1;
 }
 
+/// With the sign-offs that it has given these files before.
+pub(in crate::model) fn void_pass(unit: &mut Unit) {
+    void_verdict(unit);
+    let tree = unit.change().map(|change| change.tree.clone());
+    unit.earlier_sign_offs.retain(|earlier| Some(&earlier.change.tree) != tree.as_ref());
+}
+
 fn void_verdict(unit: &mut Unit) {
     unit.standings[Subject::Code as usize].review = None;
     unit.red = None;
@@ -102,6 +110,16 @@ fn void_verdict(unit: &mut Unit) {
 fn verdict_on(unit: &Unit, change: &Change) -> Option<usize> {
     let is_about_it = |index: &usize| unit.reviews[*index].change.as_ref().is_some_and(|old| old.is_same_as(change));
     (unit.first_review_of_design..unit.reviews.len()).rfind(is_about_it)
+}
+
+/// Whether `runs` would sign a submitted change on its old pass, though a command has failed on it since and is not
+/// among them.
+pub fn drops_a_red_run(unit: &Unit, runs: &[CheckRun]) -> bool {
+    let is_rerun = |old: &CheckRun| runs.iter().any(|run| (&run.command, &run.cwd) == (&old.command, &old.cwd));
+    unit.is_submitted()
+        && unit.is_approved(Subject::Code)
+        && runs.iter().all(|run| run.passed)
+        && unit.runs_on_this_tree().any(|old| !old.passed && !is_rerun(old))
 }
 
 /// For a subject with no verdict: the approval that new content has voided, if there was one.

@@ -37,6 +37,7 @@ fn step(word: &str, unit: &Unit, serial: usize) -> Step {
             untracked: Vec::new(),
             untracked_count: 0,
             overlooked: Vec::new(),
+            voids_review: false,
         })
     };
     let execute = |base: &str, tree: &str, is_replay| {

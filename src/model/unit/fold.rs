@@ -106,6 +106,9 @@ impl Unit {
             self.runs.extend(tested.runs.iter().map(|run| (tree.clone(), run.clone())));
             self.runs.drain(..self.runs.len().saturating_sub(MAX_RUNS_KEPT));
         }
+        if tested.voids_review {
+            content::void_pass(self);
+        }
         self.red = tested.red.clone().or(self.red.take());
         self.test = Some(Box::new(tested));
     }

@@ -280,7 +280,7 @@ impl Unit {
         self.open_blockers(subject).into_iter().chain(minor).collect()
     }
 
-    fn runs_on_this_tree(&self) -> impl DoubleEndedIterator<Item = &CheckRun> {
+    pub(super) fn runs_on_this_tree(&self) -> impl DoubleEndedIterator<Item = &CheckRun> {
         let tree = self.change().map(|change| &change.tree);
         self.runs.iter().filter(move |(ran_on, _)| Some(ran_on) == tree).map(|(_, run)| run)
     }
