@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use memchr::memmem;
 use serde_json::Value;
 
-use super::names::is_credential_file;
+use super::files::is_credential_file;
 use super::shapes::{self, MIN_CODE_BYTES, Spot};
 use super::{Secret, settings};
 use crate::model::design::names_a_command;

@@ -1,5 +1,6 @@
 //! What counts as a secret, and the one masker through which text leaves.
 
+mod files;
 mod mask;
 mod names;
 mod settings;
@@ -9,8 +10,9 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+pub use files::{is_credential_file, is_settings_file, may_hold_token};
 pub use mask::{MASK, Masker};
-pub use names::{is_credential_file, is_settings_file, may_hold_token, opens_access};
+pub use names::opens_access;
 pub use settings::secrets_in_file;
 pub use shapes::holds_private_key;
 pub use stream::Stream;

@@ -1,7 +1,8 @@
 //! The secrets in a file of credentials or settings, whichever of the usual syntaxes it has.
 
 use super::Secret;
-use super::names::{is_credential_file, is_data_file, is_secret, is_surely_secret};
+use super::files::{is_credential_file, is_data_file};
+use super::names::{is_secret, is_surely_secret};
 use super::shapes::{self, Pattern, Spot, is_stand_in, looks_random, pattern, text_at, value_of};
 
 /// dotenv, a shell script, JSON, YAML, TOML and INI.
