@@ -29,6 +29,15 @@ test("untracked credentials are named as left out, and reach neither the reviewe
   expect(ok(await it.submit()).data).toMatchObject({ signed: true, leftOut: Object.keys(LOOSE) });
 });
 
+test("a file with a telling name is left out only if it holds a secret", async () => {
+  const it = branch();
+  const secret = { ".env copy": "A=private-a\n", "config/database.yml": "password: private-b\n" };
+  const plain = { "abi/Token.json": '{"name":"A"}', "locales/en/auth.json": '{"resetPassword":"Reset"}' };
+  it.project.write({ ...secret, ...plain });
+  expect(ok(await it.submit()).data).toMatchObject({ files: Object.keys(plain), leftOut: Object.keys(secret) });
+  expect(await it.dossier()).toContain(plain["locales/en/auth.json"]);
+});
+
 test("git add takes one in, and an increment only names it once it has left again", async () => {
   const it = branch();
   it.project.write({ ...FIX, ...LOOSE });

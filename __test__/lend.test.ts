@@ -15,7 +15,11 @@ const testCommand = "sh test/run.sh";
 function fixed(lines, onMain = {}, variables = {}) {
   const project = scratch();
   const options = { env: { ...project.env, ROOT: project.root, ...variables } };
-  const it = branch({ "lib.sh": "value=1\n", ".gitignore": ".env\nlocal/\n*.yml\n", ...onMain }, options, project);
+  const it = branch(
+    { "lib.sh": "value=1\n", ".gitignore": ".env\nlocal/\n*.yml\n*.cjs\n", ...onMain },
+    options,
+    project,
+  );
   project.write({ "lib.sh": "value=2\n", "test/run.sh": `${lines}\n. ./lib.sh\ntest $value = 2\n` });
   const red = async (command = testCommand) => ok(await it.submit({ testCommand: command })).data.red;
   return { ...it, red, read: (name) => readFileSync(join(project.root, name), "utf8") };
@@ -33,6 +37,10 @@ const PLACES = {
   "deploy.pem": privateKey(),
   "database.yml": "password: made-up\n",
   "local/cert": "made-up\n",
+  "hosts.yml": "url: postgres://db/app\n",
+  "setup.cjs": 'exports.dbPassword = "made-up";\n',
+  "~/.cargo/credentials.toml": "made-up\n",
+  "~/.config/pay/config.toml": 'api_key = "made-up"\n',
   "~/.pgpass": "db:5432:*:app:made-up\n",
   "~/.config/gh/hosts.yml": "made-up\n",
 };

@@ -6,17 +6,13 @@ use std::{fs, thread};
 use super::Git;
 use super::parse::{escaped, records};
 use crate::model::failure::Result;
-use crate::model::secrets::{is_credential_file, is_settings_file, may_hold_token};
+use crate::model::secrets::FileKind;
 
 /// Of an ignored folder, only this many entries are looked at, and no deeper ones.
 const MAX_ENTRIES: usize = 1000;
 
-fn is_for_secrets(path: &str) -> bool {
-    is_credential_file(path) || may_hold_token(path)
-}
-
 impl Git<'_> {
-    /// The credential files, and the files of settings that git ignores or is told to overlook.
+    /// The files that are or may be credentials, and the files of settings that git ignores or is told to overlook.
     pub fn private_files(&self) -> Result<Vec<String>> {
         let list = |options: &[&str]| {
             self.command(&["ls-files", "-z", "--others", "--exclude-standard"])?.args(options).bytes()
@@ -30,7 +26,7 @@ impl Git<'_> {
         for record in records(&seen?) {
             let [tag, b' ', path @ ..] = record else { continue };
             let (path, is_overlooked) = (escaped(path), *tag == b'S' || tag.is_ascii_lowercase());
-            if is_for_secrets(&path) || (is_overlooked && is_settings_file(&path)) {
+            if FileKind::of(&path) >= if is_overlooked { FileKind::Settings } else { FileKind::Suspect } {
                 files.push(path);
             }
         }
@@ -39,8 +35,8 @@ impl Git<'_> {
                 let entries =
                     fs::read_dir(self.repo.root.join(&path)).into_iter().flatten().flatten().take(MAX_ENTRIES);
                 let paths = entries.map(|entry| format!("{path}{}", entry.file_name().display()));
-                files.extend(paths.filter(|path| is_for_secrets(path)));
-            } else if is_for_secrets(&path) || is_settings_file(&path) {
+                files.extend(paths.filter(|path| FileKind::of(path) >= FileKind::Suspect));
+            } else if FileKind::of(&path) >= FileKind::Settings {
                 files.push(path);
             }
         }

@@ -33,7 +33,7 @@ pub use leave::{Allowed, Ask, Leave};
 use output::Stream;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
-pub use secrets::{Learned, is_credential, secrets_on_disk};
+pub use secrets::{Learned, is_credential, secrets_on_disk, small_text};
 pub use shell::{Shell, is_variable_name, shell_word};
 
 use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Context, read_file};
-use crate::model::secrets::{self, Masker, Secret};
+use crate::model::secrets::{self, FileKind, Masker, Secret};
 
 /// A larger file is data, and no place for a credential.
 const MAX_FILE_BYTES: u64 = 256 * 1024;
@@ -31,19 +31,22 @@ impl Context {
     }
 }
 
-/// The secrets in the file at `path` below `root`. What we cannot read as text, no test prints either.
+/// What we cannot read as text, no test prints either.
+pub fn small_text(file: &Path) -> Option<String> {
+    file.metadata().ok().filter(|metadata| metadata.len() <= MAX_FILE_BYTES).and_then(|_| read_file(file).ok())
+}
+
+/// The secrets in the file at `path` below `root`.
 pub fn secrets_on_disk(root: &Path, path: &str) -> Vec<Secret> {
-    let file = root.join(path);
-    let is_small = file.metadata().is_ok_and(|metadata| metadata.len() <= MAX_FILE_BYTES);
-    let text = is_small.then(|| read_file(&file).ok()).flatten();
-    text.map(|text| secrets::secrets_in_file(path, &text)).unwrap_or_default()
+    small_text(&root.join(path)).map(|text| secrets::secrets_in_file(path, &text)).unwrap_or_default()
 }
 
 /// Whether the file at `file`, whose path in its project is `path`, is a credential by its name or by what it holds.
 pub fn is_credential(file: &Path, path: &str) -> bool {
+    let kind = FileKind::of(path);
     let holds_one = |text: String| {
         secrets::holds_private_key(&text)
-            || (secrets::may_hold_token(path) && !secrets::secrets_in_file(path, &text).is_empty())
+            || (kind == FileKind::Suspect && !secrets::secrets_in_file(path, &text).is_empty())
     };
-    secrets::is_credential_file(path) || read_file(file).is_ok_and(holds_one)
+    kind == FileKind::Credential || read_file(file).is_ok_and(holds_one)
 }

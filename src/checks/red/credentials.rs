@@ -12,11 +12,13 @@ use super::copy::link;
 use crate::model::check::{Check, OWN_CHECK};
 use crate::model::failure::{Failure, Result};
 use crate::model::globs::Globs;
-use crate::model::secrets::{is_settings_file, opens_access, secrets_in_command, secrets_in_variable};
-use crate::process::{Context, Shell, is_credential, secrets_on_disk};
+use crate::model::secrets::{
+    databases_in_file, opens_access, secrets_in_command, secrets_in_file, secrets_in_variable,
+};
+use crate::process::{Context, Shell, is_credential, secrets_on_disk, small_text};
 
-/// The folders of a home that hold credentials among other things.
-const MIXED_FOLDERS: [&str; 2] = [".config", ".docker"];
+/// The folders of a home that hold credentials among other things. So does each folder in `.config`.
+const MIXED_FOLDERS: [&str; 6] = ["~/.cargo", "~/.config", "~/.docker", "~/.gem", "~/.gradle", "~/.m2"];
 /// The ledger keeps the names.
 const MAX_NAMED: usize = 50;
 
@@ -41,6 +43,13 @@ pub fn in_command(check: &Check, lend: &Globs) -> Vec<String> {
     let secrets = secrets_in_command(&check.run).into_iter().map(|secret| secret.name);
     let names: IndexSet<String> = secrets.chain(addresses.map(|(name, _)| name.to_owned())).collect();
     names.into_iter().filter(|name| check.name == OWN_CHECK && !lend.matches(name)).collect()
+}
+
+/// A file that git does not hold is the user's own, so any secret in it counts, and so does a database's address.
+fn gives_access(file: &Path, path: &str) -> bool {
+    let has_address = |text: &str| databases_in_file(text).iter().any(|setting| setting.contains("://"));
+    let holds_one = |text: String| !secrets_in_file(path, &text).is_empty() || has_address(&text);
+    is_credential(file, path) || small_text(file).is_some_and(holds_one)
 }
 
 /// What one experiment's copies are denied.
@@ -75,9 +84,10 @@ impl<'a> Withholding<'a> {
             let (source, target) = (entry.path(), to.join(entry.file_name()));
             let path = format!("{shown}/{}", entry.file_name().display());
             let is_lent = self.lend.matches(&path);
-            if !is_lent && is_credential(&source, &path) {
+            let is_mixed = source.is_dir() && (MIXED_FOLDERS.contains(&&*path) || shown == "~/.config");
+            if !is_lent && gives_access(&source, &path) {
                 self.in_home.push(path);
-            } else if !is_lent && MIXED_FOLDERS.iter().any(|folder| path.strip_prefix("~/") == Some(folder)) {
+            } else if !is_lent && is_mixed {
                 self.link_home(&source, &target, &path)?;
             } else {
                 link(&source, &target, source.is_dir())?;
@@ -86,12 +96,10 @@ impl<'a> Withholding<'a> {
         Ok(())
     }
 
-    /// Whether to leave a file of the worktree out of a copy. One that git does not hold is the user's own, so a file of
-    /// settings counts too if it has a secret.
+    /// Whether to leave a file of the worktree out of a copy.
     pub fn keeps_back(&self, worktree: &Path, path: &str) -> bool {
         let file = worktree.join(path);
-        let holds_secret = || is_settings_file(path) && !secrets_on_disk(worktree, path).is_empty();
-        let is_kept_back = file.is_file() && !self.lend.matches(path) && (is_credential(&file, path) || holds_secret());
+        let is_kept_back = file.is_file() && !self.lend.matches(path) && gives_access(&file, path);
         if is_kept_back {
             self.files.borrow_mut().insert(path.into());
         }

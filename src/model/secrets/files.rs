@@ -1,75 +1,113 @@
-//! The names of the files in which people keep credentials.
+//! What a file's path says about the secrets in it.
 
-const CREDENTIAL_NAMES: [&str; 16] = [
-    ".dev.vars",
-    ".git-credentials",
-    ".htpasswd",
-    ".my.cnf",
-    ".netrc",
-    ".pg_service.conf",
-    ".pgpass",
-    ".pypirc",
-    ".s3cfg",
-    ".vault-token",
-    "_netrc",
-    "auth.json",
-    "kubeconfig",
-    "local.settings.json",
-    "token.json",
-    "tfstate.backup",
-];
-const CREDENTIAL_EXTENSIONS: [&str; 11] =
-    ["env", "jks", "kdbx", "key", "keystore", "p12", "pfx", "ppk", "secret", "tfstate", "tfvars"];
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FileKind {
+    Ordinary,
+    /// A project shares most of these. One that git ignores or overlooks is the user's own, and may hold a secret.
+    Settings,
+    /// A credential if it holds a secret, such as `.npmrc` or `database.yml`.
+    Suspect,
+    /// A credential whatever it holds, such as `.env`.
+    Credential,
+}
+
+const CREDENTIAL_NAMES: &str = ".dev.vars .flaskenv .git-credentials .htpasswd .my.cnf .netrc .pg_service.conf .pgpass \
+    .pypirc .s3cfg .vault-token _netrc env.local kubeconfig local.settings.json tfvars.json wp-config.php";
+const CREDENTIAL_STARTS: &str = ".env. .env- .env_ .envrc id_dsa id_ecdsa id_ed25519 id_rsa";
+const CREDENTIAL_EXTENSIONS: &str = "env jks kdbx key keystore p12 pfx ppk secret tfstate tfvars";
 /// All that lies in these is a credential.
-const CREDENTIAL_FOLDERS: [&str; 9] =
-    [".aws", ".azure", ".config/gcloud", ".config/gh", ".docker/config.json", ".gnupg", ".kube", ".secrets", ".ssh"];
-const SSH_KEYS: [&str; 4] = ["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
+const CREDENTIAL_FOLDERS: &str = ".aws .azure .config/gcloud .config/gh .docker/config.json .gnupg .kube .secrets .ssh";
+const SUSPECT_NAMES: &str = ".npmrc .yarnrc.yml env.sh local_settings.py secrets.sh settings_local.py";
+/// In the name of a file of data.
+const SUSPECT_WORDS: &str = "apikey auth database key keys local password passwords token tokens";
+const SETTINGS_WORDS: &str = "config credentials local secrets settings";
+const SETTINGS_EXTENSIONS: &str = "cfg cnf conf ini json properties toml yaml yml";
 /// A name with one of these words is that of a file to be shared, such as `.env.example`.
-const SHARED_WORDS: [&str; 12] =
-    ["defaults", "dist", "example", "js", "md", "mjs", "pub", "sample", "schema", "template", "tpl", "ts"];
-const SETTINGS_EXTENSIONS: [&str; 9] = ["cfg", "cnf", "conf", "ini", "json", "properties", "toml", "yaml", "yml"];
+const SHARED_WORDS: &str = "defaults dist example js md mjs pub public sample schema template tpl ts";
+/// A `secrets.yaml` or an `auth.json` in one of these is a template or a translation.
+const SHARED_FOLDERS: &str = "i18n lang locale locales templates translations";
+/// What people, editors and file managers add to the name of a copy, apart from a number.
+const COPY_ENDINGS: [&str; 7] = [" copy", ".backup", ".bak", ".old", ".orig", ".save", ".swp"];
 
-/// The lower-case name and extension of a path with forward slashes. `.env` has the extension `env`.
-fn name_and_extension(path: &str) -> (String, String) {
-    let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches('~').to_ascii_lowercase();
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned();
-    (name, extension)
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }
 
-/// By its path alone. A folder such as `.ssh` counts too.
-pub fn is_credential_file(path: &str) -> bool {
-    let (name, extension) = name_and_extension(path);
-    let stem = name.trim_start_matches('.').split('.').next().unwrap_or_default();
-    let is_data = ["", "csv", "txt", "xml", stem].iter().chain(&SETTINGS_EXTENSIONS).any(|it| *it == extension);
-    let is_named = CREDENTIAL_NAMES.iter().any(|known| name.strip_suffix(known).is_some_and(ends_a_word))
-        || CREDENTIAL_EXTENSIONS.contains(&extension.as_str())
-        || [".env.", ".env-", ".env_", ".envrc"].iter().chain(&SSH_KEYS).any(|start| name.starts_with(start))
-        || (is_data && (matches!(stem, "credentials" | "secrets") || stem.starts_with("client_secret")))
-        || (matches!(extension.as_str(), "" | "txt") && has_folder(path, "secrets"))
-        || CREDENTIAL_FOLDERS.iter().any(|folder| has_folder(path, folder));
-    is_named && !name.split(['.', '-', '_']).any(|word| SHARED_WORDS.contains(&word))
+fn is_under(folders: &str, path: &str) -> bool {
+    folders.split(' ').any(|folder| path.contains(folder) && format!("/{path}/").contains(&format!("/{folder}/")))
 }
 
-fn ends_a_word(start: &str) -> bool {
-    start.is_empty() || start.ends_with('.')
+/// A file's name in lower case. That of a copy is its original's.
+struct Name(String);
+
+impl Name {
+    fn of(path: &str) -> Self {
+        let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+        let name = name.trim_start_matches('#');
+        let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit() || "~#() ".contains(c));
+        // The digits of `.p12` and `id_ed25519` are no number.
+        let name = if unnumbered.ends_with(".p") || unnumbered == "id_ed" { name } else { unnumbered };
+        Self(COPY_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name).into())
+    }
+
+    /// `.env` has the extension `env`.
+    fn extension(&self) -> &str {
+        self.0.rsplit_once('.').map_or("", |(_, extension)| extension)
+    }
+
+    fn has_word(&self, words: &str) -> bool {
+        self.0.split(['.', '-', '_']).any(|word| is_in(words, word))
+    }
+
+    fn is_plain_text(&self) -> bool {
+        matches!(self.extension(), "" | "txt")
+    }
+
+    fn is_settings(&self) -> bool {
+        is_in(SETTINGS_EXTENSIONS, self.extension())
+    }
+
+    fn is_credential(&self) -> bool {
+        let ends_with =
+            |known: &str| self.0.strip_suffix(known).is_some_and(|start| start.is_empty() || start.ends_with('.'));
+        let stem = self.0.trim_start_matches('.').split('.').next().unwrap_or_default();
+        let is_data = self.is_plain_text() || self.is_settings() || [stem, "csv", "xml"].contains(&self.extension());
+        CREDENTIAL_NAMES.split(' ').any(ends_with)
+            || CREDENTIAL_STARTS.split(' ').any(|start| self.0.starts_with(start))
+            || is_in(CREDENTIAL_EXTENSIONS, self.extension())
+            || (is_data && (matches!(stem, "credentials" | "secrets") || stem.starts_with("client_secret")))
+    }
 }
 
-fn has_folder(path: &str, folder: &str) -> bool {
-    path.contains(folder) && format!("/{path}/").contains(&format!("/{folder}/"))
-}
-
-/// A package manager's settings, which are shared unless they hold a token.
-pub fn may_hold_token(path: &str) -> bool {
-    matches!(name_and_extension(path).0.as_str(), ".npmrc" | ".yarnrc.yml")
+impl FileKind {
+    /// `path` has forward slashes. It may be that of a folder, such as `.ssh`.
+    pub fn of(path: &str) -> Self {
+        let name = Name::of(path);
+        let is_data = name.is_plain_text() || name.is_settings();
+        let kind = if name.is_credential()
+            || is_under(CREDENTIAL_FOLDERS, path)
+            || (name.is_plain_text() && is_under("secrets", path))
+        {
+            Self::Credential
+        } else if is_in(SUSPECT_NAMES, &name.0) || (is_data && name.has_word(SUSPECT_WORDS)) {
+            Self::Suspect
+        } else if name.is_settings() || name.has_word(SETTINGS_WORDS) {
+            Self::Settings
+        } else {
+            return Self::Ordinary;
+        };
+        let is_shared = name.has_word(SHARED_WORDS) || (name.is_settings() && is_under(SHARED_FOLDERS, path));
+        if is_shared { Self::Settings } else { kind }
+    }
 }
 
 /// Whether a value without quotes is text there, and not code.
-pub(super) fn is_data_file(path: &str) -> bool {
-    SETTINGS_EXTENSIONS.contains(&name_and_extension(path).1.as_str()) || may_hold_token(path)
+pub(super) fn has_bare_values(path: &str) -> bool {
+    let name = Name::of(path);
+    name.is_settings() || name.is_plain_text() || matches!(name.extension(), "npmrc" | "sh")
 }
 
-/// A file that is a credential only if it happens to hold one, such as `database.yml` or `local_settings.py`.
-pub fn is_settings_file(path: &str) -> bool {
-    let is_telling = |word: &str| matches!(word, "local" | "config" | "settings" | "secrets" | "credentials");
-    is_data_file(path) || name_and_extension(path).0.split(['.', '-', '_']).any(is_telling)
+/// Whether a token may stand there alone, as in `api_key.txt`.
+pub(super) fn is_plain_text(path: &str) -> bool {
+    Name::of(path).is_plain_text()
 }

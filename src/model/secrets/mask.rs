@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use memchr::memmem;
 use serde_json::Value;
 
-use super::files::is_credential_file;
+use super::files::FileKind;
 use super::shapes::{self, MIN_CODE_BYTES, Spot};
 use super::{Secret, settings};
 use crate::model::design::names_a_command;
@@ -14,6 +14,9 @@ use crate::model::text::printable;
 pub const MASK: &str = "***";
 /// Shorter values, such as `1` or `false`, are switches, and masking them would garble the output.
 const MIN_BYTES: usize = 6;
+/// Everyone's development passwords. They are words in test names and paths too, where a mask would only give them away.
+const STOCK_WORDS: [&str; 8] =
+    ["changeme", "default", "development", "example", "password", "postgres", "secret", "testing"];
 
 #[derive(Clone, Default)]
 pub struct Masker {
@@ -23,7 +26,8 @@ pub struct Masker {
 impl Masker {
     /// Of two secrets with one value, the first gives the label.
     pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
-        Self { known: secrets.into_iter().filter(|secret| secret.value.len() >= MIN_BYTES).collect() }
+        let is_telling = |Secret { value, .. }: &Secret| value.len() >= MIN_BYTES && !STOCK_WORDS.contains(&&**value);
+        Self { known: secrets.into_iter().filter(is_telling).collect() }
     }
 
     /// For the few dozen secrets that people have, a search for each is quicker than an automaton for all.
@@ -55,7 +59,7 @@ impl Masker {
         self.words(command, shapes::in_command(command.as_bytes()))
     }
 
-    /// A password such as `postgres` is a word too, and hiding that word in every name would only give it away.
+    /// A password such as the project's name is a word too, and hiding that word in every name would only give it away.
     fn words(&self, text: &str, spots: Vec<Spot>) -> String {
         let is_no_word = |value: &str| value.len() >= MIN_CODE_BYTES || !value.chars().all(char::is_alphabetic);
         as_text(replace(text.as_bytes(), [self.known_in(text.as_bytes(), is_no_word), spots], |_| MASK.into()))
@@ -82,7 +86,7 @@ impl Masker {
     /// being committed. Every line keeps its number.
     pub fn code(&self, path: &str, code: &str) -> String {
         let code = code.as_bytes();
-        let own = if is_credential_file(path) { settings::spots(path, code) } else { Vec::new() };
+        let own = if FileKind::of(path) >= FileKind::Suspect { settings::spots(path, code) } else { Vec::new() };
         let spots = [self.known_in(code, |value| value.len() >= MIN_CODE_BYTES), shapes::in_code(code), own];
         as_text(replace(code, spots, |name| format!("[secret: {}]", name.trim_start_matches('-'))))
     }

@@ -10,10 +10,10 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-pub use files::{is_credential_file, is_settings_file, may_hold_token};
+pub use files::FileKind;
 pub use mask::{MASK, Masker};
-pub use names::opens_access;
-pub use settings::secrets_in_file;
+pub use names::{chooses_database, is_read_by_postgres, opens_access};
+pub use settings::{databases_in_file, secrets_in_file};
 pub use shapes::holds_private_key;
 pub use stream::Stream;
 

@@ -1,42 +1,63 @@
 //! The secrets in a file of credentials or settings, whichever of the usual syntaxes it has.
 
+use std::ops::Range;
+
 use super::Secret;
-use super::files::{is_credential_file, is_data_file};
-use super::names::{is_secret, is_surely_secret};
+use super::files::{FileKind, has_bare_values, is_plain_text};
+use super::names::{chooses_database, is_secret, is_surely_secret};
 use super::shapes::{self, Pattern, Spot, is_stand_in, looks_random, pattern, text_at, value_of};
 
 /// dotenv, a shell script, JSON, YAML, TOML and INI.
-static PAIR: Pattern = pattern!(r#"([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'=]\S*))"#);
+static PAIR: Pattern = pattern!(r#"([\w.-]+)["']?[ \t]*(?:=>|[:=])[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'=]\S*))"#);
+/// The further words of a value without quotes, up to a comment.
+static MORE_WORDS: Pattern = pattern!(r"^(?: +[^\s#]\S*)+");
+/// A version, or words for people, as in `"password": "Your password"`.
+static NO_SECRET: Pattern = pattern!(r"^(?:[\^~>]|[\d.]+$|[A-Z][a-z]+\W*$)| |[\x80-\xff]");
 /// `.netrc`, and `.pgpass`.
 static PASSWORD: Pattern = pattern!(r"(?mR)\bpassword[ \t]+([^\s:=]\S*)|^(?:[^\s:]+:){4}(\S+)$");
 static WORD: Pattern = pattern!(r"[\w/.-][\w+/.-]{19,}=*");
 
-/// A file of settings holds much else, so its names must leave no doubt.
-fn is_secret_pair(is_credential: bool, name: &str, value: &str) -> bool {
-    let is_version = value.starts_with(['^', '~', '>']) || value.chars().all(|c| c.is_ascii_digit() || c == '.');
-    let is_prose = value.contains(' ');
-    if is_credential { is_secret(name) } else { is_surely_secret(name) && !is_version && !is_prose }
+struct Pair<'t> {
+    name: &'t str,
+    value: &'t str,
+    range: Range<usize>,
+    is_quoted: bool,
+}
+
+fn pairs(text: &[u8]) -> impl Iterator<Item = Pair<'_>> {
+    PAIR.captures(text).map(|found| {
+        let (name, range) = (found.get(1).map_or("", |name| text_at(text, name.range())), value_of(&found));
+        Pair { name, value: text_at(text, range.clone()), range, is_quoted: found.get(4).is_none() }
+    })
 }
 
 pub(super) fn spots(path: &str, text: &[u8]) -> Vec<Spot> {
-    let is_credential = is_credential_file(path);
+    let (kind, has_bare_values) = (FileKind::of(path), has_bare_values(path));
     let mut spots = shapes::in_text(text);
-    for found in PAIR.captures(text) {
-        let name = found.get(1).map_or("", |name| text_at(text, name.range()));
-        let range = value_of(&found);
-        let value = text_at(text, range.clone());
-        let is_code = found.get(4).is_some() && !is_credential && !is_data_file(path);
-        if !is_code && !is_stand_in(value) && is_secret_pair(is_credential, name, value) {
-            spots.push(Spot { range, name: name.into() });
+    for Pair { name, value, range, is_quoted } in pairs(text).filter(|pair| !is_stand_in(pair.value)) {
+        let mut ends = Vec::new();
+        if kind == FileKind::Credential && is_secret(name) {
+            let more = MORE_WORDS.ranges(&text[range.end..]).filter(|_| !is_quoted);
+            ends.extend([range.end].into_iter().chain(more.map(|words| range.end + words.end)));
+        } else if (is_quoted || has_bare_values) && is_surely_secret(name) && !NO_SECRET.is_in(value) {
+            // Any other file holds much else, so there must be no doubt.
+            ends.push(range.end);
         }
+        spots.extend(ends.into_iter().map(|end| Spot { range: range.start..end, name: name.into() }));
     }
-    if is_credential {
+    if kind == FileKind::Credential || (kind == FileKind::Suspect && is_plain_text(path)) {
         // A token may stand alone, or under a name that says nothing.
         let tokens = WORD.ranges(text).filter(|range| looks_random(text_at(text, range.clone())));
-        let unnamed = PASSWORD.captures(text).map(|found| value_of(&found)).chain(tokens);
-        spots.extend(unnamed.map(|range| Spot { range, name: path.into() }));
+        let passwords = PASSWORD.captures(text).map(|found| value_of(&found)).filter(|_| kind == FileKind::Credential);
+        spots.extend(passwords.chain(tokens).map(|range| Spot { range, name: path.into() }));
     }
     spots
+}
+
+/// The settings that say which database to use, each as it is written.
+pub fn databases_in_file(text: &str) -> Vec<String> {
+    let choices = pairs(text.as_bytes()).filter(|pair| chooses_database(pair.name, pair.value));
+    choices.map(|Pair { name, value, .. }| format!("{name}={value}")).collect()
 }
 
 pub fn secrets_in_file(path: &str, text: &str) -> Vec<Secret> {

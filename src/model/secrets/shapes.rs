@@ -38,20 +38,34 @@ impl Pattern {
         self.0.iter().flat_map(move |regex| regex.captures_iter(text))
     }
 
+    pub fn is_in(&self, text: &str) -> bool {
+        self.ranges(text.as_bytes()).next().is_some()
+    }
+
     pub fn ranges(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         self.0.iter().flat_map(move |regex| regex.find_iter(text)).map(|found| found.range())
     }
 }
 
-static IN_URL: Pattern = pattern!(r#"://(?:[^\s/:@"'<>]*:([^\s/?"'<>]+)|([\w-]{20,}))@"#);
+/// A password may hold a slash, unless it could be a port.
+static IN_URL: Pattern = pattern!(r#"://(?:[^\s/:@"'<>]*:([^\s/?"'<>]+|\d*[^\d\s/?"'<>][^\s?"'<>]*)|([\w-]{20,}))@"#);
 static BEARER: Pattern = pattern!(r"(?:Bearer|Basic) ([\w.~+/=-]{16,})");
 static ASSIGNMENT: Pattern = pattern!(
-    r#"(?i)([\w?&-]*(?:token|secret|pass|key|credentials|pwd|pat|auth|dsn)[\w-]*)=(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`;&|=][^\s"'`;&|]*))"#
+    r#"(?i)([\w?&-]*(?:token|secret|pass|key|credentials|pw|pat|auth|dsn)[\w-]*)=(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`;&|=][^\s"'`;&|]*))"#
 );
 static OPTION: Pattern = pattern!(r#"(--[\w-]+) +(?:"([^"]+)"|'([^']+)'|([^\s"'`;&|<>-][^\s"'`;&|]*))"#);
-/// It starts at the quote or the sign, which is far quicker to search for than a name, and passes over values whose
+static HEADER: Pattern = pattern!(r#"(?:-H|--header) *["']([\w-]+): *([^"']+)"#);
+/// The clients that take a password under a letter.
+static SHORT_OPTION: Pattern = pattern!(
+    r#"\b(?:mysql|mariadb)\w* (?:[^;&|]* )?-p["']?([^\s"';&|]+)|\bcurl (?:[^;&|]* )?(?:-u|--user) *["']?[^\s:]+:([^\s"';&|]+)"#
+);
+/// A variable, or a template's field. A generated password may start as either does.
+static FIELD: Pattern = pattern!(
+    r#"^(?:\$[A-Z_][A-Z0-9_]*(?:[/:.]|$)|\$[a-z_]+$|\{\{|<%|%\(|%s$|%\w+%$|[{\[]"|\[secret:|[{<\[(](?:.*[}>\])],?)?$)|\$[{(]|`|\*\*\*"#
+);
+/// It starts at the sign, which is far quicker to search for than a name, and passes over values whose
 /// parts are all too short to look random.
-static LITERAL: Pattern = pattern!(r#"(?:[:=] *["']|=)[\w+/.-]*[A-Za-z0-9]{12}[\w+/.-]*=*"#);
+static LITERAL: Pattern = pattern!(r#"[:=]>? *["']?[\w+/.-]*[A-Za-z0-9]{12}[\w+/.-]*=*"#);
 static KEY_HEADER: Pattern = pattern!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----");
 static KEY_FOOTER: Pattern = pattern!(r"-----END [A-Z0-9 ]*PRIVATE KEY");
 /// It never starts with the plus sign of a diff.
@@ -72,14 +86,11 @@ pub(super) fn value_of(found: &Captures) -> Range<usize> {
     found.iter().flatten().last().map_or(0..0, |value| value.range())
 }
 
-/// A switch, a mask, or the name of what will stand there. Hiding one could also hide a command.
+/// A switch, a dummy, a mask, or the name of what will stand there. Hiding one could also hide a command.
 pub(super) fn is_stand_in(value: &str) -> bool {
-    const SWITCHES: [&str; 10] = ["0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"];
-    let is_variable = value.strip_prefix('$').is_some_and(|rest| rest.starts_with(|c: char| !c.is_ascii_digit()));
-    is_variable
-        || value.starts_with(['{', '<', '%', '[', '('])
-        || ["${", "$(", "`", "***"].iter().any(|sign| value.contains(sign))
-        || SWITCHES.iter().any(|switch| value.eq_ignore_ascii_case(switch))
+    const WORDS: &str = "true false yes no on off none null test testing dummy fake example";
+    let is_count = value.len() < 4 && value.chars().all(|c| c.is_ascii_digit());
+    is_count || WORDS.split(' ').any(|word| value.eq_ignore_ascii_case(word)) || FIELD.is_in(value)
 }
 
 /// Whether it has a long run of letters and digits together, as no word or name has.
@@ -90,9 +101,18 @@ pub(super) fn looks_random(value: &str) -> bool {
 
 /// The name that is given whatever follows `before`, as in `NAME=` or `"name": `.
 fn name_before(before: &[u8]) -> &str {
-    let end = before.iter().rposition(|byte| !b" \"':=".contains(byte)).map_or(0, |last| last + 1);
+    let end = before.iter().rposition(|byte| !b" \"':=]".contains(byte)).map_or(0, |last| last + 1);
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
     text_at(before, end - before[..end].iter().rev().take(100).take_while(is_in_name).count()..end)
+}
+
+/// The same, where a type may stand between, as in `name: &str =`.
+fn secret_name_before(before: &[u8]) -> Option<&str> {
+    const MAX_TYPE_BYTES: usize = 24;
+    let last_bytes = before.iter().enumerate().rev().take(MAX_TYPE_BYTES);
+    let colon = last_bytes.take_while(|(_, byte)| !b"\n,;=".contains(byte)).find(|(_, byte)| **byte == b':');
+    let ends = [before.len()].into_iter().chain(colon.map(|(place, _)| place));
+    ends.map(|end| name_before(&before[..end])).find(|name| is_surely_secret(name))
 }
 
 fn url_passwords(text: &[u8]) -> impl Iterator<Item = Spot> {
@@ -126,8 +146,7 @@ fn is_secret_assignment(name: &str) -> bool {
     if !bare.contains(char::is_lowercase) {
         return is_secret(bare);
     }
-    let is_marked = bare != name || name.starts_with("--") || name.to_ascii_lowercase().ends_with("password");
-    is_marked && is_surely_secret(bare)
+    is_surely_secret(bare) && !matches!(name, "token" | "secret")
 }
 
 /// Each line of the key that follows `start`. A header with no key after it is only code about keys.
@@ -181,17 +200,23 @@ pub(super) fn in_text(text: &[u8]) -> Vec<Spot> {
     without_stand_ins(text, spots).chain(private_keys(text)).collect()
 }
 
-/// As in any text, and the word after an option such as `--password`.
+/// As in any text, and in options such as `--password x`.
 pub(super) fn in_command(text: &[u8]) -> Vec<Spot> {
     let takes_secret = |option: &str| is_surely_secret(option) && !option.starts_with("--no-");
-    without_stand_ins(text, named(&OPTION, text, takes_secret)).chain(in_text(text)).collect()
+    let short = SHORT_OPTION.captures(text).map(|found| Spot { range: value_of(&found), name: "a password".into() });
+    let spots = named(&OPTION, text, takes_secret).chain(named(&HEADER, text, is_surely_secret)).chain(short);
+    without_stand_ins(text, spots).chain(in_text(text)).collect()
 }
 
 pub(super) fn in_code(text: &[u8]) -> Vec<Spot> {
     let literal = |range: Range<usize>| {
-        let value = text_at(text, range.clone()).trim_start_matches([':', '=', ' ', '"', '\'']);
-        let name = Some(&text[..range.start]).filter(|_| looks_random(value)).map(name_before)?;
-        is_surely_secret(name).then(|| Spot { range: range.end - value.len()..range.end, name: name.into() })
+        let found = text_at(text, range.clone());
+        let value = found.trim_start_matches([':', '=', '>', ' ', '"', '\'']);
+        // After a space, only a value that ends its line is text, as in YAML. Others are names in code.
+        let is_text = !found[..found.len() - value.len()].ends_with(' ')
+            || matches!(text.get(range.end), None | Some(b'\r' | b'\n'));
+        let name = secret_name_before(Some(&text[..range.start]).filter(|_| is_text && looks_random(value))?)?;
+        Some(Spot { range: range.end - value.len()..range.end, name: name.into() })
     };
     let spots = url_passwords(text).chain(bearer_tokens(text)).chain(LITERAL.ranges(text).filter_map(literal));
     let long = without_stand_ins(text, spots).filter(|spot| spot.range.len() >= MIN_CODE_BYTES);

@@ -12,7 +12,8 @@ fn masker() -> Masker {
         ("A_TOKEN", "abc123"),
         ("B_KEY", "abc123gh"),
         ("PEM_SECRET", "line one\r\nline two\n"),
-        ("PGPASSWORD", "postgres"),
+        ("PGPASSWORD", "shopfront"),
+        ("JWT_SECRET", "password"),
         ("STRIPE_KEY", "made-up-and-long"),
         ("DATABASE_URL", "postgres://app:tr0ub4dor@db/app"),
     ];
@@ -44,14 +45,19 @@ fn a_variable_opens_access_by_its_name_or_its_value() {
 fn credential_files_are_told_from_templates_and_code() {
     let credentials = ".env api/.env.local .ENV .env.bak .env~ prod.env .envrc id_rsa keys/id_ed25519_work tls.key a.p12 \
         .netrc .pgpass credentials.json .aws/config config/secrets.yml .secrets secrets/db.txt client_secret_1.json \
-        prod.tfvars terraform.tfstate.backup .config/gh/hosts.yml";
-    for path in credentials.split(' ') {
-        assert!(is_credential_file(path), "{path}");
+        prod.tfvars terraform.tfstate.backup .config/gh/hosts.yml id_ed25519 .env2 #.env# prod.env.bak env.local \
+        .flaskenv credentials.json.bak terraform.tfvars.json";
+    for path in credentials.split(' ').chain([".env copy", ".env copy 2", ".env (1)"]) {
+        assert_eq!(FileKind::of(path), FileKind::Credential, "{path}");
+    }
+    for path in ".npmrc .npmrc.bak auth.json abi/Token.json config/database.yml secrets.sh api_key.txt".split(' ') {
+        assert_eq!(FileKind::of(path), FileKind::Suspect, "{path}");
     }
     let ordinary = ".env.example .env.local.sample example.env .env.d.ts env.js .env/lib/site.py id_rsa.pub src/key.rs \
-        credentials.py src/secrets/mod.rs secrets.md oauth.json keyboard.json .environment.rs .docker/Dockerfile";
+        credentials.py src/secrets/mod.rs secrets.md oauth.json keyboard.json .environment.rs .docker/Dockerfile \
+        locales/en/auth.json chart/templates/secrets.yaml certs/public.key";
     for path in ordinary.split(' ') {
-        assert!(!is_credential_file(path), "{path}");
+        assert!(FileKind::of(path) <= FileKind::Settings, "{path}");
     }
 }
 
@@ -73,6 +79,10 @@ fn a_command_loses_its_secrets_and_nothing_else() {
         ("sh -c \"DB_PASS=pa$$ make\"", "sh -c \"DB_PASS=*** make\""),
         ("t --db=postgres://me:p@ss@db/app", "t --db=postgres://me:***@db/app"),
         ("t --password=a --api-key b -v", "t --password=*** --api-key *** -v"),
+        ("PGPASSWORD='$uperS3cret!x' DB_PW='%k9fj2' t", "PGPASSWORD='***' DB_PW='***' t"),
+        ("DBPASS=a api_key=b t 'Server=c;Pwd=d'", "DBPASS=*** api_key=*** t 'Server=c;Pwd=***'"),
+        ("mysql -u a -pb && curl -u c:d -H 'X-Api-Key: e'", "mysql -u a -p*** && curl -u c:*** -H 'X-Api-Key: ***'"),
+        ("t redis://:1a/b+c@host/0", "t redis://:***@host/0"),
         ("t -v --token abc", "t -v --token ***"),
         ("curl 'https://a/b?page=1&access_token=c&d=e'", "curl 'https://a/b?page=1&access_token=***&d=e'"),
         ("curl -H 'Authorization: Bearer 0123456789abcdefg'", "curl -H 'Authorization: Bearer ***'"),
@@ -84,6 +94,8 @@ fn a_command_loses_its_secrets_and_nothing_else() {
     for command in [
         "TOKEN=$TOKEN SKIP_AUTH=1 PATH=bin:$PATH MAX_TOKENS=900 npm test",
         "TOKEN=\"a$(cat file)\" make",
+        "SECRET_KEY=test TOKEN_TTL=3600 SORT_KEY=name PASS=12 API_KEY=<key> make",
+        "mysql -p app; pytest -pxdist; curl -H 'Accept: a' http://localhost:80/@scope/a",
         "pytest --no-password tests --key name -k token=Comma",
         "git clone ssh://git@host:22/a && curl http://localhost:80?to=a@b.c",
     ] {
@@ -92,10 +104,10 @@ fn a_command_loses_its_secrets_and_nothing_else() {
 }
 
 #[test]
-fn a_short_word_is_masked_in_output_alone() {
-    let text = "postgres takes tr0ub4dor";
-    assert_eq!(masker().output(text.as_bytes()), b"*** takes ***");
-    assert_eq!(masker().text(text), "postgres takes ***");
+fn a_short_word_is_masked_in_output_alone_and_a_stock_word_nowhere() {
+    let text = "shopfront takes password tr0ub4dor";
+    assert_eq!(masker().output(text.as_bytes()), b"*** takes password ***");
+    assert_eq!(masker().text(text), "shopfront takes password ***");
     assert_eq!(masker().code("a.js", text), text);
 }
 
@@ -108,6 +120,17 @@ fn in_code_a_long_secret_becomes_a_label() {
         ("open(mysql://app:long-password@db)", "open(mysql://app:[secret: a URL's password]@db)"),
     ] {
         assert_eq!(masker().code("a.js", code), masked);
+    }
+    for (name, code) in [
+        ("POSTGRES_PASSWORD", "+  POSTGRES_PASSWORD: X\n"),
+        ("password", "password = X\r\n"),
+        ("apiKey", "const apiKey: string = \"X\";"),
+        ("STRIPE_KEY", "const STRIPE_KEY: &'static str = \"X\";"),
+        ("API_KEY", "os.environ[\"API_KEY\"] = \"X\""),
+        ("api_key", "'api_key' => 'X',"),
+    ] {
+        let masked = masker().code("a", &code.replace('X', "q8Zt3LmW0vRb7NcY2kPd"));
+        assert_eq!(masked, code.replace('X', &format!("[secret: {name}]")));
     }
     let label = "[secret: a private key]";
     let lines = ["-----BEGIN RSA PRIVATE KEY-----", label, label, label, "-----END RSA PRIVATE KEY-----"];
@@ -144,6 +167,9 @@ fn files_give_their_secrets_in_any_syntax() {
     assert_eq!(values(".env", dotenv), ["a b", "pw", "sk-0123456789abcdefghij"]);
     assert_eq!(values(".netrc", "machine a login b password c\n"), ["c"]);
     assert_eq!(values("config.py", "token = read_token()\nDB_PASSWORD = 'a'\ntokenType = 'b'"), ["a"]);
+    assert_eq!(values(".env", "SMTP_PW=a b c # ours\nA_KEY='(x9'\nB_KEY=${A_KEY}"), ["(x9", "a", "a b c"]);
+    assert_eq!(values("api_key.txt", "q8Zt3LmW0vRb7NcY2kPd\n"), ["q8Zt3LmW0vRb7NcY2kPd"]);
+    assert_eq!(values("auth.json", r#"{"resetPassword":"Reset","password":"パスワード","token":"t1"}"#), ["t1"]);
     assert_eq!(values(".pgpass", "db:5432:*:app:hunter2\r\n"), ["hunter2"]);
     assert_eq!(values("db.yml", "user: app\npassword: hunter2\nsortKey: createdAt\n"), ["hunter2"]);
     assert_eq!(values("a.json", r#"{"apiKey":"k1","jsonwebtoken":"^9.0.0","password":"Your password"}"#), ["k1"]);
