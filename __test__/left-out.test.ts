@@ -38,6 +38,15 @@ test("a file with a telling name is left out only if it holds a secret", async (
   expect(await it.dossier()).toContain(plain["locales/en/auth.json"]);
 });
 
+test("git add -N takes none in", async () => {
+  const it = branch();
+  it.project.write({ ...FIX, ...LOOSE });
+  it.project.git("add", "-N", ".");
+  const { data } = ok(await it.submit({ testCommand: "true" }));
+  expect(data).toMatchObject({ files: ["fix.js"], leftOut: Object.keys(LOOSE) });
+  expect(gitObjects(it.project)).not.toMatch(PRIVATE);
+});
+
 test("git add takes one in, and an increment only names it once it has left again", async () => {
   const it = branch();
   it.project.write({ ...FIX, ...LOOSE });

@@ -104,6 +104,8 @@ impl Status {
             [.., path] if is_signoff(path) => {}
             [b"?", path] if path.ends_with(b"/") => self.nested_repositories.push(escaped(path)),
             [b"?", path] => self.untracked.push(path.into()),
+            // `git add -N` has stored nothing, and agents run it on everything just to see a diff.
+            [b"1", b".A", .., path] => self.untracked.push(path.into()),
             [_, [in_index, in_worktree], .., path] if *in_worktree != b'.' && marked.contains(path) => {
                 self.overlooked.push(path.into());
                 self.changed.extend((*in_index != b'.').then(|| path.into()));
