@@ -243,11 +243,18 @@ describe("the hook", () => {
     executable(it, HOOK, `#!/bin/sh\nnode ${CLI} hook run "$@" </dev/null\n`);
     expectGuarded(it);
     it.git("switch", "main");
+    it.git(
+      "branch",
+      "unsigned",
+      it.git("commit-tree", "-m", "Empty it", "-p", "HEAD", it.git("write-tree", "--prefix=src")),
+    );
+    const refusal = { status: 1, stderr: expect.stringContaining("HEAD adds nothing") };
+    expect(it.push("unsigned")).toMatchObject(refusal);
     it.commit({ "src/a.js": "Unsigned\n" });
     const said = /no refs came on standard input, so HEAD is verified.*use_stdin.*main may not be pushed/s;
     expect(it.push("main")).toMatchObject({ status: 1, stdout: expect.stringMatching(said) });
     it.git("update-ref", "-d", "refs/remotes/origin/main");
-    expect(it.push("main")).toMatchObject({ status: 1, stderr: expect.stringContaining("no remote copy") });
+    expect(it.push("main")).toMatchObject(refusal);
   });
 
   test("leaves a link or a disabled hook alone, and says why", () => {

@@ -69,7 +69,7 @@ impl Git<'_> {
     }
 
     /// Whether `commit` is `tip` or one of its ancestors.
-    pub(super) fn contains(&self, tip: &CommitId, commit: &CommitId) -> Result<bool> {
+    pub fn contains(&self, tip: &CommitId, commit: &CommitId) -> Result<bool> {
         if tip == commit {
             return Ok(true);
         }

@@ -126,8 +126,8 @@ pub fn pushed(pushed: &[Pushed]) -> View {
     for Pushed { branch, verification, is_assumed } in pushed {
         let branch = excerpt(branch);
         if *is_assumed {
-            view.line(0, "countersign: no refs came on standard input, so HEAD is verified, which may not be what is pushed. Have \
-            your hook pass on git's input (in lefthook, use_stdin: true).");
+            view.line(0, "countersign: no refs came on standard input, so HEAD is verified, which may not be what is pushed. Unless \
+            there was nothing to push, have your hook pass on git's input (in lefthook, use_stdin: true).");
         }
         match verification {
             None => {

@@ -62,13 +62,13 @@ fn verify_head(workspace: &Workspace, base: Option<&str>) -> Result<Pushed> {
     let git = workspace.git();
     let (head, branch) = git.head_and_branch();
     let head = head.ok_or_else(|| SignOffFailure::UnknownHead("HEAD".into()))?;
-    let target = Named::find(&git, base)?;
-    // Its only copy would be compared with itself.
-    if matches!(&target, Named::Branch(target) if target.is(branch.as_ref()) && target.remote.is_none()) {
+    let tip = Named::find(&git, base)?.published()?;
+    // Then something else is being pushed, if anything is, and we cannot tell what.
+    if git.contains(&tip.commit, &head)? {
         return Err(SignOffFailure::NoRefs.into());
     }
     let branch = if let Some(Branch::Named(name)) = branch { name } else { "HEAD".into() };
-    Ok(Pushed { branch, verification: Some(verify(workspace, target.published()?, head)?), is_assumed: true })
+    Ok(Pushed { branch, verification: Some(verify(workspace, tip, head)?), is_assumed: true })
 }
 
 fn verify(workspace: &Workspace, tip: Tip, head: CommitId) -> Result<Verification> {

@@ -45,7 +45,7 @@ pub fn describe(failure: &SignOffFailure) -> String {
             path.display()
         ),
         NoRefs => format!(
-            "No refs came on standard input, and the target has no remote copy to compare HEAD with. To verify this push, {CALL_IT_YOURSELF}."
+            "No refs came on standard input, and HEAD adds nothing to the target, so there is nothing to verify in their place. Unless there was nothing to push, {CALL_IT_YOURSELF}."
         ),
         NotAPush(line) => format!("\"{}\" is not a line that git gives a pre-push hook.", excerpt(line)),
     }
