@@ -20,7 +20,8 @@ pub fn fault(commit: &CommitId, fault: &PolicyFault) -> String {
     format!(
         "{POLICY_FILE} in commit {} cannot be used:\n- {}\n\
          Nothing else can be signed until that is mended on the target branch. A change that only mends it can be \
-         submitted, and is judged under the defaults.",
+         submitted, and is judged under the defaults: beside other edits or loose files, commit the mend alone and \
+         give that commitHash.",
         commit.short(),
         list_by(problems(fault), "\n- ")
     )
