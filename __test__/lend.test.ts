@@ -31,6 +31,26 @@ test("the old code that empties the database in .env never learns where that is"
   expect([(await it.red()).outcome, it.read("db")]).toEqual(["fails", "rows\n"]);
 });
 
+test.each([
+  [".env.local", { ".env": "DB=dev\n" }, { ".env.local": "DB=mine\n" }, {}],
+  [".env.test", {}, { ".env.test": "DB=mine\n" }, {}],
+  ["DB", {}, {}, { DB: "mine" }],
+])("tests that would fall back to another database without %s are not run", async (name, tracked, loose, variables) => {
+  const lines = 'for f in .env .env.local .env.test; do [ -f $f ] && . ./$f; done; : >"$ROOT/${DB:-dev}"';
+  const it = fixed(lines, { ...tracked, ".gitignore": ".env.*\n" }, variables);
+  it.project.write({ ...loose, "../dev": "rows\n" });
+  expect(await it.red()).toMatchObject({
+    outcome: "inconclusive",
+    reason: expect.stringContaining(`such as ${name}:`),
+  });
+  expect(it.read("dev")).toBe("rows\n");
+});
+
+test("a database that the project never names is no obstacle, nor are dummies in the command", async () => {
+  const it = fixed("", {}, { DATABASE_URL: "postgres://localhost/other" });
+  expect((await it.red(`SECRET_KEY=test DB=sqlite:///:memory: ${testCommand}`)).outcome).toBe("fails");
+});
+
 const PLACES = {
   ".env": "A=1\n",
   "api/.env.local": "A=1\n",
@@ -44,7 +64,7 @@ const PLACES = {
   "~/.pgpass": "db:5432:*:app:made-up\n",
   "~/.config/gh/hosts.yml": "made-up\n",
 };
-const VARIABLES = { API_TOKEN: "made-up", DB: "postgres://localhost/real" };
+const VARIABLES = { API_TOKEN: "made-up", QUEUE: "https://app:made-up@queue" };
 const LOOK = [
   ...Object.keys(PLACES).map((path) => `[ -f ${path} ] && has="$has ${path}"`),
   ...Object.keys(VARIABLES).map((name) => `[ "$${name}" ] && has="$has ${name}"`),
@@ -67,7 +87,7 @@ test("the check has every credential, and red evidence has none but all else", a
 });
 
 test("the policy lends each of them by its path or name", async () => {
-  const it = amongCredentials(lending(...Object.keys(PLACES).slice(0, -1), "~/.config/gh", "API_*", "DB"));
+  const it = amongCredentials(lending(...Object.keys(PLACES).slice(0, -1), "~/.config/gh", "API_*", "QUEUE"));
   expect((await it.red()).outcome).toBe("fails");
   expect(it.read("seen")).toBe(`${ALL}\n`.repeat(4));
 });
@@ -130,4 +150,11 @@ test("cw 2.x, which runs the commit's parent too, gets only the variables that a
     else refused(await it.test(), "tests_failed", /"lend" in the policy: API_TOKEN/);
     expect(existsSync(join(project.root, "had"))).toBe(Boolean(onMain));
   }
+});
+
+test("nor does it run without a variable that chooses the database", async () => {
+  const project = scratch(cw2);
+  const it = apiWave(cw2, { env: { ...project.env, PGDATABASE: "app_test" } }, project);
+  await it.run("create", "execute");
+  refused(await it.test(), "unproven", /PGDATABASE.*"lend"/);
 });

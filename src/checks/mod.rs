@@ -10,7 +10,7 @@ mod signs;
 
 pub use load::{Guideline, GuidelineText, load_guidelines, load_policy};
 pub use propose::{Proposal, propose, sign_of_tests, write_policy};
-pub use red::{RedRequest, red_evidence, withheld_variables};
+pub use red::{RedRequest, database_variables, red_evidence, withheld_variables};
 pub use run::run;
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
-//! Where in a worktree its user may keep secrets.
+//! Where in a worktree its user may keep secrets, and whether its code asks for one.
 
 use std::panic::resume_unwind;
+use std::path::Path;
 use std::{fs, thread};
 
 use super::Git;
@@ -41,5 +42,11 @@ impl Git<'_> {
             }
         }
         Ok(files)
+    }
+
+    /// Whether a file that git does not ignore has `name` as a word.
+    pub fn mentions(&self, worktree: &Path, name: &str) -> Result<bool> {
+        let search = ["grep", "--quiet", "--untracked", "--no-recurse-submodules", "--word-regexp", "-F", "-e", name];
+        Ok(self.command(&search)?.within(worktree).answer()?.is_some())
     }
 }

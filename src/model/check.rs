@@ -212,7 +212,8 @@ pub enum RedReason {
     OutOfTime {
         seconds: u64,
     },
-    /// With the change, the tests failed or were skipped. `withheld` names the credentials that they lacked.
+    /// With the change, the tests failed, were skipped or could not safely start. `withheld` names the credentials
+    /// that they lacked.
     ControlFailed {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         withheld: Vec<String>,

@@ -11,6 +11,11 @@ pub(super) fn failure(failure: &CheckFailure) -> String {
     match failure {
         CheckFailure::BadPolicy { commit, fault } => format!("{} Tell the user.", policy::fault(commit, fault)),
         CheckFailure::LeavesBadPolicy(fault) => policy::left_invalid(fault),
+        CheckFailure::DatabaseWithheld(names) => format!(
+            "cw runs the old code too, which does not get {}, so the tests might fall back to another database. If old \
+             code may safely use this one, ask the user to list that under \"lend\" in {POLICY_FILE}.",
+            paths(names)
+        ),
         CheckFailure::GivenCommandFailed(run) => failed_run(run, "submit again"),
         CheckFailure::NoTestCommand(SignOfTests::Command(command)) => {
             format!(
@@ -150,8 +155,8 @@ pub fn red_reason(reason: &RedReason) -> String {
             "the tests fail in a private copy even with the change".into()
         }
         RedReason::ControlFailed { withheld } => format!(
-            "even with the change, the tests fail or do not run in a private copy. It gets no credentials, such as {}: \
-             if the tests need one, and old code may safely have it, the user can list it under \"lend\" in {POLICY_FILE}",
+            "the tests could not be shown to pass in a private copy, which gets no credentials, such as {}: if the \
+             tests need one, and old code may safely have it, the user can list it under \"lend\" in {POLICY_FILE}",
             paths(withheld)
         ),
         RedReason::DidNotRun => "without the change, the test command is broken or gets killed".into(),

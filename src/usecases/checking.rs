@@ -83,6 +83,10 @@ impl<'a> Checking<'a> {
             true => checks::withheld_variables(self.workspace.context, &self.in_force.policy.lend)?,
             false => Vec::new(),
         };
+        let databases = checks::database_variables(&self.workspace.git(), &self.workspace.repo.root, &withheld)?;
+        if !databases.is_empty() {
+            return Err(CheckFailure::DatabaseWithheld(databases).into());
+        }
         self.permit.act(|engine, unit| engine.test(unit, self.call, &withheld))
     }
 

@@ -112,6 +112,10 @@ impl<'a> Withholding<'a> {
         self.lend.matches(path) || self.lend.patterns().iter().any(is_inside)
     }
 
+    pub fn files(&self) -> Vec<String> {
+        self.files.borrow().iter().cloned().collect()
+    }
+
     /// The likeliest to be missed come first.
     pub fn names(&self) -> Vec<String> {
         self.files.borrow().iter().chain(&self.variables).chain(&self.in_home).take(MAX_NAMED).cloned().collect()

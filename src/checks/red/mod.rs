@@ -5,6 +5,7 @@
 
 mod copy;
 mod credentials;
+mod fallback;
 mod probe;
 mod relocate;
 mod scratch;
@@ -23,6 +24,7 @@ use crate::model::policy::{Policy, is_ours};
 use crate::process::{Context, read_file};
 use credentials::Withholding;
 pub use credentials::withheld_variables;
+pub use fallback::database_variables;
 pub(super) use probe::is_source_file;
 use trial::{Doubt, Trials};
 
@@ -133,6 +135,10 @@ fn experiment(
     without_change.restore(request.base_tree, restored)?;
     let ignored = with_change.ignored()?;
     let withholding = Withholding::new(context, &request.policy.lend, worktree, scratch.path())?;
+    let withheld = database_variables(&git, worktree, &withholding.variables)?;
+    if !withheld.is_empty() {
+        return Err(RedReason::ControlFailed { withheld }.into());
+    }
     let left_out = request.left_out;
     let trials = Trials {
         context,

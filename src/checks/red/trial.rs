@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use super::copy::Copier;
 use super::credentials::Withholding;
-use super::probe;
 use super::relocate::Relocation;
+use super::{fallback, probe};
 use crate::checks::{run, signs};
 use crate::git::export::PrivateIndex;
 use crate::model::check::{Broken, Check, CheckRun, Ending, RedReason};
@@ -114,6 +114,10 @@ impl Trials<'_> {
         std::fs::create_dir(&copy)?;
         index.export(&copy)?;
         Copier::new(self, &relocation).complete()?;
+        let withheld = fallback::database_files(&self.withholding, self.worktree, &copy);
+        if !withheld.is_empty() {
+            return Err(RedReason::ControlFailed { withheld }.into());
+        }
         for path in spoiled {
             probe::spoil(&copy.join(path))?;
         }

@@ -23,6 +23,8 @@ pub enum CheckFailure {
         commands: Vec<Unallowed>,
         was_asked: bool,
     },
+    /// The engine would run the tests without these variables, which choose their database.
+    DatabaseWithheld(Vec<String>),
     /// On work that needs no review.
     GivenCommandFailed(Box<CheckRun>),
     PolicyExists {
@@ -57,7 +59,7 @@ impl CheckFailure {
             Self::BadPolicy { .. } | Self::LeavesBadPolicy(_) => Code::BadInput,
             Self::GivenCommandFailed(run) if matches!(run.ending, Ending::TimedOut { .. }) => Code::Timeout,
             Self::GivenCommandFailed(_) => Code::TestsFailed,
-            Self::NoTestCommand(_) => Code::Unproven,
+            Self::NoTestCommand(_) | Self::DatabaseWithheld(_) => Code::Unproven,
             Self::NoLeave { .. } => Code::NeedsLeave,
             Self::PolicyExists { .. } => Code::OutOfOrder,
             Self::PolicyNotWritten { .. } => Code::Io,
