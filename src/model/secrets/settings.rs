@@ -8,7 +8,9 @@ use super::names::{chooses_database, is_secret, is_surely_secret};
 use super::shapes::{self, Pattern, Spot, is_stand_in, looks_random, pattern, text_at, value_of};
 
 /// dotenv, a shell script, JSON, YAML, TOML and INI.
-static PAIR: Pattern = pattern!(r#"([\w.-]+)["']?[ \t]*(?:=>|[:=])[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'=]\S*))"#);
+static PAIR: Pattern = pattern!(r#"([\w.-]+)["']?[ \t]*(?:=>|[:=])[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'={]\S*))"#);
+/// XML, and PHP's constants.
+static ENCLOSED: Pattern = pattern!(r#"(?:<|define\( *["'])(\w+)(?:>|["'], *["'])([^<"'\n]+)"#);
 /// The further words of a value without quotes, up to a comment.
 static MORE_WORDS: Pattern = pattern!(r"^(?: +[^\s#]\S*)+");
 /// A version, or words for people, as in `"password": "Your password"`.
@@ -25,7 +27,7 @@ struct Pair<'t> {
 }
 
 fn pairs(text: &[u8]) -> impl Iterator<Item = Pair<'_>> {
-    PAIR.captures(text).map(|found| {
+    PAIR.captures(text).chain(ENCLOSED.captures(text)).map(|found| {
         let (name, range) = (found.get(1).map_or("", |name| text_at(text, name.range())), value_of(&found));
         Pair { name, value: text_at(text, range.clone()), range, is_quoted: found.get(4).is_none() }
     })

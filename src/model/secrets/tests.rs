@@ -170,6 +170,9 @@ fn files_give_their_secrets_in_any_syntax() {
     assert_eq!(values(".env", "SMTP_PW=a b c # ours\nA_KEY='(x9'\nB_KEY=${A_KEY}"), ["(x9", "a", "a b c"]);
     assert_eq!(values("api_key.txt", "q8Zt3LmW0vRb7NcY2kPd\n"), ["q8Zt3LmW0vRb7NcY2kPd"]);
     assert_eq!(values("auth.json", r#"{"resetPassword":"Reset","password":"パスワード","token":"t1"}"#), ["t1"]);
+    assert_eq!(values("db.js", "module.exports={password:'a1'}"), ["a1"]);
+    assert_eq!(values("settings.xml", "<id>a</id><password>b1</password>"), ["b1"]);
+    assert_eq!(values("wp-config.php", "define( 'DB_PASSWORD', 'c1' );"), ["c1"]);
     assert_eq!(values(".pgpass", "db:5432:*:app:hunter2\r\n"), ["hunter2"]);
     assert_eq!(values("db.yml", "user: app\npassword: hunter2\nsortKey: createdAt\n"), ["hunter2"]);
     assert_eq!(values("a.json", r#"{"apiKey":"k1","jsonwebtoken":"^9.0.0","password":"Your password"}"#), ["k1"]);
