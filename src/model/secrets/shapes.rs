@@ -196,6 +196,10 @@ fn without_stand_ins(text: &[u8], spots: impl Iterator<Item = Spot>) -> impl Ite
 }
 
 pub(super) fn in_text(text: &[u8]) -> Vec<Spot> {
+    // Every shape has one of these. Most variables and most fields of a reply have none.
+    if memchr::memchr3(b'@', b'=', b' ', text).is_none() {
+        return Vec::new();
+    }
     let spots = url_passwords(text).chain(bearer_tokens(text)).chain(named(&ASSIGNMENT, text, is_secret_assignment));
     without_stand_ins(text, spots).chain(private_keys(text)).collect()
 }
