@@ -87,7 +87,7 @@ describe("an LFS file", () => {
     const it = branch({ ...ATTRIBUTES, ...pointer("SELECT 1;\n") });
     it.project.commit(pointer(content, isStored ? it.project : undefined));
     const { dossier, notShown } = await signed(it);
-    expect([dossier, notShown]).toEqual([expect.stringContaining("- seed.sql (in Git LFS"), ["seed.sql"]]);
+    expect([dossier, notShown]).toEqual([expect.stringContaining("- seed.sql (in Git LFS)"), ["seed.sql"]]);
     expect(await verified(it.project)).toMatchObject({ ok: true, signOffs: [{ notShown }] });
   });
 

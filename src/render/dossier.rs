@@ -155,7 +155,9 @@ fn overview(unit: &Unit, code: &Code) -> String {
 
 fn not_shown(file: &ChangedFile, why: Hidden) -> String {
     let kind = outline::why_hidden(why);
-    format!("- {} ({kind}, {} bytes)", file.path.escape_debug(), file.bytes)
+    // Git has only the size of an LFS file's pointer.
+    let size = if why == Hidden::Lfs { String::new() } else { format!(", {} bytes", file.bytes) };
+    format!("- {} ({kind}{size})", file.path.escape_debug())
 }
 
 fn patch(patch: &Patch) -> String {
