@@ -54,6 +54,21 @@ describe("a command that is given", () => {
     expect(await outcome()).toBe("signed");
   });
 
+  test("that failed is not outweighed by another that passes in a new unit", async () => {
+    const it = branch();
+    const outcome = async () => (await verify({ cwd: it.project.cwd, env: it.project.env })).outcome;
+    it.project.commit(CODE);
+    ok(await it.submit({ testCommand: "echo unit" }));
+    ok(await it.review());
+    refused(await it.submit({ testCommand: "false" }), "tests_failed");
+    ok(await it.author.call("cw_lead", { action: "abort", unitId: it.unitId, input: { reason: "Start again" } }));
+    const { unitId, data } = ok(await it.submit({ testCommand: "true" }));
+    expect([unitId === it.unitId, data.signed, await outcome()]).toEqual([false, false, "unsigned"]);
+    ok(await it.reviewer.call("cw_review", { action: "status", unitId }));
+    ok(await it.reviewer.call("cw_review", { action: "exec-review", unitId, input: PASS }));
+    expect(await outcome()).toBe("signed");
+  });
+
   test("runs on exempt work", async () => {
     const it = branch({ [POLICY]: '{"exempt":["*.md"]}' });
     it.project.write({ "README.md": "Words\n" });

@@ -93,14 +93,7 @@ fn void_checks(unit: &mut Unit) {
     unit.revision += 1;
 }
 
-/// With the sign-offs that it has given these files before.
-pub(in crate::model) fn void_pass(unit: &mut Unit) {
-    void_verdict(unit);
-    let tree = unit.change().map(|change| change.tree.clone());
-    unit.earlier_sign_offs.retain(|earlier| Some(&earlier.change.tree) != tree.as_ref());
-}
-
-fn void_verdict(unit: &mut Unit) {
+pub(in crate::model) fn void_verdict(unit: &mut Unit) {
     unit.standings[Subject::Code as usize].review = None;
     unit.red = None;
     unit.is_retrospected = false;

@@ -105,9 +105,11 @@ impl Unit {
         if let Some(tree) = self.change().map(|change| change.tree.clone()) {
             self.runs.extend(tested.runs.iter().map(|run| (tree.clone(), run.clone())));
             self.runs.drain(..self.runs.len().saturating_sub(MAX_RUNS_KEPT));
+            // For good: a green run of some other command, perhaps in another unit, must not bring them back.
+            self.earlier_sign_offs.retain(|earlier| tested.passed() || earlier.change.tree != tree);
         }
         if tested.voids_review {
-            content::void_pass(self);
+            content::void_verdict(self);
         }
         self.red = tested.red.clone().or(self.red.take());
         self.test = Some(Box::new(tested));
