@@ -38,6 +38,15 @@ test("a file with a telling name is left out only if it holds a secret", async (
   expect(await it.dossier()).toContain(plain["locales/en/auth.json"]);
 });
 
+test("an auth.json is left out for a token under any name", async () => {
+  const it = branch();
+  const token = "q8Zt3LmW0vRb7NcY2kPd";
+  const secret = { "auth.json": `{"github-oauth":{"github.com":"${token}"}}`, "token.json": `{"key":"${token}"}` };
+  const plain = { "abi/Token.json": '{"bytecode":"0x608060405234801561001057600080fd"}' };
+  it.project.write({ ...secret, ...plain });
+  expect(ok(await it.submit()).data).toMatchObject({ files: Object.keys(plain), leftOut: Object.keys(secret) });
+});
+
 test("git add -N takes none in", async () => {
   const it = branch();
   it.project.write({ ...FIX, ...LOOSE });

@@ -116,7 +116,8 @@ pub(super) fn has_bare_values(path: &str) -> bool {
     name.is_settings() || name.is_plain_text() || matches!(name.extension(), "npmrc" | "sh")
 }
 
-/// Whether a token may stand there alone, as in `api_key.txt`.
-pub(super) fn is_plain_text(path: &str) -> bool {
-    Name::of(path).is_plain_text()
+/// Whether a token may stand there alone, as in `api_key.txt`, or under a name that says nothing, such as a host's.
+pub(super) fn has_unnamed_tokens(path: &str) -> bool {
+    let name = Name::of(path);
+    name.is_plain_text() || matches!(name.0.as_str(), "auth.json" | "token.json")
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Secret;
-use super::files::{FileKind, has_bare_values, is_plain_text};
+use super::files::{FileKind, has_bare_values, has_unnamed_tokens};
 use super::names::{chooses_database, is_secret, is_surely_secret};
 use super::shapes::{self, Pattern, Spot, is_stand_in, looks_random, pattern, text_at, value_of};
 
@@ -47,11 +47,14 @@ pub(super) fn spots(path: &str, text: &[u8]) -> Vec<Spot> {
         }
         spots.extend(ends.into_iter().map(|end| Spot { range: range.start..end, name: name.into() }));
     }
-    if kind == FileKind::Credential || (kind == FileKind::Suspect && is_plain_text(path)) {
-        // A token may stand alone, or under a name that says nothing.
-        let tokens = WORD.ranges(text).filter(|range| looks_random(text_at(text, range.clone())));
-        let passwords = PASSWORD.captures(text).map(|found| value_of(&found)).filter(|_| kind == FileKind::Credential);
-        spots.extend(passwords.chain(tokens).map(|range| Spot { range, name: path.into() }));
+    let unnamed = |range| Spot { range, name: path.into() };
+    let tokens = || WORD.ranges(text).filter(|range| looks_random(text_at(text, range.clone())));
+    if kind == FileKind::Credential {
+        spots.extend(PASSWORD.captures(text).map(|found| value_of(&found)).chain(tokens()).map(unnamed));
+    } else if kind == FileKind::Suspect && has_unnamed_tokens(path) {
+        // A contract's `Token.json` is full of code and addresses.
+        let is_contract = |range: &Range<usize>| path.ends_with(".json") && text[range.clone()].starts_with(b"0x");
+        spots.extend(tokens().filter(|range| !is_contract(range)).map(unnamed));
     }
     spots
 }
