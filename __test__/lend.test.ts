@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { withReviewer } from "../scripts/support/model.mts";
 import { check, cw2 } from "./support/engines.ts";
-import { apiWave, ok, openPi, PASS, refused, scratch } from "./support/fixtures.ts";
+import { apiSession, apiWave, ok, openPi, PASS, refused, scratch, wave } from "./support/fixtures.ts";
 import { privateKey } from "./support/secrets.ts";
 import { branch, POLICY } from "./support/submit.ts";
 
@@ -157,4 +157,13 @@ test("nor does it run without a variable that chooses the database", async () =>
   const it = apiWave(cw2, { env: { ...project.env, PGDATABASE: "app_test" } }, project);
   await it.run("create", "execute");
   refused(await it.test(), "unproven", /PGDATABASE.*"lend"/);
+});
+
+test("approved code, whose parent cw 2.x does not run, keeps that variable", async () => {
+  const project = scratch(cw2);
+  const it = apiWave(cw2, {}, project);
+  await it.run("create", "reviewCode");
+  const { reviewer } = it;
+  const author = apiSession(project, "author", { env: { ...project.env, PGDATABASE: "app_test" } });
+  ok(await wave({ project, author, reviewer, engine: cw2 }).test());
 });

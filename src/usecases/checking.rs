@@ -79,7 +79,7 @@ impl<'a> Checking<'a> {
     }
 
     fn ask_engine(&self) -> Result<(Answer, Testing)> {
-        let withheld = match self.permit.unit.engine.demands().tests_run_the_base {
+        let withheld = match self.permit.unit.tests_run_the_base() {
             true => checks::withheld_variables(self.workspace.context, &self.in_force.policy.lend)?,
             false => Vec::new(),
         };

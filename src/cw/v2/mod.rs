@@ -139,10 +139,7 @@ impl Engine for Adapter<'_> {
             self.commands.submit_build(&unit.id, commit)?;
         }
         let mut tail = Tail::new(self.commands.context);
-        // Code that keeps its approval through a merge, or that a person accepted, has no parent that must fail.
-        let needs_red = !unit.is_approved(Subject::Code);
-        let withheld = if needs_red { withheld } else { &[] };
-        let finished = self.commands.verify(&unit.id, needs_red, withheld, &mut tail)?;
+        let finished = self.commands.verify(&unit.id, unit.tests_run_the_base(), withheld, &mut tail)?;
         let passed = finished.status("cw verify")?.success();
         let duration = finished.duration;
         for said in saved_output(&finished.stdout).iter().chain([&finished.stdout, &finished.stderr]) {

@@ -244,6 +244,11 @@ impl Unit {
         self.verdict(subject) == Some(Verdict::Pass) && !self.standing(subject).unsigned
     }
 
+    /// Code that keeps its approval through a merge, or that a person accepted, has no parent that must fail.
+    pub fn tests_run_the_base(&self) -> bool {
+        self.engine.demands().tests_run_the_base && !self.is_approved(Subject::Code)
+    }
+
     pub fn has_seen_pass(&self) -> bool {
         self.is_approved(Subject::Code) && self.current_review(Subject::Code).is_some_and(|it| it.review.is_seen)
     }
