@@ -81,13 +81,14 @@ impl<'a> Checking<'a> {
     fn ask_engine(&self) -> Result<(Answer, Testing)> {
         let withheld = match self.permit.unit.tests_run_the_base() {
             true => checks::withheld_variables(self.workspace.context, &self.in_force.policy.lend)?,
-            false => Vec::new(),
+            false => Default::default(),
         };
         let databases = checks::database_variables(&self.workspace.git(), &self.workspace.repo.root, &withheld)?;
         if !databases.is_empty() {
             return Err(CheckFailure::DatabaseWithheld(databases).into());
         }
-        self.permit.act(|engine, unit| engine.test(unit, self.call, &withheld))
+        let names: Vec<String> = withheld.into_keys().collect();
+        self.permit.act(|engine, unit| engine.test(unit, self.call, &names))
     }
 
     /// What an agent asks for, with `test` or as `given`, is run. A submit repeats nothing else that has passed here.

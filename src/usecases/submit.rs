@@ -166,7 +166,7 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
     let in_force = InForce::for_work(&workspace.git(), target.as_ref(), &found)?;
     let given = request.given_check();
     let is_under_way = earlier.as_ref().is_some_and(Unit::is_open);
-    if let Some(settled) = settled::find(workspace, &found, &in_force)?.filter(|_| !is_under_way) {
+    if !is_under_way && let Some(settled) = settled::find(workspace, &found, &in_force)? {
         let mut reopened = None;
         if let Settled::Signed(sign_off) = &settled {
             in_force.require_left_valid(&workspace.git(), &found)?;

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::copy::link;
 use crate::model::check::{Check, OWN_CHECK};
@@ -22,18 +22,21 @@ const MIXED_FOLDERS: [&str; 6] = ["~/.cargo", "~/.config", "~/.docker", "~/.gem"
 /// The ledger keeps the names.
 const MAX_NAMED: usize = 50;
 
-/// The names of the variables to keep from such code: the caller's, and those that the shell's prefix sets.
-pub fn withheld_variables(context: &Context, lend: &Globs) -> Result<Vec<String>> {
+/// Values by name.
+pub type Variables = IndexMap<String, String>;
+
+/// The variables to keep from such code: the caller's, and those that the shell's prefix sets.
+pub fn withheld_variables(context: &Context, lend: &Globs) -> Result<Variables> {
     let after_prefix = Shell::variables_after_prefix(context)?;
-    let mut names = IndexSet::new();
+    let mut withheld = Variables::new();
     for (name, value) in context.env.iter().chain(after_prefix.iter()) {
         if opens_access(name, value) && !lend.matches(name) {
             // The run's own environment will no longer tell the masker of it.
             context.learned.add(secrets_in_variable(name, value));
-            names.insert(name.to_owned());
+            withheld.insert(name.to_owned(), value.to_owned());
         }
     }
-    Ok(names.into_iter().collect())
+    Ok(withheld)
 }
 
 /// The credentials that are written out in an author's command. Those in the policy's are the team's own choice.
@@ -55,7 +58,7 @@ fn gives_access(file: &Path, path: &str) -> bool {
 /// What one experiment's copies are denied.
 pub struct Withholding<'a> {
     pub lend: &'a Globs,
-    pub variables: Vec<String>,
+    pub variables: Variables,
     /// In place of the user's, where that holds a credential.
     pub home: Option<PathBuf>,
     in_home: Vec<String>,
@@ -118,7 +121,7 @@ impl<'a> Withholding<'a> {
 
     /// The likeliest to be missed come first.
     pub fn names(&self) -> Vec<String> {
-        self.files.borrow().iter().chain(&self.variables).chain(&self.in_home).take(MAX_NAMED).cloned().collect()
+        self.files.borrow().iter().chain(self.variables.keys()).chain(&self.in_home).take(MAX_NAMED).cloned().collect()
     }
 
     /// Whether a test's source names something that it did not get, and so may have passed by doing nothing.
@@ -126,6 +129,6 @@ impl<'a> Withholding<'a> {
         let files = self.files.borrow();
         let in_files = files.iter().flat_map(|path| secrets_on_disk(worktree, path)).map(|secret| secret.name);
         let words: Vec<&str> = source.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        self.variables.iter().cloned().chain(in_files).any(|name| words.contains(&name.as_str()))
+        self.variables.keys().cloned().chain(in_files).any(|name| words.contains(&name.as_str()))
     }
 }

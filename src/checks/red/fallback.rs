@@ -3,21 +3,16 @@
 
 use std::path::Path;
 
-use super::credentials::Withholding;
+use super::credentials::{Variables, Withholding};
 use crate::git::Git;
 use crate::model::failure::Result;
 use crate::model::secrets::{chooses_database, databases_in_file, is_read_by_postgres};
-use crate::process::{Shell, small_text};
+use crate::process::small_text;
 
 /// Those of the `withheld` variables that choose a database for the code in `worktree`.
-pub fn database_variables(git: &Git, worktree: &Path, withheld: &[String]) -> Result<Vec<String>> {
-    if withheld.is_empty() {
-        return Ok(Vec::new());
-    }
-    let after_prefix = Shell::variables_after_prefix(git.context)?;
+pub fn database_variables(git: &Git, worktree: &Path, withheld: &Variables) -> Result<Vec<String>> {
     let mut found = Vec::new();
-    for name in withheld {
-        let value = after_prefix.get(name).or(git.context.env.get(name)).unwrap_or_default();
+    for (name, value) in withheld {
         if chooses_database(name, value) && (is_read_by_postgres(name) || git.mentions(worktree, name)?) {
             found.push(name.clone());
         }

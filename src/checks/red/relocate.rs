@@ -45,11 +45,11 @@ impl Relocation<'_> {
         ];
 
         let mut context = caller.clone();
-        let kept = caller.env.iter().filter(|(name, _)| !withholding.variables.iter().any(|withheld| withheld == name));
+        let kept = caller.env.iter().filter(|(name, _)| !withholding.variables.contains_key(*name));
         context.env = kept.map(|(name, value)| (name.to_owned(), self.text(value))).collect();
         // The user's prefix may set the same variables or change directory, so ours come after it as well.
         let mut prefix = self.text(caller.shell.prefix.as_deref().unwrap_or_default());
-        for name in withholding.variables.iter().filter(|name| is_variable_name(name)) {
+        for name in withholding.variables.keys().filter(|name| is_variable_name(name)) {
             prefix += &format!("\nunset {name}");
         }
         let homes = withholding
