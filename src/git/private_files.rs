@@ -7,7 +7,7 @@ use std::{fs, thread};
 use super::Git;
 use super::parse::{escaped, records};
 use crate::model::failure::Result;
-use crate::model::secrets::FileKind;
+use crate::model::secrets::Secrecy;
 
 /// Of an ignored folder, only this many entries are looked at, and no deeper ones.
 const MAX_ENTRIES: usize = 1000;
@@ -27,7 +27,7 @@ impl Git<'_> {
         for record in records(&seen?) {
             let [tag, b' ', path @ ..] = record else { continue };
             let (path, is_overlooked) = (escaped(path), *tag == b'S' || tag.is_ascii_lowercase());
-            if FileKind::of(&path) >= if is_overlooked { FileKind::Settings } else { FileKind::Suspect } {
+            if Secrecy::of(&path) >= if is_overlooked { Secrecy::Settings } else { Secrecy::Suspect } {
                 files.push(path);
             }
         }
@@ -36,8 +36,8 @@ impl Git<'_> {
                 let entries =
                     fs::read_dir(self.repo.root.join(&path)).into_iter().flatten().flatten().take(MAX_ENTRIES);
                 let paths = entries.map(|entry| format!("{path}{}", entry.file_name().display()));
-                files.extend(paths.filter(|path| FileKind::of(path) >= FileKind::Suspect));
-            } else if FileKind::of(&path) >= FileKind::Settings {
+                files.extend(paths.filter(|path| Secrecy::of(path) >= Secrecy::Suspect));
+            } else if Secrecy::of(&path) >= Secrecy::Settings {
                 files.push(path);
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Context, read_file};
-use crate::model::secrets::{self, FileKind, Masker, Secret};
+use crate::model::secrets::{self, Masker, Secrecy, Secret};
 
 /// A larger file is data, and no place for a credential.
 const MAX_FILE_BYTES: u64 = 256 * 1024;
@@ -43,10 +43,10 @@ pub fn secrets_on_disk(root: &Path, path: &str) -> Vec<Secret> {
 
 /// Whether the file at `file`, whose path in its project is `path`, is a credential by its name or by what it holds.
 pub fn is_credential(file: &Path, path: &str) -> bool {
-    let kind = FileKind::of(path);
+    let kind = Secrecy::of(path);
     let holds_one = |text: String| {
         secrets::holds_private_key(&text)
-            || (kind == FileKind::Suspect && !secrets::secrets_in_file(path, &text).is_empty())
+            || (kind == Secrecy::Suspect && !secrets::secrets_in_file(path, &text).is_empty())
     };
-    kind == FileKind::Credential || read_file(file).is_ok_and(holds_one)
+    kind == Secrecy::Credential || read_file(file).is_ok_and(holds_one)
 }

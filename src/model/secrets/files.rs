@@ -3,7 +3,7 @@
 use std::iter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum FileKind {
+pub enum Secrecy {
     Ordinary,
     /// A project shares most of these. One that git ignores or overlooks is the user's own, and may hold a secret.
     Settings,
@@ -88,7 +88,7 @@ impl Name {
     }
 }
 
-impl FileKind {
+impl Secrecy {
     /// `path` has forward slashes. It may be that of a folder, such as `.ssh`.
     pub fn of(path: &str) -> Self {
         let name = Name::of(path);

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use memchr::memmem;
 use serde_json::Value;
 
-use super::files::FileKind;
+use super::files::Secrecy;
 use super::shapes::{self, MIN_CODE_BYTES, Spot};
 use super::{Secret, settings};
 use crate::model::design::names_a_command;
@@ -86,7 +86,7 @@ impl Masker {
     /// being committed. Every line keeps its number.
     pub fn code(&self, path: &str, code: &str) -> String {
         let code = code.as_bytes();
-        let own = if FileKind::of(path) >= FileKind::Suspect { settings::spots(path, code) } else { Vec::new() };
+        let own = if Secrecy::of(path) >= Secrecy::Suspect { settings::spots(path, code) } else { Vec::new() };
         let spots = [self.known_in(code, |value| value.len() >= MIN_CODE_BYTES), shapes::in_code(code), own];
         as_text(replace(code, spots, |name| format!("[secret: {}]", name.trim_start_matches('-'))))
     }

@@ -10,7 +10,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-pub use files::FileKind;
+pub use files::Secrecy;
 pub use mask::{MASK, Masker};
 pub use names::{chooses_database, is_read_by_postgres, opens_access};
 pub use settings::{databases_in_file, secrets_in_file};

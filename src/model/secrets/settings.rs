@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Secret;
-use super::files::{FileKind, has_bare_values, has_unnamed_tokens};
+use super::files::{Secrecy, has_bare_values, has_unnamed_tokens};
 use super::names::{chooses_database, is_secret, is_surely_secret};
 use super::shapes::{self, Pattern, Spot, is_stand_in, looks_random, pattern, text_at, value_of};
 
@@ -34,11 +34,11 @@ fn pairs(text: &[u8]) -> impl Iterator<Item = Pair<'_>> {
 }
 
 pub(super) fn spots(path: &str, text: &[u8]) -> Vec<Spot> {
-    let (kind, has_bare_values) = (FileKind::of(path), has_bare_values(path));
+    let (kind, has_bare_values) = (Secrecy::of(path), has_bare_values(path));
     let mut spots = shapes::in_text(text);
     for Pair { name, value, range, is_quoted } in pairs(text).filter(|pair| !is_stand_in(pair.value)) {
         let mut ends = Vec::new();
-        if kind == FileKind::Credential && is_secret(name) {
+        if kind == Secrecy::Credential && is_secret(name) {
             let more = MORE_WORDS.ranges(&text[range.end..]).filter(|_| !is_quoted);
             ends.extend([range.end].into_iter().chain(more.map(|words| range.end + words.end)));
         } else if (is_quoted || has_bare_values) && is_surely_secret(name) && !NO_SECRET.is_in(value) {
@@ -49,9 +49,9 @@ pub(super) fn spots(path: &str, text: &[u8]) -> Vec<Spot> {
     }
     let unnamed = |range| Spot { range, name: path.into() };
     let tokens = || WORD.ranges(text).filter(|range| looks_random(text_at(text, range.clone())));
-    if kind == FileKind::Credential {
+    if kind == Secrecy::Credential {
         spots.extend(PASSWORD.captures(text).map(|found| value_of(&found)).chain(tokens()).map(unnamed));
-    } else if kind == FileKind::Suspect && has_unnamed_tokens(path) {
+    } else if kind == Secrecy::Suspect && has_unnamed_tokens(path) {
         // A contract's `Token.json` is full of code and addresses.
         let is_contract = |range: &Range<usize>| path.ends_with(".json") && text[range.clone()].starts_with(b"0x");
         spots.extend(tokens().filter(|range| !is_contract(range)).map(unnamed));

@@ -48,16 +48,16 @@ fn credential_files_are_told_from_templates_and_code() {
         prod.tfvars terraform.tfstate.backup .config/gh/hosts.yml id_ed25519 .env2 #.env# prod.env.bak env.local \
         .flaskenv credentials.json.bak terraform.tfvars.json";
     for path in credentials.split(' ').chain([".env copy", ".env copy 2", ".env (1)"]) {
-        assert_eq!(FileKind::of(path), FileKind::Credential, "{path}");
+        assert_eq!(Secrecy::of(path), Secrecy::Credential, "{path}");
     }
     for path in ".npmrc .npmrc.bak auth.json abi/Token.json config/database.yml secrets.sh api_key.txt".split(' ') {
-        assert_eq!(FileKind::of(path), FileKind::Suspect, "{path}");
+        assert_eq!(Secrecy::of(path), Secrecy::Suspect, "{path}");
     }
     let ordinary = ".env.example .env.local.sample example.env .env.d.ts env.js .env/lib/site.py id_rsa.pub src/key.rs \
         credentials.py src/secrets/mod.rs secrets.md oauth.json keyboard.json .environment.rs .docker/Dockerfile \
         locales/en/auth.json chart/templates/secrets.yaml certs/public.key";
     for path in ordinary.split(' ') {
-        assert!(FileKind::of(path) <= FileKind::Settings, "{path}");
+        assert!(Secrecy::of(path) <= Secrecy::Settings, "{path}");
     }
 }
 
