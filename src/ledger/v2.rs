@@ -172,26 +172,7 @@ impl Line {
             Action::ExecReview(review) => review.into_step(Subject::Code),
             Action::Execute(execute) => execute.into_step(),
             Action::Pin { work } => Step::Pin(work),
-            Action::Test(Test {
-                hash,
-                runs,
-                red,
-                policy,
-                untracked,
-                untracked_count,
-                overlooked,
-                voids_review,
-                ..
-            }) => Step::Test(event::Tested {
-                commit: hash,
-                runs,
-                red,
-                policy,
-                untracked,
-                untracked_count,
-                overlooked,
-                voids_review,
-            }),
+            Action::Test(test) => test.into_step(),
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
             }
@@ -210,22 +191,7 @@ impl Line {
             Step::Review(review) => Review::action(review, event.receipt),
             Step::Execute(execution) => Execute::action(execution),
             Step::Pin(work) => Action::Pin { work },
-            Step::Test(tested) => {
-                let passed = tested.passed();
-                let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review } =
-                    tested;
-                Action::Test(Test {
-                    hash: commit,
-                    passed,
-                    runs,
-                    red,
-                    policy,
-                    untracked,
-                    untracked_count,
-                    overlooked,
-                    voids_review,
-                })
-            }
+            Step::Test(tested) => Test::action(tested),
             Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
             }
@@ -269,6 +235,20 @@ impl Review {
             Subject::Design => Action::DesignReview(review),
             Subject::Code => Action::ExecReview(review),
         }
+    }
+}
+
+impl Test {
+    fn into_step(self) -> Step {
+        let Self { hash: commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review, .. } = self;
+        Step::Test(event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
+    }
+
+    fn action(tested: event::Tested) -> Action {
+        let passed = tested.passed();
+        let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review } = tested;
+        let hash = commit;
+        Action::Test(Self { hash, passed, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
     }
 }
 
