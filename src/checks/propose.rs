@@ -12,7 +12,6 @@ use crate::git::Git;
 use crate::model::check::Check;
 use crate::model::failure::{CheckFailure, Result, SignOfTests};
 use crate::model::ids::TreeId;
-
 use crate::model::policy::{POLICY_FILE, Policy};
 use crate::process::read_file;
 

@@ -97,7 +97,11 @@ pub fn checks_json(runs: &[CheckRun]) -> Value {
             "name": run.name,
             "command": run.command,
             "cwd": run.cwd,
-            "passed": run.passed, "hidesExitCode": exit_code::is_hidden(&run.command).then_some(true), "exitCode": exit_code(run), "durationMs": run.duration_ms, "log": run.log,
+            "passed": run.passed,
+            "hidesExitCode": exit_code::is_hidden(&run.command).then_some(true),
+            "exitCode": exit_code(run),
+            "durationMs": run.duration_ms,
+            "log": run.log,
         }))
     };
     runs.iter().map(one).collect()

@@ -18,7 +18,6 @@ use crate::model::roles::{Action, Role};
 use crate::model::rules::requirements::Facts;
 use crate::model::rules::{self, person, rounds};
 use crate::model::secrets::{MASK, secrets_in_command};
-
 use crate::model::text::head;
 use crate::model::unit::Unit;
 

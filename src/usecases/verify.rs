@@ -6,14 +6,12 @@ use super::Workspace;
 use super::evidence::{Evidence, Source, Weigher};
 use super::policy::InForce;
 use super::tip::{Named, Tip};
-
 use crate::git::{Fork, Git};
 use crate::model::change::Change;
 use crate::model::edit::Edit;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::model::ids::CommitId;
 use crate::model::policy::Policy;
-
 use crate::model::secrets::Masker;
 use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
 

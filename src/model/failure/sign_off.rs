@@ -35,7 +35,7 @@ pub enum SignOffFailure {
     HookIsDisabled(PathBuf),
     /// A line that git would not give to a pre-push hook.
     NotAPush(String),
-    /// The hook got none, and HEAD is a target that has no remote copy to be compared with.
+    /// The hook got none, and HEAD adds nothing to the target.
     NoRefs,
 }
 
