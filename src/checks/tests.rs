@@ -118,8 +118,6 @@ fn a_timeout_is_a_result_and_an_abort_is_a_failure() {
     let check = Check { timeout_seconds: Some(1), ..Check::new("slow", "sleep 600") };
     let run = project.run(&check).unwrap();
     assert_eq!((run.passed, run.ending), (false, Ending::TimedOut { seconds: 1 }));
-    assert_eq!(serde_json::to_value(&run).unwrap()["ending"], serde_json::json!({"kind":"timedOut","seconds":1}));
-    assert_eq!(serde_json::from_value::<CheckRun>(serde_json::to_value(&run).unwrap()).unwrap(), run);
 
     let cancel = project.context.cancel.clone();
     project.context.progress = Some(Arc::new(move |_| cancel.set()));

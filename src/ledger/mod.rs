@@ -5,6 +5,7 @@ mod migrate;
 mod replay;
 mod v1;
 mod v2;
+pub mod values;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};

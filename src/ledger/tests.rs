@@ -13,6 +13,9 @@ const SAMPLE_V1: &str = include_str!("../../__test__/fixtures/ledger-v1.jsonl");
 /// Version 2 lines after some of version 1. Never regenerate this one either.
 const SAMPLE_V2: &str = include_str!("../../__test__/fixtures/ledger-v2.jsonl");
 
+/// Made up, so that it holds every value that a line of version 2 can.
+const SAMPLE_VALUES: &str = include_str!("../../__test__/fixtures/ledger-v2-values.jsonl");
+
 fn holding(text: &str) -> (TempDir, Ledger) {
     let dir = tempfile::tempdir().unwrap();
     let ledger = Ledger::in_dir(dir.path().to_owned());
@@ -68,7 +71,12 @@ fn the_version_2_sample_opens_whole() {
         sign_offs.iter().map(|it| it.unit.as_str()).collect::<Vec<_>>(),
         ["wave:old", "change:sum", "change:sum"]
     );
-    for line in SAMPLE_V2.lines().filter(|line| line.starts_with(r#"{"v":2"#)) {
+}
+
+#[test]
+fn every_value_of_version_2_is_written_back_as_it_was_read() {
+    assert_eq!(health(&holding(SAMPLE_VALUES).1), Health { events: SAMPLE_VALUES.lines().count(), flaw: None });
+    for line in SAMPLE_V2.lines().chain(SAMPLE_VALUES.lines()).filter(|line| line.starts_with(r#"{"v":2"#)) {
         let Entry { event, time, prev } = decode(line.as_bytes()).unwrap();
         let kept = serde_json::json!(v2::Line::from_event(event, time, prev));
         assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());

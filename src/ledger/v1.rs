@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::actor::{By, Signature};
+use super::values::{Engine, Layer, Signature, Subject, Verdict};
+use crate::model::actor::{self, By};
 use crate::model::change::Branch;
 use crate::model::check::{CheckRun, Ending};
-use crate::model::engine::{EngineKind, Receipt};
-use crate::model::event::{self, Code, ContentId, Event, Execution, Layer, Review, Step, Subject, Tested, Verdict};
+use crate::model::engine::Receipt;
+use crate::model::event::{self, Code, ContentId, Event, Execution, Review, Step, Tested};
 use crate::model::failure::LineProblem;
 use crate::model::ids::{CommitId, DesignHash, UnitId};
 
@@ -72,7 +73,7 @@ struct TestRun {
 enum Action {
     Create {
         layer: Layer,
-        engine: EngineKind,
+        engine: Engine,
         objective: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         parent: Option<UnitId>,
@@ -124,16 +125,28 @@ impl Line {
             Action::DesignReview(finding) | Action::ExecReview(finding) => Receipt(finding.engine_reviews),
             _ => Receipt::default(),
         };
+        let signature = actor::Signature::from(self.signature);
         // Version 1 does not say whether an agent had seen what it judged.
-        let is_seen = self.signature.by == By::Person;
+        let is_seen = signature.by == By::Person;
         let review = |about, Finding { verdict, comment, tip, .. }| {
-            Step::Review(Review { accepted_commit: tip, ..Review::plain(about, verdict, comment, is_seen) })
+            Step::Review(Review { accepted_commit: tip, ..Review::plain(about, verdict.into(), comment, is_seen) })
         };
         let design = |hash, is_replan, Plan { design, base, dropped, reason, layer }| {
-            Step::Design(event::Plan { design, hash, is_replan, head: base, branch: None, dropped, reason, layer })
+            Step::Design(event::Plan {
+                design,
+                hash,
+                is_replan,
+                head: base,
+                branch: None,
+                dropped,
+                reason,
+                layer: layer.map(Into::into),
+            })
         };
         let step = match self.action {
-            Action::Create { layer, engine, objective, parent } => Step::Create { layer, engine, objective, parent },
+            Action::Create { layer, engine, objective, parent } => {
+                Step::Create { layer: layer.into(), engine: engine.into(), objective, parent }
+            }
             Action::Design(plan) => design(DesignHash::new(hash?), false, plan),
             Action::Replan(plan) => design(DesignHash::new(hash?), true, plan),
             Action::DesignReview(finding) => review(ContentId::Design(DesignHash::new(hash?)), finding),
@@ -145,7 +158,7 @@ impl Line {
                 });
                 let child = |Child { unit_id, layer, objective, depends_on }| event::Child {
                     unit_id,
-                    layer,
+                    layer: layer.into(),
                     objective,
                     depends_on,
                 };
@@ -176,8 +189,8 @@ impl Line {
             Action::Retrospect { note } => Step::Retrospect { note },
             Action::Closeout => Step::Closeout,
             Action::Abort { reason } => Step::Abort { reason },
-            Action::Unsigned { subject } => Step::Unsigned { subject },
+            Action::Unsigned { subject } => Step::Unsigned { subject: subject.into() },
         };
-        Ok(Event { unit: self.unit, step, signature: self.signature, receipt })
+        Ok(Event { unit: self.unit, step, signature, receipt })
     }
 }

@@ -4,19 +4,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::actor::Signature;
-use crate::model::change::{Branch, Work};
-use crate::model::check::{CheckRun, Red};
-use crate::model::engine::{EngineKind, Receipt};
-use crate::model::event::{self, ContentId, Event, Layer, ReviewEnding, Step, Subject, Verdict};
-use crate::model::finding::{FindingId, Remark};
+use super::values::{
+    Branch, Engine, Finding, Layer, Red, ReviewEnding, Run, Signature, Subject, Verdict, Work, boxed, each, is_default,
+};
+use crate::model::engine::Receipt;
+use crate::model::event::{self, ContentId, Event, Step};
+use crate::model::finding::FindingId;
 use crate::model::ids::{CommitId, DesignHash, UnitId};
 
 pub const VERSION: u32 = 2;
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,15 +27,15 @@ struct Child {
 struct Plan {
     design: Value,
     hash: DesignHash,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     head: Option<CommitId>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     branch: Option<Branch>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     dropped: Vec<UnitId>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     layer: Option<Layer>,
 }
 
@@ -50,13 +46,13 @@ struct Review {
     verdict: Verdict,
     comment: String,
     seen: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    findings: Vec<Remark>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    resolved: Vec<FindingId>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    resolved: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     not_shown: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     accepted: Option<Box<Work>>,
     #[serde(default, skip_serializing_if = "is_default")]
     engine_reviews: usize,
@@ -65,7 +61,7 @@ struct Review {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Execute {
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     work: Option<Box<Work>>,
     #[serde(default, skip_serializing_if = "is_default")]
     replayed: bool,
@@ -73,11 +69,11 @@ struct Execute {
     unsigned_before: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     children: Vec<Child>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     summary: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     test_command: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     test_cwd: Option<String>,
 }
 
@@ -87,16 +83,16 @@ struct Test {
     hash: CommitId,
     /// For people who read the file. We work it out from the runs.
     passed: bool,
-    runs: Vec<CheckRun>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    runs: Vec<Run>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     red: Option<Box<Red>>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     policy: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     untracked: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     untracked_count: usize,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     overlooked: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     voids_review: bool,
@@ -110,7 +106,7 @@ struct Attempt {
     tokens: u64,
     cost: f64,
     duration_ms: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     transcript: Option<String>,
 }
 
@@ -119,9 +115,9 @@ struct Attempt {
 enum Action {
     Create {
         layer: Layer,
-        engine: EngineKind,
+        engine: Engine,
         objective: String,
-        #[serde(default, skip_serializing_if = "is_default")]
+        #[serde(default, skip_serializing_if = "Option::is_none")]
         parent: Option<UnitId>,
     },
     Design(Plan),
@@ -165,75 +161,91 @@ impl Line {
             _ => Receipt::default(),
         };
         let step = match self.action {
-            Action::Create { layer, engine, objective, parent } => Step::Create { layer, engine, objective, parent },
+            Action::Create { layer, engine, objective, parent } => {
+                Step::Create { layer: layer.into(), engine: engine.into(), objective, parent }
+            }
             Action::Design(plan) => plan.into_step(false),
             Action::Replan(plan) => plan.into_step(true),
-            Action::DesignReview(review) => review.into_step(Subject::Design),
-            Action::ExecReview(review) => review.into_step(Subject::Code),
+            Action::DesignReview(review) => review.into_step(event::Subject::Design),
+            Action::ExecReview(review) => review.into_step(event::Subject::Code),
             Action::Execute(execute) => execute.into_step(),
-            Action::Pin { work } => Step::Pin(work),
+            Action::Pin { work } => Step::Pin(Box::new((*work).into())),
             Action::Test(test) => test.into_step(),
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
+                let (subject, ending) = (subject.into(), ending.into());
                 Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
             }
             Action::Retrospect { note } => Step::Retrospect { note },
             Action::Closeout => Step::Closeout,
             Action::Abort { reason } => Step::Abort { reason },
-            Action::Unsigned { subject } => Step::Unsigned { subject },
+            Action::Unsigned { subject } => Step::Unsigned { subject: subject.into() },
         };
-        Event { unit: self.unit, step, signature: self.signature, receipt }
+        Event { unit: self.unit, step, signature: self.signature.into(), receipt }
     }
 
     pub fn from_event(event: Event, time: String, prev: String) -> Self {
         let action = match event.step {
-            Step::Create { layer, engine, objective, parent } => Action::Create { layer, engine, objective, parent },
+            Step::Create { layer, engine, objective, parent } => {
+                Action::Create { layer: layer.into(), engine: engine.into(), objective, parent }
+            }
             Step::Design(plan) => Plan::action(plan),
             Step::Review(review) => Review::action(review, event.receipt),
             Step::Execute(execution) => Execute::action(execution),
-            Step::Pin(work) => Action::Pin { work },
+            Step::Pin(work) => Action::Pin { work: Box::new((*work).into()) },
             Step::Test(tested) => Test::action(tested),
             Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
+                let (subject, ending) = (subject.into(), ending.into());
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
             }
             Step::Retrospect { note } => Action::Retrospect { note },
             Step::Closeout => Action::Closeout,
             Step::Abort { reason } => Action::Abort { reason },
-            Step::Unsigned { subject } => Action::Unsigned { subject },
+            Step::Unsigned { subject } => Action::Unsigned { subject: subject.into() },
         };
-        Self { v: VERSION, time, unit: event.unit, action, signature: event.signature, prev }
+        Self { v: VERSION, time, unit: event.unit, action, signature: event.signature.into(), prev }
     }
 }
 
 impl Plan {
     fn into_step(self, is_replan: bool) -> Step {
         let Self { design, hash, head, branch, dropped, reason, layer } = self;
+        let (branch, layer) = (branch.map(Into::into), layer.map(Into::into));
         Step::Design(event::Plan { design, hash, is_replan, head, branch, dropped, reason, layer })
     }
 
     fn action(plan: event::Plan) -> Action {
         let event::Plan { design, hash, is_replan, head, branch, dropped, reason, layer } = plan;
+        let (branch, layer) = (branch.map(Into::into), layer.map(Into::into));
         let plan = Self { design, hash, head, branch, dropped, reason, layer };
         if is_replan { Action::Replan(plan) } else { Action::Design(plan) }
     }
 }
 
 impl Review {
-    fn into_step(self, subject: Subject) -> Step {
+    fn into_step(self, subject: event::Subject) -> Step {
         let Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, .. } = self;
         let about = ContentId::new(subject, hash);
-        let plain = event::Review::plain(about, verdict, comment, seen);
-        Step::Review(event::Review { remarks: findings, resolved, not_shown, accepted, ..plain })
+        let plain = event::Review::plain(about, verdict.into(), comment, seen);
+        let resolved = resolved.into_iter().map(FindingId).collect();
+        Step::Review(event::Review { remarks: each(findings), resolved, not_shown, accepted: boxed(accepted), ..plain })
     }
 
     fn action(review: event::Review, Receipt(engine_reviews): Receipt) -> Action {
         let event::Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted, .. } = review;
-        let hash = about.as_str().to_owned();
-        let seen = is_seen;
-        let findings = remarks;
-        let review = Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, engine_reviews };
+        let review = Self {
+            hash: about.as_str().to_owned(),
+            verdict: verdict.into(),
+            comment,
+            seen: is_seen,
+            findings: each(remarks),
+            resolved: resolved.into_iter().map(|FindingId(number)| number).collect(),
+            not_shown,
+            accepted: boxed(accepted),
+            engine_reviews,
+        };
         match about.subject() {
-            Subject::Design => Action::DesignReview(review),
-            Subject::Code => Action::ExecReview(review),
+            event::Subject::Design => Action::DesignReview(review),
+            event::Subject::Code => Action::ExecReview(review),
         }
     }
 }
@@ -241,13 +253,14 @@ impl Review {
 impl Test {
     fn into_step(self) -> Step {
         let Self { hash: commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review, .. } = self;
+        let (runs, red) = (each(runs), boxed(red));
         Step::Test(event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
     }
 
     fn action(tested: event::Tested) -> Action {
         let passed = tested.passed();
         let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review } = tested;
-        let hash = commit;
+        let (hash, runs, red) = (commit, each(runs), boxed(red));
         Action::Test(Self { hash, passed, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
     }
 }
@@ -255,22 +268,31 @@ impl Test {
 impl Execute {
     fn into_step(self) -> Step {
         let Self { work, replayed, unsigned_before, children, summary, test_command, test_cwd } = self;
-        let code = work.map(|work| event::Code { is_replay: replayed, unsigned_before, ..event::Code::of(work) });
-        let child =
-            |Child { unit_id, layer, objective, depends_on }| event::Child { unit_id, layer, objective, depends_on };
+        let code =
+            boxed(work).map(|work| event::Code { is_replay: replayed, unsigned_before, ..event::Code::of(work) });
+        let child = |Child { unit_id, layer, objective, depends_on }| event::Child {
+            unit_id,
+            layer: layer.into(),
+            objective,
+            depends_on,
+        };
         let test_command = test_command.map(|command| event::TestCommand { command, cwd: test_cwd });
         let submission = event::Submission { summary, test_command };
         Step::Execute(event::Execution { code, children: children.into_iter().map(child).collect(), submission })
     }
 
     fn action(event::Execution { code, children, submission }: event::Execution) -> Action {
-        let child =
-            |event::Child { unit_id, layer, objective, depends_on }| Child { unit_id, layer, objective, depends_on };
+        let child = |event::Child { unit_id, layer, objective, depends_on }| Child {
+            unit_id,
+            layer: layer.into(),
+            objective,
+            depends_on,
+        };
         let (test_command, test_cwd) = submission.test_command.map(|test| (test.command, test.cwd)).unzip();
         Action::Execute(Self {
             replayed: code.as_ref().is_some_and(|code| code.is_replay),
             unsigned_before: code.as_ref().map_or(0, |code| code.unsigned_before),
-            work: code.and_then(|code| code.work),
+            work: boxed(code.and_then(|code| code.work)),
             children: children.into_iter().map(child).collect(),
             summary: submission.summary,
             test_command,

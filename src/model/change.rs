@@ -2,16 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 use super::ids::{CommitId, TreeId};
 
 /// Sign-offs are committed beside the work that they sign, so their folder is no part of any change.
 pub const SIGNOFF_DIR: &str = ".countersign/signoffs";
 
 /// Both trees lack [`SIGNOFF_DIR`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     /// None when the change starts from the empty tree.
     pub base: Option<CommitId>,
@@ -31,8 +28,7 @@ impl Change {
 }
 
 /// Where work was done.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Branch {
     Named(String),
     /// The directory of a worktree whose HEAD is on no branch.
@@ -79,8 +75,7 @@ pub enum Start {
 }
 
 /// The rule that first gave a unit's base. Later rounds follow that base and keep its origin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BaseOrigin {
     Given,
     Target,
@@ -90,8 +85,7 @@ pub enum BaseOrigin {
 }
 
 /// A change, and where it stands in the repository.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Work {
     /// For a snapshot, a private commit on top of `head`.
     pub commit: CommitId,
@@ -201,16 +195,14 @@ pub enum Likeness {
     GitTooOld,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileStatus {
     Added,
     Modified,
     Deleted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     /// Also a symbolic link.
     Text,
@@ -219,8 +211,7 @@ pub enum FileKind {
 }
 
 /// A moved file is two of these, so that a rule about paths sees both its names.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangedFile {
     /// A byte that is not UTF-8 is written as `\xNN`.
     pub path: String,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::globs::Globs;
 
@@ -83,8 +83,7 @@ pub fn inner_path(path: &str) -> Option<String> {
     Some(if parts.is_empty() { ".".into() } else { parts.join("/") })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Exited {
         code: i32,
@@ -99,8 +98,7 @@ pub enum Ending {
 }
 
 /// Why a command could not do its work, as opposed to finding a fault in the change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Broken {
     NoDirectory,
     NotFound,
@@ -113,8 +111,7 @@ pub enum Broken {
     DiskFull,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckRun {
     pub name: String,
     pub command: String,
@@ -122,16 +119,13 @@ pub struct CheckRun {
     pub cwd: String,
     pub passed: bool,
     pub ending: Ending,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub broken: Option<Broken>,
     /// The command has a pipeline, and the shell reports only its last command.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_pipefail: bool,
     pub duration_ms: u64,
     /// The first failure and the end, masked, in at most 4 KB.
     pub output: String,
     /// Absent if the log could not be written. Old logs are removed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<PathBuf>,
 }
 
@@ -162,7 +156,7 @@ impl CheckRun {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "lowercase")]
 pub enum RedOutcome {
@@ -172,8 +166,7 @@ pub enum RedOutcome {
     None,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RedReason {
     // The tests fail without the change.
     TestsFail,
@@ -215,7 +208,6 @@ pub enum RedReason {
     /// With the change, the tests failed, were skipped or could not safely start. `withheld` names the credentials
     /// that they lacked.
     ControlFailed {
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         withheld: Vec<String>,
     },
     /// Without the change, the command was broken or killed.
@@ -238,16 +230,13 @@ impl RedReason {
 }
 
 /// Whether the tests would notice if the change were missing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Red {
     pub outcome: RedOutcome,
     pub reason: RedReason,
     /// The files that were put back as the base has them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub restored: Vec<String>,
     /// An excerpt of the run that decided, unless that passed.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
     pub duration_ms: u64,
 }

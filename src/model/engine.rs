@@ -3,8 +3,6 @@
 //! The ledger is the truth on every engine. An engine checks its own inputs and keeps its own store, if it has one, as
 //! close to the ledger as that store allows. It is asked only after the rules have said yes.
 
-use serde::{Deserialize, Serialize};
-
 use super::answer::Answer;
 use super::call::Call;
 use super::check::CheckRun;
@@ -17,8 +15,7 @@ use super::roles::Action;
 use super::unit::Unit;
 
 /// The engine that a unit was created on. It stays there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EngineKind {
     Builtin,
     Cw1,

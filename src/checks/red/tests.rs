@@ -31,7 +31,6 @@ fn a_test_that_notices_fails_with_its_output() {
         "Red evidence: fails (the tests fail without the change). Check that the failure below is about the \
          behaviour that the change adds.\nPut back as in the base: lib.sh.\n    got 1 in ."
     );
-    assert_eq!(serde_json::from_value::<Red>(serde_json::to_value(&red).unwrap()).unwrap(), red);
 }
 
 #[test]
@@ -259,5 +258,6 @@ fn measure_the_last_commit_of_a_project() {
     let red = project.try_red(&check).unwrap();
     let plain =
         serde_json::json!({"passed": second.passed, "firstMs": first.duration_ms, "secondMs": second.duration_ms});
+    let red = serde_json::json!({"outcome": red.outcome, "reason": format!("{:?}", red.reason), "durationMs": red.duration_ms});
     println!("{}", serde_json::json!({"plain": plain, "red": red}));
 }
