@@ -19,7 +19,6 @@ use pi_countersign::model::rules::person::Decision;
 use pi_countersign::model::unit::Unit;
 use pi_countersign::model::views::Briefing;
 use pi_countersign::render;
-use pi_countersign::review::Shown;
 use pi_countersign::usecases::dossier::Dossier;
 use pi_countersign::usecases::{Workspace, board, decide};
 use serde_json::{Value, json};

@@ -22,7 +22,7 @@ pub struct RoleActions {
 /// A role's whitelist.
 #[napi(catch_unwind, strict, ts_args_type = "role: Call['role']")]
 pub fn role_actions(name: String) -> Result<RoleActions> {
-    let row = role(&name)?.row();
+    let row = role(&name)?.whitelist();
     let names = |actions: &[roles::Action]| actions.iter().map(ToString::to_string).collect();
     Ok(RoleActions { tool: row.tool, writes: names(row.writes), reads: names(row.reads) })
 }

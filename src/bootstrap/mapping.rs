@@ -8,45 +8,49 @@ pub const DEFAULT_TOOLS: [&str; 4] = ["read", "bash", "edit", "write"];
 
 const NO_INVENTED_CALLS: &str = "Call only tools you were given. Never invent `Task`, `Skill` or `TodoWrite` calls.";
 
-struct Row {
+struct MappingRow {
     action: &'static str,
     /// The tools that can do it, best first.
     tools: &'static [&'static str],
     fallback: &'static str,
 }
 
-const DELEGATE: Row = Row {
+const DELEGATE: MappingRow = MappingRow {
     action: "Delegate",
     tools: &["subagent", "spawn_agent", "delegate", "agent"],
     fallback: "no subagent tool is installed; do the steps yourself, in sequence",
 };
 
-const TRACK: Row = Row {
+const TRACK: MappingRow = MappingRow {
     action: "Track tasks",
     tools: TODO_TOOLS,
     fallback: "no todo tool is installed; keep a checklist in the plan file or `TODO.md`",
 };
 
-const SUBMIT_CHANGE: Row = Row {
+const SUBMIT_CHANGE: MappingRow = MappingRow {
     action: "Submit a change",
     tools: &[SUBMIT],
     fallback: "run the suite, ask for a review, and call the work unsigned",
 };
 
-const ROWS: [Row; 7] = [
-    Row { action: "Load a skill's SKILL.md", tools: &["read", "bash"], fallback: "ask the user for `/skill:name`" },
-    Row { action: "Change files", tools: &["edit", "write", "bash"], fallback: "show the change" },
-    Row { action: "Run commands", tools: SHELL_TOOLS, fallback: "ask the user to run them" },
+const ROWS: [MappingRow; 7] = [
+    MappingRow {
+        action: "Load a skill's SKILL.md",
+        tools: &["read", "bash"],
+        fallback: "ask the user for `/skill:name`",
+    },
+    MappingRow { action: "Change files", tools: &["edit", "write", "bash"], fallback: "show the change" },
+    MappingRow { action: "Run commands", tools: SHELL_TOOLS, fallback: "ask the user to run them" },
     DELEGATE,
     TRACK,
     SUBMIT_CHANGE,
-    Row { action: "Get a workflow unit reviewed", tools: &[REQUEST_REVIEW], fallback: "ask the user" },
+    MappingRow { action: "Get a workflow unit reviewed", tools: &[REQUEST_REVIEW], fallback: "ask the user" },
 ];
 
 /// On some models pi-subagents shows only this tool until it has been called.
 const SUBAGENT_LOADER: &str = "subagents_enable";
 
-impl Row {
+impl MappingRow {
     fn find<'a>(&self, active: &'a [String]) -> Option<&'a str> {
         let named = |wanted: &&str| active.iter().find(|tool| tool.eq_ignore_ascii_case(wanted));
         self.tools.iter().find_map(named).map(String::as_str)

@@ -1,7 +1,7 @@
 //! Reading the policy and the guidelines from a commit, so that a change cannot weaken what judges it.
 
 use crate::git::Git;
-use crate::git::stored::Stored;
+use crate::git::stored::Committed;
 use crate::model::failure::{CheckFailure, PolicyFault, Result};
 use crate::model::ids::CommitId;
 use crate::model::policy::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
@@ -32,10 +32,10 @@ pub enum GuidelineText {
 pub fn load_policy(git: &Git, commit: Option<&CommitId>) -> Result<Option<Policy>> {
     let Some(commit) = commit else { return Ok(None) };
     let parsed = match git.read_stored(commit, &[POLICY_FILE], MAX_POLICY_BYTES)?.pop() {
-        None | Some(Stored::Missing) => return Ok(None),
-        Some(Stored::NotAFile) => Err(PolicyFault::NotText),
-        Some(Stored::File { size, .. }) if size > MAX_POLICY_BYTES => Err(PolicyFault::TooLarge),
-        Some(Stored::File { start, .. }) => match encoding_rs::UTF_8.decode(&start) {
+        None | Some(Committed::Missing) => return Ok(None),
+        Some(Committed::NotAFile) => Err(PolicyFault::NotText),
+        Some(Committed::File { size, .. }) if size > MAX_POLICY_BYTES => Err(PolicyFault::TooLarge),
+        Some(Committed::File { start, .. }) => match encoding_rs::UTF_8.decode(&start) {
             (text, _, false) => Policy::parse(&text).map_err(|problems| PolicyFault::Invalid { problems }),
             _ => Err(PolicyFault::NotText),
         },
@@ -48,15 +48,15 @@ pub fn load_guidelines(git: &Git, commit: Option<&CommitId>, policy: &Policy) ->
     let Some(commit) = commit.filter(|_| !policy.guidelines.is_empty()) else { return Ok(Vec::new()) };
     let paths: Vec<&str> = policy.guidelines.iter().map(String::as_str).collect();
     let stored = git.read_stored(commit, &paths, MAX_GUIDELINE_BYTES)?;
-    let sizes = stored.iter().map(|stored| if let Stored::File { size, .. } = stored { *size } else { 0 });
+    let sizes = stored.iter().map(|stored| if let Committed::File { size, .. } = stored { *size } else { 0 });
     let share = fair_share(sizes.collect());
 
     let mut guidelines = Vec::new();
     for (path, stored) in paths.into_iter().zip(stored) {
         let text = match stored {
-            Stored::Missing if policy.has_default_guidelines() => continue,
-            Stored::Missing | Stored::NotAFile => GuidelineText::Unreadable,
-            Stored::File { start, size } => match encoding_rs::UTF_8.decode(&start).0.replace("\r\n", "\n") {
+            Committed::Missing if policy.has_default_guidelines() => continue,
+            Committed::Missing | Committed::NotAFile => GuidelineText::Unreadable,
+            Committed::File { start, size } => match encoding_rs::UTF_8.decode(&start).0.replace("\r\n", "\n") {
                 text if text.contains('\0') => GuidelineText::Unreadable,
                 text if size <= share => GuidelineText::Whole(text),
                 text => GuidelineText::Cut { start: head(&text, share).to_owned(), size },

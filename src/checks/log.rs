@@ -19,13 +19,13 @@ const MAX_FOLDER_BYTES: u64 = 64 * 1024 * 1024;
 const SUFFIX: &str = ".log";
 
 /// Dropped unfinished, it leaves no file.
-pub struct Log {
+pub struct LogFile {
     file: NamedTempFile,
     total: usize,
     end: VecDeque<u8>,
 }
 
-impl Log {
+impl LogFile {
     pub fn create(dir: &Path) -> io::Result<Self> {
         fs::create_dir_all(dir)?;
         remove_old(dir)?;
@@ -74,7 +74,7 @@ mod tests {
     use super::*;
 
     fn write(dir: &Path, chunks: &[&[u8]]) -> PathBuf {
-        let mut log = Log::create(dir).unwrap();
+        let mut log = LogFile::create(dir).unwrap();
         chunks.iter().for_each(|chunk| log.push(chunk).unwrap());
         log.finish().unwrap()
     }

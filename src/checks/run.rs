@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::excerpt::Excerpt;
-use super::log::Log;
+use super::log::LogFile;
 use super::signs;
 use crate::model::check::{Broken, Check, CheckRun, Ending, milliseconds};
 use crate::model::failure::Result;
@@ -21,7 +21,7 @@ const MAX_LINE_BYTES: usize = 4096;
 /// The errors are an abort, and a shell that cannot be started.
 pub fn run(context: &Context, worktree: &Path, check: &Check, logs_dir: &Path) -> Result<CheckRun> {
     // A log that cannot be written must not fail a check. The result then names none.
-    let log = Log::create(logs_dir).ok();
+    let log = LogFile::create(logs_dir).ok();
     let mut run = watch(context, worktree, check, timeout(context, check), log, |_| {})?;
     let has_pipeline = check.run.replace("||", "").contains('|');
     run.lacks_pipefail = run.passed && has_pipeline && !Shell::has_pipefail(context);
@@ -38,7 +38,7 @@ pub(super) fn watch(
     worktree: &Path,
     check: &Check,
     timeout: Duration,
-    log: Option<Log>,
+    log: Option<LogFile>,
     on_line: impl FnMut(&str),
 ) -> Result<CheckRun> {
     let not_started = CheckRun {
@@ -59,7 +59,7 @@ pub(super) fn watch(
     }
 
     let masker = context.masker();
-    let mut output = Output::new(&masker, log, on_line);
+    let mut output = MaskedOutput::new(&masker, log, on_line);
     let mut progress = Tail::new(context);
     let spawn = Spawn::shell(context, &check.run).cwd(dir).timeout(timeout).capture(Capture::WatchedTogether);
     let mut finished = spawn.watch(|chunk| {
@@ -68,7 +68,7 @@ pub(super) fn watch(
     })?;
     output.end();
 
-    let ending = if let process::Ending::TimedOut { .. } = finished.ending {
+    let ending = if let process::Termination::TimedOut { .. } = finished.ending {
         Ending::TimedOut { seconds: timeout.as_secs_f64().ceil() as u64 }
     } else {
         // The failure of an aborted run quotes this.
@@ -87,10 +87,10 @@ pub(super) fn watch(
 }
 
 /// Masks the output, and only then passes it to the log and the excerpt.
-struct Output<'a, F> {
+struct MaskedOutput<'a, F> {
     masker: &'a Masker,
     stream: Stream<'a>,
-    log: Option<Log>,
+    log: Option<LogFile>,
     line: Vec<u8>,
     /// Whether the last byte was a carriage return.
     is_after_return: bool,
@@ -99,8 +99,8 @@ struct Output<'a, F> {
     on_line: F,
 }
 
-impl<'a, F: FnMut(&str)> Output<'a, F> {
-    fn new(masker: &'a Masker, log: Option<Log>, on_line: F) -> Self {
+impl<'a, F: FnMut(&str)> MaskedOutput<'a, F> {
+    fn new(masker: &'a Masker, log: Option<LogFile>, on_line: F) -> Self {
         let (stream, excerpt) = (Stream::new(masker), Excerpt::default());
         Self { masker, stream, log, line: Vec::new(), is_after_return: false, excerpt, broken: None, on_line }
     }

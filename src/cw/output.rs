@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::answer::{Answer, Body, Printed};
 use crate::model::check::{CheckRun, milliseconds};
-use crate::model::failure::{CallFailure, CwFailure, Failure, Result};
+use crate::model::failure::{BadCall, CwFailure, Failure, Result};
 use crate::model::ids::UnitId;
 use crate::model::roles::Role;
 use crate::model::rules::whitelist;
@@ -65,7 +65,7 @@ pub fn allow_execute(role: Role, unit: &UnitId, is_wave: bool) -> Result<()> {
     if whitelist::may_execute(role, is_wave) {
         return Ok(());
     }
-    Err(CallFailure::WrongExecutor { role, unit: unit.clone(), is_wave }.into())
+    Err(BadCall::WrongExecutor { role, unit: unit.clone(), is_wave }.into())
 }
 
 /// A test run that cw made.

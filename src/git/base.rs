@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
-use crate::model::change::{BaseOrigin, Branch, Change, Start, Target, Widening, Work, WorkNote};
+use crate::model::change::{BaseOrigin, Branch, Delta, Start, Target, Widening, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::ids::{CommitId, TreeId};
 
 /// The search for one piece of work's base.
-struct Search<'a> {
+struct BaseSearch<'a> {
     git: &'a Git<'a>,
     head: &'a CommitId,
     is_snapshot: bool,
@@ -57,7 +57,7 @@ impl Git<'_> {
                 let copies = target.map(|target| target.copies_for(branch)).unwrap_or_default();
                 let forks = self.shared(head, &copies)?;
                 let mut search =
-                    Search { git: self, head, is_snapshot, branch, previous, target, copies, forks, notes };
+                    BaseSearch { git: self, head, is_snapshot, branch, previous, target, copies, forks, notes };
                 let (mut bases, origin) = search.bases(&start)?;
                 let base_tree = search.combine(&mut bases)?;
                 search.note_commits_before(&bases)?;
@@ -65,12 +65,12 @@ impl Git<'_> {
             }
         };
         notes.extend((!left_out.is_empty()).then_some(WorkNote::LeftOut(left_out)));
-        let change = Change { base: bases.first().cloned(), base_tree, tree };
-        Ok((Work { commit, is_snapshot, head, change, bases, branch, origin }, notes))
+        let delta = Delta { base: bases.first().cloned(), base_tree, tree };
+        Ok((Work { commit, is_snapshot, head, delta, bases, branch, origin }, notes))
     }
 }
 
-impl Search<'_> {
+impl BaseSearch<'_> {
     fn on_target(&self) -> Option<&Target> {
         self.target.filter(|target| target.is(self.branch))
     }
@@ -211,7 +211,7 @@ impl Search<'_> {
         let git = self.git;
         let tree_of = |commit: Option<&CommitId>| commit.map_or_else(|| git.empty_tree(), |it| git.stripped_tree(it));
         let base = git.shared(lost, bases)?.into_iter().next();
-        let edits = Change { base_tree: tree_of(base.as_ref())?, base, tree: git.stripped_tree(lost)? };
+        let edits = Delta { base_tree: tree_of(base.as_ref())?, base, tree: git.stripped_tree(lost)? };
         let onto = tree_of(bases.first())?;
         let Some(expected) = git.replay_if_able(&edits, &onto)? else { return Ok(None) };
         if expected == onto {

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use super::Git;
 use super::parse::{escaped, records, unreadable};
 use super::status::RawPath;
-use crate::model::change::{Change, ChangedFile, FileKind, FileStatus};
+use crate::model::change::{ChangedFile, Delta, FileKind, FileStatus};
 use crate::model::edit::FileVersion;
 use crate::model::failure::Result;
 use crate::model::ids::TreeId;
@@ -27,7 +27,7 @@ impl Sizes {
     }
 }
 
-pub(super) struct Entry {
+pub(super) struct DiffEntry {
     pub path: RawPath,
     pub old: Option<FileVersion>,
     pub new: Option<FileVersion>,
@@ -35,7 +35,7 @@ pub(super) struct Entry {
     lines: Option<(u64, u64)>,
 }
 
-impl Entry {
+impl DiffEntry {
     /// From the two records that `git diff-tree -z --raw` prints for a file.
     pub fn parse(fields: &[u8], path: &[u8]) -> Option<Self> {
         let fields = escaped(fields.strip_prefix(b":")?);
@@ -68,11 +68,11 @@ impl Entry {
 }
 
 /// Reads `git diff-tree -z --raw`, and the counts of `--numstat`, which follow in the same order.
-fn parse_entries(output: &[u8]) -> Option<Vec<Entry>> {
+fn parse_entries(output: &[u8]) -> Option<Vec<DiffEntry>> {
     let mut records = records(output).peekable();
     let mut entries = Vec::new();
     while let Some(fields) = records.next_if(|record| record.starts_with(b":")) {
-        entries.push(Entry::parse(fields, records.next()?)?);
+        entries.push(DiffEntry::parse(fields, records.next()?)?);
     }
     for (entry, record) in entries.iter_mut().zip(records) {
         let [added, removed, path] = record.splitn(3, |byte| *byte == b'\t').collect::<Vec<_>>()[..] else {
@@ -111,16 +111,16 @@ impl Git<'_> {
         Ok(self.differing_entries(from, to)?.iter().map(|entry| escaped(&entry.path)).collect())
     }
 
-    pub fn added_paths(&self, change: &Change) -> Result<Vec<String>> {
-        let entries = self.differing_entries(&change.base_tree, &change.tree)?;
+    pub fn added_paths(&self, delta: &Delta) -> Result<Vec<String>> {
+        let entries = self.differing_entries(&delta.base_tree, &delta.tree)?;
         Ok(entries.iter().filter(|entry| entry.old.is_none()).map(|entry| escaped(&entry.path)).collect())
     }
 
-    pub(super) fn differing_entries(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Entry>> {
+    pub(super) fn differing_entries(&self, from: &TreeId, to: &TreeId) -> Result<Vec<DiffEntry>> {
         self.diff_entries(from, to, &[], "")
     }
 
-    fn diff_entries(&self, from: &TreeId, to: &TreeId, options: &[&str], attributes: &str) -> Result<Vec<Entry>> {
+    fn diff_entries(&self, from: &TreeId, to: &TreeId, options: &[&str], attributes: &str) -> Result<Vec<DiffEntry>> {
         let trees = [from.as_str(), to.as_str()];
         let private = self.private_dir(from.as_str())?;
         private.write("info/attributes", attributes)?;
@@ -130,24 +130,24 @@ impl Git<'_> {
         parse_entries(&output).ok_or_else(|| unreadable("diff-tree", &output))
     }
 
-    pub(super) fn sizes(&self, entries: &[Entry]) -> Result<Sizes> {
-        let blobs = entries.iter().flat_map(Entry::versions).filter(|version| !version.is_submodule());
+    pub(super) fn sizes(&self, entries: &[DiffEntry]) -> Result<Sizes> {
+        let blobs = entries.iter().flat_map(DiffEntry::versions).filter(|version| !version.is_submodule());
         let ids: Vec<&str> = blobs.map(|blob| blob.id.as_str()).collect();
         let sizes = self.blob_sizes(&ids)?;
         Ok(Sizes(ids.into_iter().map(str::to_owned).zip(sizes).collect()))
     }
 
     /// Counts the lines of files that git calls binary, but that are or were text.
-    fn count_text_with_nul(&self, entries: &mut [Entry], sizes: &Sizes) -> Result<()> {
-        let versions = entries.iter().filter(|entry| entry.lines.is_none()).flat_map(Entry::versions);
+    fn count_text_with_nul(&self, entries: &mut [DiffEntry], sizes: &Sizes) -> Result<()> {
+        let versions = entries.iter().filter(|entry| entry.lines.is_none()).flat_map(DiffEntry::versions);
         let readable = versions.filter(|version| (1..=MAX_RECHECKED_BYTES).contains(&sizes.of(version)));
         let ids: Vec<&str> = readable.map(|version| version.id.as_str()).collect();
         let verdicts = self.read_blobs(&ids, looks_like_text)?;
         let text_ids: HashSet<String> =
             ids.into_iter().zip(verdicts).filter(|(_, is_text)| *is_text).map(|(id, _)| id.to_owned()).collect();
 
-        let is_text = |entry: &Entry| entry.lines.is_none() && entry.versions().any(|it| text_ids.contains(&it.id));
-        let mut texts: Vec<&mut Entry> = entries.iter_mut().filter(|entry| is_text(entry)).collect();
+        let is_text = |entry: &DiffEntry| entry.lines.is_none() && entry.versions().any(|it| text_ids.contains(&it.id));
+        let mut texts: Vec<&mut DiffEntry> = entries.iter_mut().filter(|entry| is_text(entry)).collect();
         if texts.is_empty() {
             return Ok(());
         }
@@ -160,7 +160,7 @@ impl Git<'_> {
 
     /// The flat trees of the old and of the new versions. Diffing them selects any number of files, with any names,
     /// which a command line could not carry.
-    pub(super) fn numbered_trees<'e>(&self, entries: impl Iterator<Item = &'e Entry>) -> Result<[TreeId; 2]> {
+    pub(super) fn numbered_trees<'e>(&self, entries: impl Iterator<Item = &'e DiffEntry>) -> Result<[TreeId; 2]> {
         let (old, new) = entries.map(|entry| (entry.old.as_ref(), entry.new.as_ref())).unzip();
         self.flat_trees(&[old, new])?.try_into().map_err(|_| unreadable("mktree", b""))
     }

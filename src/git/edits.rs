@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Git;
-use super::diff::Entry;
+use super::diff::DiffEntry;
 use super::parse::{absent, escaped, records, unreadable};
-use crate::model::change::Change;
+use crate::model::change::Delta;
 use crate::model::edit::{Edit, FileVersion};
 use crate::model::failure::Result;
 use crate::model::ids::TreeId;
@@ -14,8 +14,8 @@ fn exact_path(raw: &[u8]) -> String {
     raw.split(|byte| *byte == b'\\').map(escaped).collect::<Vec<_>>().join("\\\\")
 }
 
-impl From<Entry> for Edit {
-    fn from(entry: Entry) -> Self {
+impl From<DiffEntry> for Edit {
+    fn from(entry: DiffEntry) -> Self {
         Self { path: exact_path(&entry.path), old: entry.old, new: entry.new }
     }
 }
@@ -39,7 +39,7 @@ fn parse_lists(mut rest: &[u8]) -> Option<Vec<Vec<Edit>>> {
         }
         let fields = take_until(&mut rest, 0)?;
         let path = take_until(&mut rest, 0)?;
-        lists.last_mut()?.push(Entry::parse(fields, path)?.into());
+        lists.last_mut()?.push(DiffEntry::parse(fields, path)?.into());
     }
     Some(lists)
 }
@@ -52,9 +52,9 @@ impl Git<'_> {
     }
 
     /// The edits of each change, from one run of git. All their trees must exist.
-    pub fn edits_of(&self, changes: &[&Change]) -> Result<Vec<Vec<Edit>>> {
+    pub fn edits_of(&self, changes: &[&Delta]) -> Result<Vec<Vec<Edit>>> {
         let Some(first) = changes.first() else { return Ok(Vec::new()) };
-        let pairs: String = changes.iter().map(|change| format!("{} {}\n", change.base_tree, change.tree)).collect();
+        let pairs: String = changes.iter().map(|delta| format!("{} {}\n", delta.base_tree, delta.tree)).collect();
         let private = self.private_dir(first.tree.as_str())?;
         let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"];
         let output = self.private_command(&private, &args)?.stdin(pairs).bytes()?;

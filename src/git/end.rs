@@ -12,7 +12,7 @@ use crate::model::ids::CommitId;
 /// How many of the target's commits are tried as the squash of a change.
 const MAX_SQUASH_CANDIDATES: usize = 20;
 
-type Tip = (Branch, CommitId);
+type BranchTip = (Branch, CommitId);
 
 impl Git<'_> {
     pub fn branch_end(&self, work: &Work, target: Option<&Target>) -> Result<BranchEnd> {
@@ -29,7 +29,7 @@ impl Git<'_> {
     }
 
     /// The tip of the work's own branch, under its old name or a new one. Else the furthest that holds the work.
-    fn find_end(&self, work: &Work, target: Option<&Target>) -> Result<Option<Tip>> {
+    fn find_end(&self, work: &Work, target: Option<&Target>) -> Result<Option<BranchTip>> {
         let mut branches = self.branches(&[])?;
         if let Some(own) = branches.iter().find(|(branch, _)| Some(branch) == work.branch.as_ref()) {
             return Ok(Some(own.clone()));
@@ -70,13 +70,13 @@ impl Git<'_> {
         self.furthest(work, candidates)
     }
 
-    fn any_contains(&self, tips: &[Tip], commit: &CommitId) -> Result<bool> {
+    fn any_contains(&self, tips: &[BranchTip], commit: &CommitId) -> Result<bool> {
         let tips: Vec<CommitId> = tips.iter().map(|(_, tip)| tip.clone()).collect();
         Ok(self.shared(commit, &tips)?.contains(commit))
     }
 
     /// The one of `tips` that contains all the others.
-    fn furthest(&self, work: &Work, mut tips: Vec<Tip>) -> Result<Option<Tip>> {
+    fn furthest(&self, work: &Work, mut tips: Vec<BranchTip>) -> Result<Option<BranchTip>> {
         let newest = self.newest_of(tips.iter().map(|(_, tip)| tip.clone()).collect())?;
         tips.retain(|(_, tip)| newest.contains(tip));
         if newest.len() > 1 {
@@ -91,10 +91,10 @@ impl Git<'_> {
         if self.contains(tip, &work.commit)? {
             return Ok(Some(work.commit.clone()));
         }
-        Ok(self.commits_with_tree(&work.change.tree, tip, &work.bases)?.into_iter().next())
+        Ok(self.commits_with_tree(&work.delta.tree, tip, &work.bases)?.into_iter().next())
     }
 
-    fn kind_of_end(&self, work: &Work, (branch, tip): &Tip, target: Option<&Target>) -> Result<End> {
+    fn kind_of_end(&self, work: &Work, (branch, tip): &BranchTip, target: Option<&Target>) -> Result<End> {
         if work.head.as_ref() == Some(tip) {
             return Ok(End::Continued);
         }
@@ -106,7 +106,7 @@ impl Git<'_> {
         Ok(if has_new_base { End::Rewritten } else { End::Continued })
     }
 
-    fn end_in_target(&self, work: &Work, target: Option<&Target>) -> Result<(End, Tip)> {
+    fn end_in_target(&self, work: &Work, target: Option<&Target>) -> Result<(End, BranchTip)> {
         let gone = || ChangeFailure::EndNotFound { branch: work.branch.clone(), commit: work.commit.clone() };
         let target = target.ok_or_else(gone)?;
         for tip in target.copies_for(None) {
@@ -121,7 +121,7 @@ impl Git<'_> {
     }
 
     /// A merge commit remembers where the branch ended. This is that end, if it lies past the work.
-    fn merged_end(&self, work: &Work, target_tip: &CommitId) -> Result<Option<Tip>> {
+    fn merged_end(&self, work: &Work, target_tip: &CommitId) -> Result<Option<BranchTip>> {
         let tips = slice::from_ref(target_tip);
         let known = slice::from_ref(&work.commit);
         let descendants = self.between(tips, known, &["--ancestry-path"])?;
@@ -134,13 +134,13 @@ impl Git<'_> {
 
     /// Whether some commit of the target already has all the edits, so that replaying them changes nothing.
     fn has_squash_of(&self, work: &Work, tip: &CommitId) -> Result<bool> {
-        let paths = self.changed_paths(&work.change.base_tree, &work.change.tree)?;
+        let paths = self.changed_paths(&work.delta.base_tree, &work.delta.tree)?;
         let Some(path) = paths.first().map(|path| format!(":(literal){path}")) else { return Ok(true) };
         let walk = self.command(&["rev-list", "--first-parent", "--reverse", tip.as_str()])?;
         let touching = walk.args(work.bases.iter().map(|base| format!("^{base}"))).args(["--", &path]).text()?;
         for commit in [tip.as_str()].into_iter().chain(touching.lines().take(MAX_SQUASH_CANDIDATES)) {
             let tree = self.strip(commit)?;
-            if self.replay_if_able(&work.change, &tree)? == Some(tree) {
+            if self.replay_if_able(&work.delta, &tree)? == Some(tree) {
                 return Ok(true);
             }
         }

@@ -10,13 +10,13 @@ use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::ids::{CommitId, TreeId};
 
-pub(super) struct Object {
+pub(super) struct GitObject {
     pub id: String,
     pub kind: String,
     pub bytes: u64,
 }
 
-impl Object {
+impl GitObject {
     /// From a line of `git cat-file --batch-check`. None for one that is missing.
     fn parse(line: &str) -> Option<Self> {
         let [id, kind, bytes] = line.trim_end().split(' ').collect::<Vec<_>>()[..] else { return None };
@@ -37,12 +37,12 @@ fn one_per_line(names: &[impl AsRef<str>]) -> String {
 
 impl Git<'_> {
     /// One answer for each name. A name holds no line end.
-    pub(super) fn look_up(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Object>>> {
+    pub(super) fn look_up(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<GitObject>>> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
         let text = self.command(&["cat-file", "--batch-check", "--buffer"])?.stdin(one_per_line(names)).text()?;
-        let objects: Vec<_> = text.lines().map(Object::parse).collect();
+        let objects: Vec<_> = text.lines().map(GitObject::parse).collect();
         if objects.len() == names.len() { Ok(objects) } else { Err(unreadable("cat-file", text.as_bytes())) }
     }
 
@@ -60,7 +60,7 @@ impl Git<'_> {
         for id in ids {
             let mut header = String::new();
             temporary(output.read_line(&mut header))?;
-            let object = Object::parse(&header).ok_or_else(|| ChangeFailure::ObjectGone { id: (*id).into() })?;
+            let object = GitObject::parse(&header).ok_or_else(|| ChangeFailure::ObjectGone { id: (*id).into() })?;
             let mut blob = output.by_ref().take(object.bytes);
             results.push(temporary(read(&mut blob))?);
             let rest_and_line_end = blob.limit() as i64 + 1;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Read;
 
 use super::Git;
-use super::diff::{Entry, Sizes};
+use super::diff::{DiffEntry, Sizes};
 use super::parse::{escaped, unreadable};
 use super::run::temporary;
 use crate::model::change::ChangedFile;
@@ -75,7 +75,7 @@ pub fn patch_of(path: &str, edit: &Edit, hunks: &str) -> String {
 }
 
 /// By how much the files grow or shrink together. No diff of them is shorter.
-fn growth(entries: &[Entry], sizes: &Sizes) -> u64 {
+fn growth(entries: &[DiffEntry], sizes: &Sizes) -> u64 {
     let old: u64 = entries.iter().flat_map(|entry| &entry.old).map(|version| sizes.of(version)).sum();
     let new: u64 = entries.iter().flat_map(|entry| &entry.new).map(|version| sizes.of(version)).sum();
     old.abs_diff(new)
@@ -122,7 +122,7 @@ impl Git<'_> {
         Ok(self.entries_of(from, to, files)?.into_iter().map(Edit::from).collect())
     }
 
-    fn entries_of(&self, from: &TreeId, to: &TreeId, files: &[&ChangedFile]) -> Result<Vec<Entry>> {
+    fn entries_of(&self, from: &TreeId, to: &TreeId, files: &[&ChangedFile]) -> Result<Vec<DiffEntry>> {
         let wanted: indexmap::IndexSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
         let mut entries = self.differing_entries(from, to)?;
         entries.retain(|entry| wanted.contains(escaped(&entry.path).as_str()));

@@ -22,7 +22,7 @@ impl Git<'_> {
     /// with earlier ones.
     pub fn pin(&self, key: &str, work: &Work) -> Result<()> {
         let commits = work.bases.iter().chain([&work.commit]).map(CommitId::as_str);
-        self.pin_objects(key, commits.chain([work.change.base_tree.as_str(), work.change.tree.as_str()]).collect())
+        self.pin_objects(key, commits.chain([work.delta.base_tree.as_str(), work.delta.tree.as_str()]).collect())
     }
 
     /// Keeps a commit that no work holds yet, such as HEAD at a design.

@@ -4,7 +4,7 @@ use super::Git;
 use super::objects::private_commit;
 use super::parse::unreadable;
 use super::private::PrivateDir;
-use crate::model::change::{Change, Likeness};
+use crate::model::change::{Delta, Likeness};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::ids::{CommitId, TreeId};
@@ -28,7 +28,7 @@ impl Merge {
 }
 
 impl Git<'_> {
-    pub fn compare(&self, signed: &Change, now: &Change) -> Result<Likeness> {
+    pub fn compare(&self, signed: &Delta, now: &Delta) -> Result<Likeness> {
         if signed.is_same_as(now) {
             return Ok(Likeness::Same);
         }
@@ -40,8 +40,8 @@ impl Git<'_> {
     }
 
     /// The tree that `change` gives on top of `onto`. None on a conflict.
-    pub fn replay(&self, change: &Change, onto: &TreeId) -> Result<Option<TreeId>> {
-        match self.carry(change, onto)? {
+    pub fn replay(&self, delta: &Delta, onto: &TreeId) -> Result<Option<TreeId>> {
+        match self.carry(delta, onto)? {
             Merge::GitTooOld => Err(ChangeFailure::GitTooOld.into()),
             merge => Ok(merge.tree()),
         }
@@ -49,12 +49,12 @@ impl Git<'_> {
 
     /// The tree to diff `now.tree` against, so that only what changed since `earlier` shows.
     /// None on a conflict, or if git is too old: the whole change must then be shown.
-    pub fn increment(&self, earlier: &Change, now: &Change) -> Result<Option<TreeId>> {
+    pub fn increment(&self, earlier: &Delta, now: &Delta) -> Result<Option<TreeId>> {
         self.replay_if_able(earlier, &now.base_tree)
     }
 
-    pub(super) fn replay_if_able(&self, change: &Change, onto: &TreeId) -> Result<Option<TreeId>> {
-        Ok(self.carry(change, onto)?.tree())
+    pub(super) fn replay_if_able(&self, delta: &Delta, onto: &TreeId) -> Result<Option<TreeId>> {
+        Ok(self.carry(delta, onto)?.tree())
     }
 
     /// The tree, without sign-offs, that merging two commits gives when nobody has a hand in it.
@@ -66,11 +66,11 @@ impl Git<'_> {
         merge.tree().map(|tree| self.strip(tree.as_str())).transpose()
     }
 
-    fn carry(&self, change: &Change, onto: &TreeId) -> Result<Merge> {
-        if *onto == change.base_tree {
-            return Ok(Merge::Clean(change.tree.clone()));
+    fn carry(&self, delta: &Delta, onto: &TreeId) -> Result<Merge> {
+        if *onto == delta.base_tree {
+            return Ok(Merge::Clean(delta.tree.clone()));
         }
-        let [base, onto, tree] = [&change.base_tree, onto, &change.tree].map(TreeId::as_str);
+        let [base, onto, tree] = [&delta.base_tree, onto, &delta.tree].map(TreeId::as_str);
         let private = self.private_dir(base)?;
         // Before 2.45, merge-tree takes only commits.
         let files = ["base", "onto", "tree"];

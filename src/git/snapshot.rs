@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Git;
 use super::objects::private_commit;
 use super::parse::{escaped, records};
-use super::status::{RawPath, Status};
+use super::status::{RawPath, WorktreeStatus};
 use crate::model::change::{Holding, LeftOut, Snapshot, Unasked, Work};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
@@ -17,7 +17,7 @@ fn names(paths: &[RawPath]) -> Vec<String> {
 }
 
 /// The untracked files that a snapshot takes, and all that it leaves out.
-fn sort_out(status: &Status) -> (Vec<RawPath>, Vec<LeftOut>) {
+fn sort_out(status: &WorktreeStatus) -> (Vec<RawPath>, Vec<LeftOut>) {
     let (mut taken, mut left_out) = (Vec::new(), Vec::new());
     for path in &status.untracked {
         match status.why_left_out(path) {
@@ -61,7 +61,7 @@ impl Git<'_> {
         Ok(Snapshot { commit, tree, head, branch, is_dirty: true, left_out })
     }
 
-    fn require_recordable(&self, status: &Status) -> Result<()> {
+    fn require_recordable(&self, status: &WorktreeStatus) -> Result<()> {
         if status.has_conflicts || self.git_dir_of(&self.repo.root)?.join("MERGE_HEAD").exists() {
             return Err(ChangeFailure::MergeUnfinished.into());
         }
@@ -126,7 +126,7 @@ impl Git<'_> {
     }
 
     /// `untracked`, with the nested repositories and the untracked files inside submodules.
-    fn with_nested(&self, dir: &Path, status: &Status, untracked: &[RawPath]) -> Result<Vec<String>> {
+    fn with_nested(&self, dir: &Path, status: &WorktreeStatus, untracked: &[RawPath]) -> Result<Vec<String>> {
         let mut all = [names(untracked), status.nested_repositories.clone()].concat();
         for submodule in &status.submodules_with_untracked {
             let dir = dir.join(submodule);
@@ -137,17 +137,17 @@ impl Git<'_> {
         Ok(all)
     }
 
-    fn compare_files(&self, status: &Status, work: &Work) -> Result<Comparison> {
+    fn compare_files(&self, status: &WorktreeStatus, work: &Work) -> Result<Comparison> {
         let mut differs: BTreeSet<String> = status.edited_submodules.iter().cloned().collect();
         if !status.overlooked.is_empty() {
             // Checks may run beside such an edit, but not on another version of one of the change's own files.
-            let own = self.changed_paths(&work.change.base_tree, &work.change.tree)?;
+            let own = self.changed_paths(&work.delta.base_tree, &work.delta.tree)?;
             differs.extend(names(&status.overlooked).into_iter().filter(|path| own.contains(path)));
         }
         if status.changed.is_empty() && status.head.as_ref() == Some(&work.commit) {
             return Ok(Comparison { differs, extra: status.untracked.clone() });
         }
-        let wanted = &work.change.tree;
+        let wanted = &work.delta.tree;
         let (included, extra) = self.split_untracked(status, work)?;
         let on_disk = self.tree_on_disk(status, &included)?;
         if on_disk != *wanted {
@@ -158,11 +158,11 @@ impl Git<'_> {
 
     /// The untracked files that are part of the work, and the others. Comparing a file stores it, so one that a
     /// snapshot would leave out is among the others.
-    fn split_untracked(&self, status: &Status, work: &Work) -> Result<(Vec<RawPath>, Vec<RawPath>)> {
+    fn split_untracked(&self, status: &WorktreeStatus, work: &Work) -> Result<(Vec<RawPath>, Vec<RawPath>)> {
         if status.untracked.is_empty() {
             return Ok(Default::default());
         }
-        let listed = self.command(&["ls-tree", "-r", "-z", "--name-only", work.change.tree.as_str()])?.bytes()?;
+        let listed = self.command(&["ls-tree", "-r", "-z", "--name-only", work.delta.tree.as_str()])?.bytes()?;
         let in_work: HashSet<&[u8]> = records(&listed).collect();
         Ok(status
             .untracked

@@ -20,7 +20,7 @@ pub(super) type RawPath = Vec<u8>;
 
 /// Files in the folder of sign-offs are left out of every list.
 #[derive(Default)]
-pub(super) struct Status {
+pub(super) struct WorktreeStatus {
     dir: PathBuf,
 
     pub head: Option<CommitId>,
@@ -73,7 +73,7 @@ pub(super) fn is_signoff(path: &[u8]) -> bool {
     path.strip_prefix(SIGNOFF_DIR.as_bytes()).is_some_and(|rest| rest.starts_with(b"/"))
 }
 
-impl Status {
+impl WorktreeStatus {
     pub fn branch(&self) -> Branch {
         self.branch.clone().map_or_else(|| Branch::Detached(self.dir.to_string_lossy().into()), Branch::Named)
     }
@@ -131,7 +131,7 @@ impl Status {
 }
 
 impl Git<'_> {
-    pub(super) fn status_of(&self, dir: &Path) -> Result<Status> {
+    pub(super) fn status_of(&self, dir: &Path) -> Result<WorktreeStatus> {
         let (marked, unmarked_index) = self.index_without_marks(dir)?;
         let format = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         let mut command =
@@ -140,7 +140,7 @@ impl Git<'_> {
             command = command.env("GIT_INDEX_FILE", index.path());
         }
         let output = command.bytes()?;
-        let mut status = Status { dir: dir.to_owned(), ..Status::default() };
+        let mut status = WorktreeStatus { dir: dir.to_owned(), ..WorktreeStatus::default() };
         records(&output).for_each(|record| status.add(record, &marked));
         // This repository's other worktrees are often kept inside the main one.
         status.nested_repositories.retain(|path| !self.is_own_worktree(&dir.join(path)));
@@ -201,7 +201,7 @@ impl Git<'_> {
     }
 
     /// The tree of the tracked files as they are on disk, but for overlooked edits, and of `new_files`.
-    pub(super) fn tree_on_disk(&self, status: &Status, new_files: &[RawPath]) -> Result<TreeId> {
+    pub(super) fn tree_on_disk(&self, status: &WorktreeStatus, new_files: &[RawPath]) -> Result<TreeId> {
         let dir = &status.dir;
         let index = self.copy_index(dir)?;
         self.update_index(dir, &index, &["--force-remove"], &status.deleted)?;

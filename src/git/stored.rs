@@ -11,7 +11,7 @@ use crate::model::ids::CommitId;
 
 /// What a commit has at a path.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Stored {
+pub enum Committed {
     Missing,
     /// A folder, or a link that leads to no file in the commit.
     NotAFile,
@@ -24,7 +24,7 @@ pub enum Stored {
 
 impl Git<'_> {
     /// Reads files of a commit, following links. No path may hold a line break.
-    pub fn read_stored(&self, commit: &CommitId, paths: &[&str], max_bytes: usize) -> Result<Vec<Stored>> {
+    pub fn read_stored(&self, commit: &CommitId, paths: &[&str], max_bytes: usize) -> Result<Vec<Committed>> {
         // The commit is asked for first: git calls a file missing also when its commit is.
         let mut questions = format!("{commit}^{{commit}}\n");
         for path in paths {
@@ -32,14 +32,14 @@ impl Git<'_> {
         }
         let command = self.command(&["cat-file", "--batch", "--follow-symlinks"])?;
         let mut answers = BufReader::new(command.stdin(questions).file()?);
-        if temporary(next_answer(&mut answers, 0))? == Stored::Missing {
+        if temporary(next_answer(&mut answers, 0))? == Committed::Missing {
             return Err(GitFailure::UnknownRevision(commit.to_string()).into());
         }
         let mut files = Vec::new();
         let mut missing = Vec::new();
         for path in paths {
             let file = temporary(next_answer(&mut answers, max_bytes))?;
-            if file == Stored::Missing {
+            if file == Committed::Missing {
                 missing.push(*path);
             }
             files.push(file);
@@ -68,17 +68,17 @@ impl Git<'_> {
 }
 
 /// One answer of `git cat-file --batch`: a header and, if that ends with a size, so many bytes and a line break.
-fn next_answer(answers: &mut BufReader<File>, max_bytes: usize) -> io::Result<Stored> {
+fn next_answer(answers: &mut BufReader<File>, max_bytes: usize) -> io::Result<Committed> {
     let mut header = String::new();
     answers.read_line(&mut header)?;
     let mut words = header.trim_end().rsplit(' ');
-    let Some(Ok(size)) = words.next().map(str::parse::<usize>) else { return Ok(Stored::Missing) };
+    let Some(Ok(size)) = words.next().map(str::parse::<usize>) else { return Ok(Committed::Missing) };
     let mut start = Vec::new();
     answers.take(size.min(max_bytes) as u64).read_to_end(&mut start)?;
     answers.seek_relative((size - start.len()) as i64 + 1)?;
     Ok(match words.next() {
-        Some("blob") => Stored::File { start, size },
-        Some("notdir") => Stored::Missing,
-        _ => Stored::NotAFile,
+        Some("blob") => Committed::File { start, size },
+        Some("notdir") => Committed::Missing,
+        _ => Committed::NotAFile,
     })
 }

@@ -97,7 +97,7 @@ impl Git<'_> {
                 return Ok(Some(copy));
             }
         }
-        Ok(work.change.base.clone())
+        Ok(work.delta.base.clone())
     }
 
     fn holds_part_of(&self, tip: &CommitId, work: &Work) -> Result<bool> {

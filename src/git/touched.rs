@@ -5,13 +5,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::Git;
 use super::parse::{escaped, records};
-use super::status::{Status, is_signoff};
-use crate::model::change::Change;
+use super::status::{WorktreeStatus, is_signoff};
+use crate::model::change::Delta;
 use crate::model::failure::Result;
 use crate::model::ids::TreeId;
 
 /// The caller's worktree at one moment.
-pub struct Worktree(Status);
+pub struct Worktree(WorktreeStatus);
 
 impl Worktree {
     /// Changed, deleted and new files, without ignored ones.
@@ -57,10 +57,10 @@ impl Git<'_> {
     }
 
     /// The files that `change` changes, and that `tree` holds just as it left them.
-    pub fn files_kept(&self, change: &Change, tree: &TreeId) -> Result<BTreeSet<String>> {
+    pub fn files_kept(&self, delta: &Delta, tree: &TreeId) -> Result<BTreeSet<String>> {
         let differing = |from: &TreeId, to: &TreeId| -> Result<BTreeSet<String>> {
             Ok(self.changed_paths(from, to)?.into_iter().collect())
         };
-        Ok(&differing(&change.base_tree, &change.tree)? - &differing(&change.tree, tree)?)
+        Ok(&differing(&delta.base_tree, &delta.tree)? - &differing(&delta.tree, tree)?)
     }
 }

@@ -18,7 +18,7 @@ impl Git<'_> {
         others: &[&Work],
         target: Option<&Target>,
     ) -> Result<Vec<(CommitId, String)>> {
-        if work.head.as_ref() == Some(end) || self.stripped_tree(end)? == work.change.tree {
+        if work.head.as_ref() == Some(end) || self.stripped_tree(end)? == work.delta.tree {
             return Ok(Vec::new());
         }
         let tips = slice::from_ref(end);

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub use line::{Entry, decode};
 pub use migrate::migrate_into_git;
-use replay::Replay;
+use replay::LedgerReader;
 
 use crate::model::engine::Receipt;
 use crate::model::event::Event;
@@ -37,7 +37,7 @@ pub struct Health {
 pub struct Ledger {
     dir: PathBuf,
     path: PathBuf,
-    replay: Mutex<Replay>,
+    replay: Mutex<LedgerReader>,
 }
 
 impl Ledger {
@@ -58,22 +58,22 @@ impl Ledger {
         move |error| Failure::io(&format!("{step} the ledger {}", self.path.display()), error)
     }
 
-    fn replay(&self) -> MutexGuard<'_, Replay> {
+    fn replay(&self) -> MutexGuard<'_, LedgerReader> {
         self.replay.lock().unwrap_or_else(|poisoned| {
             // A fold that was interrupted is worth nothing, and the file still has everything.
             self.replay.clear_poison();
             let mut replay = poisoned.into_inner();
-            *replay = Replay::default();
+            *replay = LedgerReader::default();
             replay
         })
     }
 
-    fn caught_up(&self, cancel: &Cancel) -> Result<MutexGuard<'_, Replay>> {
+    fn caught_up(&self, cancel: &Cancel) -> Result<MutexGuard<'_, LedgerReader>> {
         let mut replay = self.replay();
         match fs::metadata(&self.path) {
             Ok(metadata) if replay.is_current(&metadata) => {}
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                *replay = Replay::default();
+                *replay = LedgerReader::default();
             }
             _ => replay.catch_up(&self.open_for_reading(cancel)?, &self.path).map_err(self.failed("read"))?,
         }
@@ -147,7 +147,7 @@ impl Ledger {
         create().map_err(self.failed("create"))
     }
 
-    fn refuse_damage(replay: &Replay) -> Result<()> {
+    fn refuse_damage(replay: &LedgerReader) -> Result<()> {
         match &replay.flaw {
             Some(flaw @ LedgerFlaw::Damaged { .. }) => Err(Failure::LedgerDamaged(flaw.clone())),
             _ => Ok(()),

@@ -21,7 +21,7 @@ pub struct Trace {
 }
 
 #[derive(Default)]
-pub struct Replay {
+pub struct LedgerReader {
     pub state: State,
     /// One for each unit, in the state's order.
     traces: Vec<Trace>,
@@ -41,7 +41,7 @@ fn stamp(metadata: &Metadata) -> Option<(u64, SystemTime)> {
     Some((metadata.len(), metadata.modified().ok()?))
 }
 
-impl Replay {
+impl LedgerReader {
     pub fn is_current(&self, metadata: &Metadata) -> bool {
         self.flaw.is_none() && self.stamp.is_some() && self.stamp == stamp(metadata)
     }

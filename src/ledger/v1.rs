@@ -8,7 +8,7 @@ use crate::model::actor::{self, By};
 use crate::model::change::Branch;
 use crate::model::check::{CheckRun, Ending};
 use crate::model::engine::Receipt;
-use crate::model::event::{self, Code, ContentId, Event, Execution, Review, Step, Tested};
+use crate::model::event::{self, ContentId, Event, NewWork, Recorded, Review, Step, Tested};
 use crate::model::failure::LineProblem;
 use crate::model::ids::{CommitId, DesignHash, UnitId};
 
@@ -163,11 +163,11 @@ impl Line {
                     depends_on,
                 };
                 let code =
-                    commit.map(|commit| Code { commit, branch, work: None, is_replay: false, unsigned_before: 0 });
-                Step::Execute(Execution {
+                    commit.map(|commit| NewWork { commit, branch, work: None, is_replay: false, unsigned_before: 0 });
+                Step::Work(Recorded {
                     code,
                     children: children.into_iter().map(child).collect(),
-                    ..Execution::default()
+                    ..Recorded::default()
                 })
             }
             Action::Test(TestRun { command, passed, exit_code, duration_ms, output, untracked, .. }) => {
@@ -175,7 +175,7 @@ impl Line {
                 let runs = vec![CheckRun { ending, ..CheckRun::reported(command, passed, duration_ms, output) }];
                 let commit = CommitId::new(hash?);
                 let untracked_count = untracked.len();
-                Step::Test(Tested {
+                Step::Checks(Tested {
                     commit,
                     runs,
                     red: None,
@@ -187,7 +187,7 @@ impl Line {
                 })
             }
             Action::Retrospect { note } => Step::Retrospect { note },
-            Action::Closeout => Step::Closeout,
+            Action::Closeout => Step::Close,
             Action::Abort { reason } => Step::Abort { reason },
             Action::Unsigned { subject } => Step::Unsigned { subject: subject.into() },
         };

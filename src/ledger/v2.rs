@@ -176,7 +176,7 @@ impl Line {
                 Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
             }
             Action::Retrospect { note } => Step::Retrospect { note },
-            Action::Closeout => Step::Closeout,
+            Action::Closeout => Step::Close,
             Action::Abort { reason } => Step::Abort { reason },
             Action::Unsigned { subject } => Step::Unsigned { subject: subject.into() },
         };
@@ -190,15 +190,15 @@ impl Line {
             }
             Step::Design(plan) => Plan::action(plan),
             Step::Review(review) => Review::action(review, event.receipt),
-            Step::Execute(execution) => Execute::action(execution),
+            Step::Work(execution) => Execute::action(execution),
             Step::Pin(work) => Action::Pin { work: Box::new((*work).into()) },
-            Step::Test(tested) => Test::action(tested),
+            Step::Checks(tested) => Test::action(tested),
             Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 let (subject, ending) = (subject.into(), ending.into());
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
             }
             Step::Retrospect { note } => Action::Retrospect { note },
-            Step::Closeout => Action::Closeout,
+            Step::Close => Action::Closeout,
             Step::Abort { reason } => Action::Abort { reason },
             Step::Unsigned { subject } => Action::Unsigned { subject: subject.into() },
         };
@@ -254,7 +254,7 @@ impl Test {
     fn into_step(self) -> Step {
         let Self { hash: commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review, .. } = self;
         let (runs, red) = (each(runs), boxed(red));
-        Step::Test(event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
+        Step::Checks(event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
     }
 
     fn action(tested: event::Tested) -> Action {
@@ -269,7 +269,7 @@ impl Execute {
     fn into_step(self) -> Step {
         let Self { work, replayed, unsigned_before, children, summary, test_command, test_cwd } = self;
         let code =
-            boxed(work).map(|work| event::Code { is_replay: replayed, unsigned_before, ..event::Code::of(work) });
+            boxed(work).map(|work| event::NewWork { is_replay: replayed, unsigned_before, ..event::NewWork::of(work) });
         let child = |Child { unit_id, layer, objective, depends_on }| event::Child {
             unit_id,
             layer: layer.into(),
@@ -278,10 +278,10 @@ impl Execute {
         };
         let test_command = test_command.map(|command| event::TestCommand { command, cwd: test_cwd });
         let submission = event::Submission { summary, test_command };
-        Step::Execute(event::Execution { code, children: children.into_iter().map(child).collect(), submission })
+        Step::Work(event::Recorded { code, children: children.into_iter().map(child).collect(), submission })
     }
 
-    fn action(event::Execution { code, children, submission }: event::Execution) -> Action {
+    fn action(event::Recorded { code, children, submission }: event::Recorded) -> Action {
         let child = |event::Child { unit_id, layer, objective, depends_on }| Child {
             unit_id,
             layer: layer.into(),

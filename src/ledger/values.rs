@@ -201,14 +201,14 @@ pub struct Work {
 
 impl From<Work> for change::Work {
     fn from(Work { commit, is_snapshot, head, trees, bases, branch, origin }: Work) -> Self {
-        let change = change::Change { base: trees.base, base_tree: trees.base_tree, tree: trees.tree };
-        Self { commit, is_snapshot, head, change, bases, branch: branch.map(Into::into), origin: origin.into() }
+        let delta = change::Delta { base: trees.base, base_tree: trees.base_tree, tree: trees.tree };
+        Self { commit, is_snapshot, head, delta, bases, branch: branch.map(Into::into), origin: origin.into() }
     }
 }
 
 impl From<change::Work> for Work {
-    fn from(change::Work { commit, is_snapshot, head, change, bases, branch, origin }: change::Work) -> Self {
-        let trees = Trees { base: change.base, base_tree: change.base_tree, tree: change.tree };
+    fn from(change::Work { commit, is_snapshot, head, delta, bases, branch, origin }: change::Work) -> Self {
+        let trees = Trees { base: delta.base, base_tree: delta.base_tree, tree: delta.tree };
         Self { commit, is_snapshot, head, trees, bases, branch: branch.map(Into::into), origin: origin.into() }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::change::Change;
+use super::change::Delta;
 use super::check::CheckRun;
 use super::event::Step;
 use super::failure::{CwFailure, Result};
@@ -52,7 +52,7 @@ pub enum Submitted {
 /// Work that needs no review.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Settled {
-    Exempt(Change),
+    Exempt(Delta),
     Signed(Box<SignOff>),
 }
 

@@ -1,6 +1,6 @@
 //! A call of a role's tool.
 
-use super::failure::{CallFailure, Result};
+use super::failure::{BadCall, Result};
 use super::ids::UnitId;
 use super::input::Object;
 use super::roles::{Action, Role};
@@ -35,6 +35,6 @@ impl Call {
     }
 
     pub fn unit(&self) -> Result<&UnitId> {
-        Ok(self.unit_id.as_ref().ok_or(CallFailure::NoUnitId(self.action))?)
+        Ok(self.unit_id.as_ref().ok_or(BadCall::NoUnitId(self.action))?)
     }
 }

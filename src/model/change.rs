@@ -7,9 +7,9 @@ use super::ids::{CommitId, TreeId};
 /// Sign-offs are committed beside the work that they sign, so their folder is no part of any change.
 pub const SIGNOFF_DIR: &str = ".countersign/signoffs";
 
-/// Both trees lack [`SIGNOFF_DIR`].
+/// The two trees between which a change lies. Both lack [`SIGNOFF_DIR`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct Delta {
     /// None when the change starts from the empty tree.
     pub base: Option<CommitId>,
     /// The tree of `base`, or the merge of [`Work::bases`] where there are two.
@@ -17,7 +17,7 @@ pub struct Change {
     pub tree: TreeId,
 }
 
-impl Change {
+impl Delta {
     pub fn is_empty(&self) -> bool {
         self.base_tree == self.tree
     }
@@ -92,7 +92,7 @@ pub struct Work {
     pub is_snapshot: bool,
     /// The newest commit of the user's own: `commit`, or HEAD under a snapshot. None before the first commit.
     pub head: Option<CommitId>,
-    pub change: Change,
+    pub delta: Delta,
     /// The commits whose history is left out: `change.base`, and the target's commit if that was merged in.
     pub bases: Vec<CommitId>,
     pub branch: Option<Branch>,

@@ -20,14 +20,14 @@ use super::unit::{Status, Unit};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct SplitItem {
     slug: String,
     layer: Layer,
     objective: String,
     depends_on: Vec<String>,
 }
 
-impl Entry {
+impl SplitItem {
     /// `add` under `slice:calc` is `wave:calc::add`.
     fn id(&self, parent: &Unit) -> UnitId {
         let path = parent.id.as_str().split_once(':').map_or("", |(_, path)| path);
@@ -66,9 +66,9 @@ fn parent(fields: &mut Fields, summary: &str, state: &State, unit: &Unit) -> Pla
     Plan { dropped, ..Plan::of(json!({ "summary": summary, "split": split })) }
 }
 
-fn entry(fields: &mut Fields, state: &State, parent: &Unit) -> Entry {
+fn entry(fields: &mut Fields, state: &State, parent: &Unit) -> SplitItem {
     let lower = |value: &Value| inputs::layer(value).filter(|layer| *layer < parent.layer);
-    let entry = Entry {
+    let entry = SplitItem {
         slug: fields.required("slug", input::SLUG, input::slug).unwrap_or_default(),
         objective: fields.text("objective"),
         depends_on: fields.optional("dependsOn", "a list of slugs from this split", input::texts).unwrap_or_default(),
@@ -97,9 +97,9 @@ fn entry(fields: &mut Fields, state: &State, parent: &Unit) -> Entry {
 
 /// The children that the unit's current design asks for.
 pub fn children(unit: &Unit) -> Vec<Child> {
-    let split = Vec::<Entry>::deserialize(&unit.design_value()["split"]).unwrap_or_default();
+    let split = Vec::<SplitItem>::deserialize(&unit.design_value()["split"]).unwrap_or_default();
     let ids: HashMap<&str, UnitId> = split.iter().map(|entry| (&*entry.slug, entry.id(unit))).collect();
-    let child = |entry: &Entry| Child {
+    let child = |entry: &SplitItem| Child {
         unit_id: entry.id(unit),
         layer: entry.layer,
         objective: entry.objective.clone(),

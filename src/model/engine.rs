@@ -7,7 +7,7 @@ use super::answer::Answer;
 use super::call::Call;
 use super::check::CheckRun;
 use super::event::{Child, Plan, Subject, TestCommand};
-use super::failure::{CallFailure, Result};
+use super::failure::{BadCall, Result};
 use super::ids::{CommitId, UnitId};
 use super::inputs::{self, NewUnit};
 use super::judgment::Judgment;
@@ -134,7 +134,7 @@ pub trait Engine {
 /// For an engine on which only waves have code.
 pub fn refuse_commit_of_parent(unit: &Unit) -> Result<()> {
     if unit.is_parent() {
-        return Err(CallFailure::ParentTakesNoCommit(unit.id.clone()).into());
+        return Err(BadCall::ParentTakesNoCommit(unit.id.clone()).into());
     }
     Ok(())
 }

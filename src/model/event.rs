@@ -179,7 +179,7 @@ impl Review {
 
 /// A unit's new code.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Code {
+pub struct NewWork {
     pub commit: CommitId,
     pub branch: Option<Branch>,
     /// Absent if only the commit was recorded. A [`Step::Pin`] then adds it.
@@ -190,7 +190,7 @@ pub struct Code {
     pub unsigned_before: usize,
 }
 
-impl Code {
+impl NewWork {
     pub fn of(work: Box<Work>) -> Self {
         let commit = work.commit.clone();
         let branch = work.branch.clone();
@@ -220,8 +220,8 @@ pub struct Submission {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Execution {
-    pub code: Option<Code>,
+pub struct Recorded {
+    pub code: Option<NewWork>,
     pub children: Vec<Child>,
     pub submission: Submission,
 }
@@ -284,15 +284,15 @@ pub enum Step {
     },
     Design(Plan),
     Review(Review),
-    Execute(Execution),
+    Work(Recorded),
     /// The change of a commit that was recorded without one.
     Pin(Box<Work>),
-    Test(Tested),
+    Checks(Tested),
     Attempt(Spent),
     Retrospect {
         note: String,
     },
-    Closeout,
+    Close,
     Abort {
         reason: String,
     },

@@ -9,10 +9,10 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use unique::Unique;
 
-use crate::model::failure::{CallFailure, Result};
-use crate::model::text::{excerpt, head, list};
+use super::failure::{BadCall, Result};
+use super::text::{excerpt, head, list};
+use unique::Unique;
 
 pub type Object = Map<String, Value>;
 
@@ -170,7 +170,7 @@ impl Fields {
             problems.truncate(MAX_PROBLEMS);
             problems.push("and more".into());
         }
-        Err(CallFailure::Fields(problems).into())
+        Err(BadCall::Fields(problems).into())
     }
 }
 

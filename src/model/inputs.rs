@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::call::Call;
 use super::event::Layer;
-use super::failure::{CallFailure, Result};
+use super::failure::{BadCall, Result};
 use super::ids::UnitId;
 use super::input::{self, Fields, Object};
 
@@ -35,7 +35,7 @@ impl NewUnit {
     pub fn plain_id(&self) -> Result<UnitId> {
         match self.parent {
             None => Ok(UnitId::new(format!("{}:{}", self.layer, self.slug))),
-            Some(_) => Err(CallFailure::TakesNoParent.into()),
+            Some(_) => Err(BadCall::TakesNoParent.into()),
         }
     }
 }

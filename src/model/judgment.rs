@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::check::inner_path;
 use super::event::Verdict;
-use super::failure::{CallFailure, Result};
+use super::failure::{BadCall, Result};
 use super::finding::{Finding, FindingId, Remark, Severity};
 use super::input::{self, Fields, Object};
 use super::text::list_by;
@@ -71,11 +71,11 @@ impl Judgment {
         let is_plain_fail = self.remarks.is_empty() && !self.comment.is_empty();
         let leaves_blocker = open.iter().any(|finding| !self.resolved.contains(&finding.id));
         match self.verdict {
-            Verdict::Pass if adds_blocker => Err(CallFailure::PassWithBlocker.into()),
+            Verdict::Pass if adds_blocker => Err(BadCall::PassWithBlocker.into()),
             Verdict::Pass => Ok(()),
-            Verdict::Fail if !unknown.is_empty() => Err(CallFailure::NotOpenBlockers(unknown).into()),
+            Verdict::Fail if !unknown.is_empty() => Err(BadCall::NotOpenBlockers(unknown).into()),
             Verdict::Fail if adds_blocker || is_plain_fail || leaves_blocker => Ok(()),
-            Verdict::Fail => Err(CallFailure::FailWithoutBlocker.into()),
+            Verdict::Fail => Err(BadCall::FailWithoutBlocker.into()),
         }
     }
 

@@ -5,7 +5,7 @@ pub const SHELL_TOOLS: &[&str] = &["bash", "powershell"];
 
 /// Whose commands run without a question.
 #[derive(Clone, Copy, Debug)]
-pub struct Standing {
+pub struct Trust {
     pub is_project_trusted: bool,
     pub has_shell: bool,
 }
@@ -17,7 +17,7 @@ pub struct Unallowed {
     pub is_policys: bool,
 }
 
-impl Standing {
+impl Trust {
     /// A command that is both the policy's and the author's needs only one of them to stand for it.
     pub fn unallowed(self, of_policy: &[String], of_author: &[String]) -> Vec<Unallowed> {
         let mut unallowed = Vec::new();

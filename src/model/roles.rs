@@ -26,7 +26,7 @@ pub enum Action {
 
 impl Action {
     pub fn is_read(self) -> bool {
-        Role::VARIANTS.iter().any(|role| role.row().reads.contains(&self))
+        Role::VARIANTS.iter().any(|role| role.whitelist().reads.contains(&self))
     }
 }
 
@@ -40,7 +40,7 @@ pub enum Role {
     Lead,
 }
 
-pub struct Row {
+pub struct Whitelist {
     pub tool: &'static str,
     pub writes: &'static [Action],
     pub reads: &'static [Action],
@@ -57,31 +57,31 @@ pub const TODO_TOOLS: &[&str] =
     &["todo", "todos", "todo_write", "todowrite", "manage_todo_list", "task_create", "taskcreate", "update_plan"];
 
 impl Role {
-    pub fn row(self) -> Row {
+    pub fn whitelist(self) -> Whitelist {
         use Action::*;
         match self {
-            Self::Planning => Row {
+            Self::Planning => Whitelist {
                 tool: "cw_planning",
                 writes: &[Design, Execute, Replan, Retrospect, Closeout],
                 reads: &[Status, Handoff, List, Tree, Frontier],
             },
-            Self::Wave => Row {
+            Self::Wave => Whitelist {
                 tool: "cw_wave",
                 writes: &[Design, Replan, Retrospect, Closeout],
                 reads: &[Status, Handoff, List, Tree, Frontier],
             },
-            Self::Dev => Row { tool: "cw_dev", writes: &[Execute, Test], reads: &[Status, Handoff] },
-            Self::Review => Row { tool: "cw_review", writes: &[DesignReview, ExecReview], reads: &[Status] },
-            Self::Lead => Row { tool: "cw_lead", writes: &[Create, Abort], reads: &[Status, List, Tree] },
+            Self::Dev => Whitelist { tool: "cw_dev", writes: &[Execute, Test], reads: &[Status, Handoff] },
+            Self::Review => Whitelist { tool: "cw_review", writes: &[DesignReview, ExecReview], reads: &[Status] },
+            Self::Lead => Whitelist { tool: "cw_lead", writes: &[Create, Abort], reads: &[Status, List, Tree] },
         }
     }
 
     pub fn of_tool(tool: &str) -> Option<Self> {
-        Self::VARIANTS.iter().copied().find(|role| role.row().tool == tool)
+        Self::VARIANTS.iter().copied().find(|role| role.whitelist().tool == tool)
     }
 
     pub fn actions(self) -> impl Iterator<Item = Action> {
-        let row = self.row();
+        let row = self.whitelist();
         row.writes.iter().chain(row.reads).copied()
     }
 
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn the_manual_shows_this_table() {
         let manual = include_str!("../../docs/workflow.md");
-        for row in Role::VARIANTS.iter().map(|role| role.row()) {
+        for row in Role::VARIANTS.iter().map(|role| role.whitelist()) {
             let line = manual.lines().find(|line| line.starts_with(&format!("| `{}`", row.tool))).unwrap();
             let cells: Vec<_> = line.split('|').map(str::trim).collect();
             assert_eq!(cells[3..5], [list(row.writes), list(row.reads)]);

@@ -1,7 +1,7 @@
 //! What a pass says about a change, complete in itself, so that it can leave the ledger.
 
 use super::actor::Signature;
-use super::change::Change;
+use super::change::Delta;
 use super::check::{Check, CheckRun, RedOutcome};
 use super::event::{Subject, Verdict};
 use super::ids::{TreeId, UnitId};
@@ -43,7 +43,7 @@ pub struct SignOff {
     pub unit: UnitId,
     /// A wave's objective, or the summary that a submitted change had when it passed.
     pub summary: String,
-    pub change: Change,
+    pub delta: Delta,
     /// They ran on `change.tree`.
     pub checks: Vec<CheckResult>,
     pub red: RedOutcome,
@@ -71,7 +71,7 @@ impl SignOff {
         Some(Self {
             unit: unit.id.clone(),
             summary: submitted_as.unwrap_or(&unit.objective).clone(),
-            change: unit.change()?.clone(),
+            delta: unit.delta()?.clone(),
             checks: tested.runs.iter().map(CheckResult::from).collect(),
             red: unit.red.as_ref().map_or(RedOutcome::None, |red| red.outcome),
             not_shown: signed.review.not_shown.clone(),
@@ -91,7 +91,7 @@ impl State {
     pub fn sign_off(&self, unit: &Unit) -> Option<SignOff> {
         let ancestors: Vec<&Unit> = self.lineage(unit).skip(1).collect();
         SignOff::of(unit, &ancestors)
-            .filter(|it| unit.status() != Status::Aborted && self.refutation(&it.change.tree).is_none())
+            .filter(|it| unit.status() != Status::Aborted && self.refutation(&it.delta.tree).is_none())
     }
 
     fn refutation(&self, tree: &TreeId) -> Option<Shortfall> {
@@ -102,7 +102,7 @@ impl State {
     /// What has overturned a sign-off since it was given: a reject, or a red run on its files.
     pub fn overturning(&self, sign_off: &SignOff) -> Option<Shortfall> {
         let is_rejected = self.get(&sign_off.unit).is_some_and(|unit| is_rejected(unit, sign_off));
-        is_rejected.then_some(Shortfall::Rejected).or_else(|| self.refutation(&sign_off.change.tree))
+        is_rejected.then_some(Shortfall::Rejected).or_else(|| self.refutation(&sign_off.delta.tree))
     }
 
     /// Every sign-off in the ledger, oldest unit first.
@@ -110,13 +110,13 @@ impl State {
         self.sign_offs_where(|_| true)
     }
 
-    pub fn sign_offs_where(&self, is_wanted: impl Fn(&Change) -> bool) -> Vec<SignOff> {
+    pub fn sign_offs_where(&self, is_wanted: impl Fn(&Delta) -> bool) -> Vec<SignOff> {
         let mut found = Vec::new();
         for unit in self.units() {
             let earlier =
-                unit.earlier_sign_offs.iter().filter(|it| is_wanted(&it.change) && self.overturning(it).is_none());
+                unit.earlier_sign_offs.iter().filter(|it| is_wanted(&it.delta) && self.overturning(it).is_none());
             found.extend(earlier.cloned());
-            if unit.change().is_some_and(&is_wanted) {
+            if unit.delta().is_some_and(&is_wanted) {
                 found.extend(self.sign_off(unit));
             }
         }
@@ -126,7 +126,7 @@ impl State {
 
 /// Whether the newest verdict on that very change is a reject.
 fn is_rejected(unit: &Unit, sign_off: &SignOff) -> bool {
-    let is_about_it = |change: &Change| change.is_same_as(&sign_off.change);
-    let newest = unit.reviews.iter().rfind(|signed| signed.change.as_ref().is_some_and(is_about_it));
+    let is_about_it = |delta: &Delta| delta.is_same_as(&sign_off.delta);
+    let newest = unit.reviews.iter().rfind(|signed| signed.delta.as_ref().is_some_and(is_about_it));
     newest.is_some_and(|signed| signed.review.verdict == Verdict::Fail)
 }

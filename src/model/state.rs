@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::actor::By;
-use super::event::{Child, Code, Event, Execution, Layer, Step, Subject, Tested, Verdict};
-use super::failure::{CallFailure, LineProblem, Result};
+use super::event::{Child, Event, Layer, NewWork, Recorded, Step, Subject, Tested, Verdict};
+use super::failure::{BadCall, LineProblem, Result};
 use super::ids::{TreeId, UnitId};
 use super::unit::{Status, Unit};
 
@@ -26,7 +26,7 @@ impl State {
     }
 
     pub fn unit(&self, id: &UnitId) -> Result<&Unit> {
-        self.get(id).ok_or_else(|| CallFailure::UnknownUnit { id: id.clone(), open: self.open_ids() }.into())
+        self.get(id).ok_or_else(|| BadCall::UnknownUnit { id: id.clone(), open: self.open_ids() }.into())
     }
 
     /// A unit's place in the order of creation.
@@ -105,7 +105,7 @@ impl State {
             (Step::Create { .. }, None) => Ok(()),
             (Step::Create { .. }, Some(_)) => Err(LineProblem::CreatesAgain(id.clone())),
             (_, None) => Err(LineProblem::NeverCreated(id.clone())),
-            (Step::Execute(Execution { children, .. }), _) => match children.iter().find(is_taken) {
+            (Step::Work(Recorded { children, .. }), _) => match children.iter().find(is_taken) {
                 Some(child) => Err(LineProblem::CreatesAgain(child.unit_id.clone())),
                 None => Ok(()),
             },
@@ -125,15 +125,15 @@ impl State {
                 Vec::new()
             }
             Step::Design(plan) => plan.dropped.iter().flat_map(|dropped| self.abort(dropped)).collect(),
-            Step::Execute(Execution { children, .. }) => self.split(&id, children),
+            Step::Work(Recorded { children, .. }) => self.split(&id, children),
             Step::Abort { .. } => self.abort(&id),
             _ => Vec::new(),
         };
-        if let Step::Test(tested) = &step {
+        if let Step::Checks(tested) = &step {
             self.note_test(&id, tested);
         }
         let is_decision = matches!(step, Step::Review(_)) && signature.by == By::Person;
-        let is_rebase = matches!(step, Step::Execute(Execution { code: Some(Code { is_replay: true, .. }), .. }));
+        let is_rebase = matches!(step, Step::Work(Recorded { code: Some(NewWork { is_replay: true, .. }), .. }));
         if let Some(unit) = self.units.get_mut(&id) {
             unit.apply(step, signature);
         }
@@ -153,20 +153,20 @@ impl State {
     }
 
     fn note_test(&mut self, id: &UnitId, tested: &Tested) {
-        let Some(change) = self.units.get(id).and_then(Unit::change) else { return };
+        let Some(delta) = self.units.get(id).and_then(Unit::delta) else { return };
         match tested.runs.iter().find(|run| !run.passed) {
-            Some(run) => self.red_trees.insert(change.tree.clone(), run.name.clone()),
-            None => self.red_trees.remove(&change.tree),
+            Some(run) => self.red_trees.insert(delta.tree.clone(), run.name.clone()),
+            None => self.red_trees.remove(&delta.tree),
         };
     }
 
     /// Keeps track of the vetoed trees. The unit's newest review is a person's.
     fn note_decision(&mut self, id: &UnitId) {
         let Some(signed) = self.units.get(id).and_then(|unit| unit.reviews.last()) else { return };
-        let Some(change) = &signed.change else { return };
+        let Some(delta) = &signed.delta else { return };
         match signed.review.verdict {
-            Verdict::Fail => self.vetoed_trees.insert(change.tree.clone()),
-            Verdict::Pass => self.vetoed_trees.remove(&change.tree),
+            Verdict::Fail => self.vetoed_trees.insert(delta.tree.clone()),
+            Verdict::Pass => self.vetoed_trees.remove(&delta.tree),
         };
     }
 
@@ -175,7 +175,7 @@ impl State {
         let Some(unit) = self.units.get(id) else { return };
         let Some(signed) = unit.current_review(Subject::Code) else { return };
         if signed.signature.by == By::Person && signed.review.verdict == Verdict::Fail {
-            self.vetoed_trees.extend(unit.change().map(|change| change.tree.clone()));
+            self.vetoed_trees.extend(unit.delta().map(|delta| delta.tree.clone()));
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Cancel;
 use crate::model::failure::{CheckFailure, Result};
-use crate::model::leave::{Standing, Unallowed};
+use crate::model::leave::{Trust, Unallowed};
 
 /// Puts the commands before a person, and waits for the answer.
 pub type Ask = Arc<dyn Fn(&[Unallowed], &Cancel) -> Result<bool> + Send + Sync>;
@@ -17,7 +17,7 @@ pub struct Allowed(Arc<Mutex<HashSet<String>>>);
 #[derive(Clone, Default)]
 pub struct Leave {
     /// None for a program, which answers for what it calls.
-    pub standing: Option<Standing>,
+    pub trust: Option<Trust>,
     /// None where there is nobody to ask.
     pub ask: Option<Ask>,
     pub allowed: Allowed,
@@ -34,7 +34,7 @@ impl Leave {
 
     /// One question covers all the commands.
     pub fn require(&self, cancel: &Cancel, of_policy: &[String], of_author: &[String]) -> Result<()> {
-        let mut commands = self.standing.map(|it| it.unallowed(of_policy, of_author)).unwrap_or_default();
+        let mut commands = self.trust.map(|it| it.unallowed(of_policy, of_author)).unwrap_or_default();
         commands.retain(|it| !self.allowed().contains(&it.command));
         if commands.is_empty() {
             return Ok(());

@@ -30,7 +30,7 @@ pub use context::{Context, Progress};
 pub use environment::Environment;
 pub use files::{keep_to_owner, read_file, unless_missing, wait_for_lock, without_parent_steps};
 pub use leave::{Allowed, Ask, Leave};
-use output::Stream;
+use output::Pipe;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
 pub use secrets::{Learned, is_credential, secrets_on_disk, small_text};
@@ -42,14 +42,14 @@ use crate::model::text::last_lines;
 /// How soon a cancellation or a deadline is noticed.
 const TICK: Duration = Duration::from_millis(20);
 
-enum Event {
-    Output(Stream, Vec<u8>),
+enum ChildEvent {
+    Output(Pipe, Vec<u8>),
     Closed,
     Exited(io::Result<ExitStatus>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum Termination {
     Exited(ExitStatus),
     /// `forced` says that the child outlasted the polite signal.
     TimedOut {
@@ -62,7 +62,7 @@ pub enum Ending {
 
 #[derive(Debug)]
 pub struct Finished {
-    pub ending: Ending,
+    pub ending: Termination,
     pub stdout: String,
     pub stderr: String,
     /// Whether output past [`MAX_OUTPUT_BYTES`] was thrown away.
@@ -74,9 +74,9 @@ impl Finished {
     /// The exit status, or the failure of a run that was stopped. `program` names the run.
     pub fn status(&self, program: &str) -> Result<ExitStatus> {
         let (why, forced) = match self.ending {
-            Ending::Exited(status) => return Ok(status),
-            Ending::Cancelled { forced } => (Stop::Aborted, forced),
-            Ending::TimedOut { forced } => (Stop::TimedOut(self.duration), forced),
+            Termination::Exited(status) => return Ok(status),
+            Termination::Cancelled { forced } => (Stop::Aborted, forced),
+            Termination::TimedOut { forced } => (Stop::TimedOut(self.duration), forced),
         };
         let last_output = format!("{}\n{}", last_lines(&self.stdout, 10), last_lines(&self.stderr, 10)).trim().into();
         Err(ProcessFailure::Stopped { program: program.into(), why, forced, last_output }.into())
@@ -178,10 +178,10 @@ fn helper(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
 
 /// Reports the exit, unless the supervisor has stopped listening.
 fn report_exit(
-    events: SyncSender<Event>,
+    events: SyncSender<ChildEvent>,
     wait: impl FnOnce() -> io::Result<ExitStatus> + Send + 'static,
 ) -> io::Result<()> {
-    helper(move || drop(events.send(Event::Exited(wait()))))
+    helper(move || drop(events.send(ChildEvent::Exited(wait()))))
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::io::{self, PipeReader, Read, Seek};
 use std::process::Command;
 use std::sync::mpsc::SyncSender;
 
-use super::{Event, helper};
+use super::{ChildEvent, helper};
 
 /// The most that is kept of each stream. The rest is read and dropped, so that the child can finish.
 pub const MAX_OUTPUT_BYTES: usize = 16 * 1024 * 1024;
@@ -22,7 +22,7 @@ pub enum Capture {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Stream {
+pub(super) enum Pipe {
     Out,
     Err,
 }
@@ -36,7 +36,7 @@ pub(super) struct Sink {
 }
 
 impl Sink {
-    pub fn attach(command: &mut Command, capture: Capture, events: &SyncSender<Event>) -> io::Result<Self> {
+    pub fn attach(command: &mut Command, capture: Capture, events: &SyncSender<ChildEvent>) -> io::Result<Self> {
         let mut sink = Self { capture, kept: Default::default(), files: Vec::new(), open_pipes: 0, cut: false };
         let mut pipe = |stream| {
             let (reader, writer) = io::pipe()?;
@@ -46,10 +46,10 @@ impl Sink {
         };
         match capture {
             Capture::Pipes | Capture::Watched => {
-                command.stdout(pipe(Stream::Out)?).stderr(pipe(Stream::Err)?);
+                command.stdout(pipe(Pipe::Out)?).stderr(pipe(Pipe::Err)?);
             }
             Capture::WatchedTogether => {
-                let both = pipe(Stream::Out)?;
+                let both = pipe(Pipe::Out)?;
                 command.stdout(both.try_clone()?).stderr(both);
             }
             Capture::Files => {
@@ -66,17 +66,17 @@ impl Sink {
         self.open_pipes > 0
     }
 
-    pub fn take(&mut self, event: Event, watcher: &mut impl FnMut(&[u8])) {
+    pub fn take(&mut self, event: ChildEvent, watcher: &mut impl FnMut(&[u8])) {
         match event {
-            Event::Output(Stream::Out, chunk) if self.capture != Capture::Pipes => watcher(&chunk),
-            Event::Output(stream, chunk) => {
+            ChildEvent::Output(Pipe::Out, chunk) if self.capture != Capture::Pipes => watcher(&chunk),
+            ChildEvent::Output(stream, chunk) => {
                 let kept = &mut self.kept[stream as usize];
                 let room = MAX_OUTPUT_BYTES - kept.len();
                 self.cut |= chunk.len() > room;
                 kept.extend_from_slice(&chunk[..chunk.len().min(room)]);
             }
-            Event::Closed => self.open_pipes -= 1,
-            Event::Exited(_) => {}
+            ChildEvent::Closed => self.open_pipes -= 1,
+            ChildEvent::Exited(_) => {}
         }
     }
 
@@ -92,15 +92,15 @@ impl Sink {
     }
 }
 
-fn pump(mut pipe: PipeReader, stream: Stream, events: &SyncSender<Event>) {
+fn pump(mut pipe: PipeReader, stream: Pipe, events: &SyncSender<ChildEvent>) {
     let mut buffer = [0; 16 * 1024];
     loop {
         let event = match pipe.read(&mut buffer) {
-            Ok(length @ 1..) => Event::Output(stream, buffer[..length].to_vec()),
+            Ok(length @ 1..) => ChildEvent::Output(stream, buffer[..length].to_vec()),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            _ => Event::Closed,
+            _ => ChildEvent::Closed,
         };
-        let closed = matches!(event, Event::Closed);
+        let closed = matches!(event, ChildEvent::Closed);
         if events.send(event).is_err() || closed {
             return;
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::output::Sink;
 use super::tree::Tree;
-use super::{Ending, Event, Finished, Spawn, TICK, helper};
+use super::{ChildEvent, Finished, Spawn, TICK, Termination, helper};
 
 /// How long a tree has between the polite signal and the forced one.
 const GRACE: Duration = Duration::from_secs(1);
@@ -42,7 +42,7 @@ impl Spawn<'_> {
         let mut stop: Option<StopRequest> = None;
         let status = loop {
             match inbox.recv_timeout(TICK) {
-                Ok(Event::Exited(status)) => break Some(status?),
+                Ok(ChildEvent::Exited(status)) => break Some(status?),
                 Ok(event) => sink.take(event, &mut watcher),
                 Err(RecvTimeoutError::Timeout) => watcher(&[]),
                 Err(RecvTimeoutError::Disconnected) => return Err(io::Error::other("its exit went unreported")),
@@ -61,9 +61,9 @@ impl Spawn<'_> {
 
         let forced = status.is_none();
         let ending = match (stop, status) {
-            (None, Some(status)) => Ending::Exited(status),
-            (Some(stop), _) if stop.is_cancelled => Ending::Cancelled { forced },
-            _ => Ending::TimedOut { forced },
+            (None, Some(status)) => Termination::Exited(status),
+            (Some(stop), _) if stop.is_cancelled => Termination::Cancelled { forced },
+            _ => Termination::TimedOut { forced },
         };
         let (stdout, stderr, cut) = sink.finish()?;
         Ok(Finished { ending, stdout, stderr, cut, duration: started.elapsed() })
@@ -71,7 +71,7 @@ impl Spawn<'_> {
 }
 
 /// Takes what the tree wrote before it ended. Only waiting uses up the time, so a slow watcher loses nothing.
-fn drain(inbox: &Receiver<Event>, sink: &mut Sink, watcher: &mut impl FnMut(&[u8])) {
+fn drain(inbox: &Receiver<ChildEvent>, sink: &mut Sink, watcher: &mut impl FnMut(&[u8])) {
     let mut patience = DRAIN;
     for _ in 0..MAX_DRAINED {
         if !sink.is_open() {

@@ -27,13 +27,13 @@ fn assert_ends(pid: &str) {
 }
 
 /// Cancels `line` once it has printed a pid, and checks that this process goes from alive to gone.
-fn cancel_when_announced(line: &str) -> Ending {
+fn cancel_when_announced(line: &str) -> Termination {
     let [attached, detached] = [false, true].map(|is_detached| cancel(line, is_detached));
     assert_eq!(std::mem::discriminant(&attached), std::mem::discriminant(&detached));
     detached
 }
 
-fn cancel(line: &str, is_detached: bool) -> Ending {
+fn cancel(line: &str, is_detached: bool) -> Termination {
     let (context, mut pid) = (context(), String::new());
     let finished = Spawn { is_detached, ..Spawn::shell(&context, line) }.capture(Capture::Watched).watch(|chunk| {
         if pid.is_empty() && !chunk.is_empty() {
@@ -106,25 +106,25 @@ fn a_grandchild_that_holds_the_pipe_ends_with_the_run() {
 #[test]
 fn a_child_is_asked_politely_first() {
     let line = "trap 'exit 0' TERM; echo $$; while :; do sleep 1 & wait; done";
-    assert_eq!(cancel_when_announced(line), Ending::Cancelled { forced: false });
+    assert_eq!(cancel_when_announced(line), Termination::Cancelled { forced: false });
 }
 
 #[test]
 fn a_child_that_ignores_the_request_is_killed() {
-    assert_eq!(cancel_when_announced("trap '' TERM; echo $$; sleep 600"), Ending::Cancelled { forced: true });
+    assert_eq!(cancel_when_announced("trap '' TERM; echo $$; sleep 600"), Termination::Cancelled { forced: true });
 }
 
 #[test]
 fn a_grandchild_that_ignores_the_request_is_killed() {
     let ending = cancel_when_announced(r#"sh -c 'trap "" TERM; echo $$; sleep 600' & wait"#);
-    assert!(matches!(ending, Ending::Cancelled { .. }));
+    assert!(matches!(ending, Termination::Cancelled { .. }));
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_grandchild_in_a_session_of_its_own_is_killed() {
     let ending = cancel_when_announced(r#"setsid sh -c 'trap "" TERM; echo $$; sleep 600' & wait"#);
-    assert!(matches!(ending, Ending::Cancelled { .. }));
+    assert!(matches!(ending, Termination::Cancelled { .. }));
 }
 
 #[cfg(target_os = "linux")]

@@ -10,7 +10,7 @@ use std::time::Duration;
 use process_wrap::std::{CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
-use super::{Cancel, Environment, Event, report_exit};
+use super::{Cancel, ChildEvent, Environment, report_exit};
 
 const SHELL: &str = "/bin/sh";
 
@@ -35,7 +35,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(super) fn spawn(mut command: Command, is_detached: bool, events: SyncSender<Event>) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, is_detached: bool, events: SyncSender<ChildEvent>) -> io::Result<Self> {
         let watchdog = Command::new(SHELL)
             .args(["-c", include_str!("watchdog.sh"), "countersign-watchdog"])
             .args(is_detached.then_some("detached"))
@@ -56,7 +56,7 @@ impl Tree {
     }
 
     /// A new session has no controlling terminal. It costs a fork, so only shell commands start this way.
-    fn start_detached(&mut self, command: Command, events: SyncSender<Event>) -> io::Result<()> {
+    fn start_detached(&mut self, command: Command, events: SyncSender<ChildEvent>) -> io::Result<()> {
         let mut session = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
         let id = session.id();
         self.detached = i32::try_from(id).ok().and_then(Pid::from_raw);

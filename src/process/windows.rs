@@ -11,7 +11,7 @@ use std::thread;
 
 use process_wrap::std::{CommandWrap, JobObject, KillOnDrop};
 
-use super::{Cancel, Environment, Event, TICK, report_exit};
+use super::{Cancel, ChildEvent, Environment, TICK, report_exit};
 
 pub fn system_shell(env: &Environment) -> PathBuf {
     env.get("ComSpec").unwrap_or(r"C:\Windows\System32\cmd.exe").into()
@@ -27,7 +27,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(super) fn spawn(command: Command, _is_detached: bool, events: SyncSender<Event>) -> io::Result<Self> {
+    pub(super) fn spawn(command: Command, _is_detached: bool, events: SyncSender<ChildEvent>) -> io::Result<Self> {
         let mut job = CommandWrap::from(command).wrap(JobObject).wrap(KillOnDrop).spawn()?;
         let stop = Cancel::default();
         let tree = Self { stop: stop.clone() };

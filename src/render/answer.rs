@@ -78,7 +78,7 @@ fn brief(answer: &Answer) -> Brief {
     match (&answer.body, answer.position.as_deref()) {
         (Body::Status(_), _) if answer.dossier.is_some() => Brief::Instead(String::new()),
         (Body::Recorded(step), _) => match &**step {
-            Step::Test(tested) => Brief::Instead(evidence::lines(tested).join("\n")),
+            Step::Checks(tested) => Brief::Instead(evidence::lines(tested).join("\n")),
             _ => Brief::None,
         },
         (Body::Reviewed(signed, _), Some(position)) => {
@@ -108,16 +108,16 @@ fn recorded(position: Option<&Position>, step: &Step) -> Value {
     let Some(Position { unit, .. }) = position else { return Value::Null };
     let mut data = json!({ "ok": true, "unitId": unit.id, "status": unit.status() });
     match step {
-        Step::Test(tested) => {
+        Step::Checks(tested) => {
             data["test"] = evidence::test_json(unit);
             data["checks"] = evidence::checks_json(&tested.runs);
             data["red"] = evidence::red_json(tested.red.as_deref());
         }
         Step::Review(review) => data["verdict"] = json!(review.verdict),
-        Step::Execute(execution) if !execution.children.is_empty() => data["children"] = json!(execution.children),
-        Step::Execute(_) => {
+        Step::Work(execution) if !execution.children.is_empty() => data["children"] = json!(execution.children),
+        Step::Work(_) => {
             data["commit"] = json!(unit.commit);
-            data["base"] = json!(unit.change().map(|change| &change.base));
+            data["base"] = json!(unit.delta().map(|delta| &delta.base));
         }
         Step::Design(plan) if !plan.dropped.is_empty() => data["aborted"] = json!(plan.dropped),
         _ => {}
@@ -175,8 +175,8 @@ fn unit_status(briefing: &Briefing) -> Value {
     data["commit"] = json!(unit.commit);
     data["test"] = evidence::test_json(unit);
     data["about"] = json!(Content::of(unit).as_str());
-    data["base"] = json!(unit.change().map(|change| &change.base));
-    data["tree"] = json!(unit.change().map(|change| &change.tree));
+    data["base"] = json!(unit.delta().map(|delta| &delta.base));
+    data["tree"] = json!(unit.delta().map(|delta| &delta.tree));
     data["reviews"] = unit.reviews.iter().map(review).collect();
     data
 }

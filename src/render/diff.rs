@@ -8,14 +8,14 @@ use crate::model::finding::Finding;
 use crate::model::text::{excerpt, some_of, visible};
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Patch};
-use crate::usecases::show::{Shown, Viewed};
+use crate::usecases::show::{ShownChange, Viewed};
 
 /// Past this, the lists would push the diff far down.
 const MOST_LISTED: usize = 40;
 
 pub fn view(Viewed { unit, change }: &Viewed) -> View {
     let mut view = View::default();
-    let Some(shown) = change.as_ref().filter(|shown| !shown.work.change.is_empty()) else {
+    let Some(shown) = change.as_ref().filter(|shown| !shown.work.delta.is_empty()) else {
         let text = match (unit, change) {
             (Some(unit), None) => format!("{0} has no code of its own. /countersign log {0} shows more.", unit.id),
             _ => "Nothing here differs from its base. /countersign diff <unit> shows earlier work.".into(),
@@ -30,7 +30,7 @@ pub fn view(Viewed { unit, change }: &Viewed) -> View {
             patches.iter().for_each(|patch| any_patch(&mut view, patch, &placed));
         }
         Diff::TooLarge(_) => {
-            let (from, to) = (shown.work.change.base_tree.short(), shown.work.change.tree.short());
+            let (from, to) = (shown.work.delta.base_tree.short(), shown.work.delta.tree.short());
             view.blank();
             view.marked(0, Mark::Attention, &format!("The diff is too large to show here. Run git diff {from} {to}"));
         }
@@ -38,16 +38,16 @@ pub fn view(Viewed { unit, change }: &Viewed) -> View {
     view
 }
 
-fn heading(view: &mut View, unit: Option<&Unit>, Shown { work, outline, not_shown, .. }: &Shown) {
+fn heading(view: &mut View, unit: Option<&Unit>, ShownChange { work, outline, not_shown, .. }: &ShownChange) {
     let name = match (unit, &work.branch) {
         (Some(unit), _) => excerpt(unit.id.as_str()),
         (None, Some(branch)) => change::branch(branch),
         (None, None) => work.commit.short().into(),
     };
-    let base = work.change.base.as_ref().map_or("the start", |base| base.short());
+    let base = work.delta.base.as_ref().map_or("the start", |base| base.short());
     view.push(String::new(), &format!("{name} · {} since {base}", outline::total(&outline.files)), Tone::Accent);
     match unit {
-        Some(unit) if unit.change().is_none_or(|own| own.is_same_as(&work.change)) => {
+        Some(unit) if unit.delta().is_none_or(|own| own.is_same_as(&work.delta)) => {
             board::signatures(unit).iter().for_each(|fact| view.line(2, fact));
         }
         Some(_) => view.line(2, "This is not the change that the unit last recorded."),
@@ -71,10 +71,10 @@ fn heading(view: &mut View, unit: Option<&Unit>, Shown { work, outline, not_show
 }
 
 /// The findings whose line numbers are those of this tree. Older ones are only listed.
-fn findings_on(unit: &Unit, shown: &Shown) -> Vec<Finding> {
+fn findings_on(unit: &Unit, shown: &ShownChange) -> Vec<Finding> {
     let is_on_it = |finding: &Finding| {
         let made_in = unit.reviews.iter().find(|signed| signed.findings.contains(finding));
-        made_in.and_then(|signed| signed.change.as_ref()).is_some_and(|change| change.tree == shown.work.change.tree)
+        made_in.and_then(|signed| signed.delta.as_ref()).is_some_and(|change| change.tree == shown.work.delta.tree)
     };
     unit.current_findings(Subject::Code).into_iter().filter(is_on_it).collect()
 }

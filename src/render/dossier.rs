@@ -7,7 +7,7 @@ use crate::model::next::Wait;
 use crate::model::text::{count, excerpt, head, list, list_by, markdown_body, visible};
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
-use crate::usecases::dossier::{Code, Dossier};
+use crate::usecases::dossier::{Dossier, Material};
 
 /// The same brief that pi-subagents gives its `cw-review` agent.
 pub fn brief() -> String {
@@ -122,8 +122,8 @@ fn open_blockers(unit: &Unit) -> String {
     }
 }
 
-fn overview(unit: &Unit, code: &Code) -> String {
-    let base = unit.change().and_then(|change| change.base.as_ref()).map_or("the empty tree", |base| base.short());
+fn overview(unit: &Unit, code: &Material) -> String {
+    let base = unit.delta().and_then(|delta| delta.base.as_ref()).map_or("the empty tree", |base| base.short());
     let mut lines = vec![format!("{}, from {base}.", outline::total(&code.files))];
     let listed = code.commits.iter().take(MAX_COMMITS_LISTED);
     lines.extend(listed.map(|(commit, subject)| format!("- {} {}", commit.short(), excerpt(subject))));

@@ -19,10 +19,10 @@ pub const RESUBMIT: &str =
 fn tool(next: &Next) -> Option<&'static str> {
     Some(match next.action? {
         Action::DesignReview | Action::ExecReview => REQUEST_REVIEW,
-        Action::Execute => Role::executing(next.layer <= Layer::Wave).row().tool,
-        Action::Test => Role::Dev.row().tool,
-        _ if next.layer == Layer::Wave => Role::Wave.row().tool,
-        _ => Role::Planning.row().tool,
+        Action::Execute => Role::executing(next.layer <= Layer::Wave).whitelist().tool,
+        Action::Test => Role::Dev.whitelist().tool,
+        _ if next.layer == Layer::Wave => Role::Wave.whitelist().tool,
+        _ => Role::Planning.whitelist().tool,
     })
 }
 

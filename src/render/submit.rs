@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{change, checks, evidence, findings, next, who};
 use crate::model::answer::{Settled, Submitted};
-use crate::model::change::{Change, WorkNote};
+use crate::model::change::{Delta, WorkNote};
 use crate::model::check::{CheckRun, RedOutcome};
 use crate::model::event::{Subject, Verdict};
 use crate::model::next::Wait;
@@ -36,7 +36,7 @@ pub fn reply(
     (text, data)
 }
 
-fn bare_data(change: Option<&Change>) -> Value {
+fn bare_data(delta: Option<&Delta>) -> Value {
     json!({
         "unitId": null,
         "signed": false,
@@ -44,16 +44,16 @@ fn bare_data(change: Option<&Change>) -> Value {
         "findings": [],
         "checks": [],
         "red": evidence::red_json(None),
-        "base": change.and_then(|change| change.base.as_ref()),
-        "tree": change.map(|change| &change.tree),
+        "base": delta.and_then(|delta| delta.base.as_ref()),
+        "tree": delta.map(|delta| &delta.tree),
         "tokens": 0,
     })
 }
 
 fn settled(why: &Settled, run: Option<&CheckRun>) -> (String, Value) {
     let (text, mut data) = match why {
-        Settled::Exempt(change) => {
-            let mut data = bare_data(Some(change));
+        Settled::Exempt(delta) => {
+            let mut data = bare_data(Some(delta));
             data["exempt"] = json!(true);
             ("No sign-off is needed: the policy exempts every file that this change touches.".into(), data)
         }
@@ -67,7 +67,7 @@ fn settled(why: &Settled, run: Option<&CheckRun>) -> (String, Value) {
 fn signed_before(sign_off: &SignOff) -> (String, Value) {
     let check =
         |it: &CheckResult| json!({ "name": it.name, "command": it.command, "cwd": it.cwd, "passed": it.passed });
-    let mut data = bare_data(Some(&sign_off.change));
+    let mut data = bare_data(Some(&sign_off.delta));
     data["unitId"] = json!(sign_off.unit);
     data["signed"] = json!(true);
     data["verdict"] = json!(sign_off.review.verdict);
@@ -82,7 +82,7 @@ fn verdict(unit: &Unit) -> Option<Verdict> {
 }
 
 fn data(unit: &Unit, tokens: u64) -> Value {
-    let mut data = bare_data(unit.change());
+    let mut data = bare_data(unit.delta());
     data["unitId"] = json!(unit.id);
     data["signed"] = json!(verdict(unit) == Some(Verdict::Pass));
     data["verdict"] = json!(verdict(unit));

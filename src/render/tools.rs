@@ -39,7 +39,7 @@ pub fn of_role(role: Role) -> Tool {
     if role != Role::Lead {
         properties["commitHash"] = text;
     }
-    Tool { name: role.row().tool, description: purpose(role), parameters: closed_object(properties, &["action"]) }
+    Tool { name: role.whitelist().tool, description: purpose(role), parameters: closed_object(properties, &["action"]) }
 }
 
 pub fn all() -> Vec<Tool> {
@@ -75,7 +75,7 @@ pub fn for_started_reviewer() -> Tool {
         "input": { "type": "string", "description": "JSON" },
     });
     Tool {
-        name: Role::Review.row().tool,
+        name: Role::Review.whitelist().tool,
         description: "Record your verdict, or get another page of the dossier with status.",
         parameters: closed_object(properties, &["action"]),
     }

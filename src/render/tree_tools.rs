@@ -8,7 +8,7 @@ pub use specs::specs;
 
 use crate::git::browse::{Node, TreeEntry};
 use crate::model::text::{count, list, short};
-use crate::review::tree_tools::{Browsed, FileLines, FoundLine, Hit, MAX_FILE_BYTES, Page, Search};
+use crate::review::tree_tools::{Browsed, FileLines, FoundLine, Hit, MAX_FILE_BYTES, Matches, Portion};
 
 pub fn text(browsed: &Browsed) -> String {
     match browsed {
@@ -56,7 +56,7 @@ fn unopened(TreeEntry { path, node }: &TreeEntry) -> String {
     format!("[{} {what}.]", name(path))
 }
 
-fn entries(page: &Page<TreeEntry>, if_empty: &str) -> String {
+fn entries(page: &Portion<TreeEntry>, if_empty: &str) -> String {
     if page.items.is_empty() {
         return if_empty.into();
     }
@@ -74,11 +74,11 @@ fn entry(TreeEntry { path, node }: &TreeEntry) -> String {
     }
 }
 
-fn more<T>(page: &Page<T>) -> Option<String> {
+fn more<T>(page: &Portion<T>) -> Option<String> {
     page.next.map(|next| format!("[There are more. Continue with offset={next}.]"))
 }
 
-fn searched(search: &Search) -> String {
+fn searched(search: &Matches) -> String {
     let mut text = Vec::new();
     let mut heading = None;
     let mut has_cut_line = false;

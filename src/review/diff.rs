@@ -6,9 +6,9 @@ use std::path::Path;
 use std::slice;
 
 use super::lock_file::Digest;
-use super::special::{self, Special, View};
+use super::special::{self, Showing, Special};
 use crate::git::Git;
-use crate::model::change::{Change, ChangedFile, FileKind, FileStatus};
+use crate::model::change::{ChangedFile, Delta, FileKind, FileStatus};
 use crate::model::failure::{Code, Result};
 use crate::model::ids::TreeId;
 use crate::model::policy::{Policy, is_lock_file, is_ours};
@@ -124,33 +124,34 @@ pub struct Presented {
 /// The diff of `files`, which are the change's. With `earlier`, the increment if that is the better thing to read.
 pub fn present(
     git: &Git,
-    change: &Change,
+    delta: &Delta,
     files: &[ChangedFile],
     earlier: Option<&SignedReview>,
     policy: &Policy,
 ) -> Result<Presented> {
-    let special = special::views(git, &change.base_tree, &change.tree, files, policy)?;
+    let special = special::views(git, &delta.base_tree, &delta.tree, files, policy)?;
     let usual = without(files, &special);
     let not_shown = not_shown(&usual, &special, policy);
     if let Some(earlier) = earlier
-        && let Some((from, changed)) = increment(git, earlier, change)?
+        && let Some((from, changed)) = increment(git, earlier, delta)?
         && is_worth_reading(&changed, files, policy)
         && !leaves_a_gap(&earlier.review.not_shown, &without(&changed, &special), &usual, policy)
     {
         let is_news = |it: &&Special| {
-            let was_hidden = !matches!(it.view, View::Hidden(..)) && earlier.review.not_shown.contains(&it.file.path);
+            let was_hidden =
+                !matches!(it.view, Showing::Hidden(..)) && earlier.review.not_shown.contains(&it.file.path);
             was_hidden || changed.iter().any(|file| file.path == it.file.path)
         };
         // What has left the change is only named. It may have been taken out because it is private.
         let in_change: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
         let (kept, undone): (Vec<_>, Vec<_>) =
             without(&changed, &special).into_iter().partition(|it| in_change.contains(&*it.path));
-        if let Some(mut patches) = patches(git, [&from, &change.tree], &kept, special.iter().filter(is_news), policy)? {
+        if let Some(mut patches) = patches(git, [&from, &delta.tree], &kept, special.iter().filter(is_news), policy)? {
             patches.extend(undone.into_iter().map(|file| Patch::Undone(file.path)));
             return Ok(Presented { diff: Diff::Increment(patches), not_shown });
         }
     }
-    let patches = patches(git, [&change.base_tree, &change.tree], &usual, special.iter(), policy)?;
+    let patches = patches(git, [&delta.base_tree, &delta.tree], &usual, special.iter(), policy)?;
     let diff = patches.map_or_else(|| Diff::TooLarge(largest(&usual, &special, policy)), Diff::Whole);
     Ok(Presented { diff, not_shown })
 }
@@ -163,7 +164,7 @@ fn without(files: &[ChangedFile], special: &[Special]) -> Vec<ChangedFile> {
 fn not_shown(usual: &[ChangedFile], special: &[Special], policy: &Policy) -> Vec<(ChangedFile, Hidden)> {
     let usual = usual.iter().filter_map(|file| Some((file.clone(), hidden(file, policy)?)));
     let special = special.iter().filter_map(|Special { file, view }| match view {
-        View::Hidden(why, _) => Some((file.clone(), *why)),
+        Showing::Hidden(why, _) => Some((file.clone(), *why)),
         _ => None,
     });
     let mut all: Vec<_> = usual.chain(special).collect();
@@ -180,14 +181,14 @@ fn largest(usual: &[ChangedFile], special: &[Special], policy: &Policy) -> Vec<C
         FileStatus::Modified => Reverse(file.bytes.min(file.added * LONG_LINE_BYTES) + file.removed),
         FileStatus::Added | FileStatus::Deleted => Reverse(file.bytes),
     });
-    let moved = special.iter().filter(|it| matches!(it.view, View::TooLarge)).map(|it| &it.file);
+    let moved = special.iter().filter(|it| matches!(it.view, Showing::TooLarge)).map(|it| &it.file);
     moved.chain(shown).take(NAMED).cloned().collect()
 }
 
 /// The tree that the increment starts from, and its files. Nothing if the earlier round conflicts with the new base,
 /// or git has collected it.
-fn increment(git: &Git, earlier: &SignedReview, now: &Change) -> Result<Option<(TreeId, Vec<ChangedFile>)>> {
-    let Some(earlier) = &earlier.change else { return Ok(None) };
+fn increment(git: &Git, earlier: &SignedReview, now: &Delta) -> Result<Option<(TreeId, Vec<ChangedFile>)>> {
+    let Some(earlier) = &earlier.delta else { return Ok(None) };
     let attempt = || -> Result<_> {
         let Some(from) = git.increment(earlier, now)? else { return Ok(None) };
         let files = git.changed_files(&from, &now.tree)?;
@@ -237,13 +238,13 @@ fn patches<'s>(
     let mut all: Vec<Patch> = patches.into_iter().map(|patch| Patch::File(patch.into())).collect();
     for Special { view, .. } in special {
         match view {
-            View::Moved(patch) if patch.text.len() <= room => {
+            Showing::Moved(patch) if patch.text.len() <= room => {
                 room -= patch.text.len();
                 all.push(Patch::File(patch.clone()));
             }
-            View::Moved(_) | View::TooLarge => return Ok(None),
-            View::Shown(patch) => all.push(Patch::File(patch.clone())),
-            View::Hidden(_, digest) => all.extend(digest.clone()),
+            Showing::Moved(_) | Showing::TooLarge => return Ok(None),
+            Showing::Shown(patch) => all.push(Patch::File(patch.clone())),
+            Showing::Hidden(_, digest) => all.extend(digest.clone()),
         }
     }
     for file in submodules(files) {
@@ -272,7 +273,7 @@ fn inside_submodule(git: &Git, file: &ChangedFile, from: &TreeId, to: &TreeId, r
     let mut not_shown: Vec<String> = not_shown(&usual, &[], &no_policy).into_iter().map(|(it, _)| it.path).collect();
     for Special { file, view } in special {
         match view {
-            View::Shown(patch) => patches.push(patch),
+            Showing::Shown(patch) => patches.push(patch),
             _ => not_shown.push(file.path),
         }
     }

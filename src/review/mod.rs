@@ -9,6 +9,6 @@ mod transcript;
 pub mod tree_tools;
 
 pub use places::require_places;
-pub use shown::Shown;
+pub use shown::Readings;
 pub use transcript::{save_transcript, transcripts_dir};
 pub use tree_tools::{Browsed, browse};

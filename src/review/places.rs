@@ -1,31 +1,31 @@
 //! A finding points at a file and a line that exist.
 
 use crate::git::Git;
-use crate::model::change::Change;
-use crate::model::failure::{CallFailure, Result};
+use crate::model::change::Delta;
+use crate::model::failure::{BadCall, Result};
 use crate::model::finding::Remark;
 use crate::process::read_file;
 
 /// For code, a place is in the change or, since a finding may be about what was removed, in its base. For a design it
 /// is a file of the working tree.
-pub fn require_places(git: &Git, change: Option<&Change>, remarks: &[Remark]) -> Result<()> {
+pub fn require_places(git: &Git, delta: Option<&Delta>, remarks: &[Remark]) -> Result<()> {
     let places: Vec<(&str, Option<u32>)> =
         remarks.iter().filter_map(|remark| Some((remark.file.as_deref()?, remark.line))).collect();
     if places.is_empty() {
         return Ok(());
     }
     let files: Vec<&str> = places.iter().map(|(file, _)| *file).collect();
-    let line_counts: Vec<Option<u64>> = match change {
-        Some(change) => {
-            let after = git.line_counts(&change.tree, &files)?;
-            let before = git.line_counts(&change.base_tree, &files)?;
+    let line_counts: Vec<Option<u64>> = match delta {
+        Some(delta) => {
+            let after = git.line_counts(&delta.tree, &files)?;
+            let before = git.line_counts(&delta.base_tree, &files)?;
             after.into_iter().zip(before).map(|(after, before)| after.max(before)).collect()
         }
         None => files.iter().map(|file| lines_on_disk(git, file)).collect(),
     };
     for ((file, line), lines) in places.into_iter().zip(line_counts) {
         if lines.is_none_or(|lines| u64::from(line.unwrap_or(0)) > lines) {
-            return Err(CallFailure::NoSuchPlace { file: file.into(), line, lines }.into());
+            return Err(BadCall::NoSuchPlace { file: file.into(), line, lines }.into());
         }
     }
     Ok(())

@@ -11,9 +11,9 @@ use crate::model::rules::delivery::Reading;
 type Key = (Option<SessionId>, UnitId);
 
 #[derive(Default)]
-pub struct Shown(Mutex<HashMap<Key, Reading>>);
+pub struct Readings(Mutex<HashMap<Key, Reading>>);
 
-impl Shown {
+impl Readings {
     fn readings(&self) -> MutexGuard<'_, HashMap<Key, Reading>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -22,10 +22,10 @@ const MIN_POINTER_BYTES: u64 = 100;
 
 pub struct Special {
     pub file: ChangedFile,
-    pub view: View,
+    pub view: Showing,
 }
 
-pub enum View {
+pub enum Showing {
     Shown(FilePatch),
     /// Text that the change moves into LFS, which must be shown.
     Moved(FilePatch),
@@ -65,10 +65,10 @@ impl Viewer<'_> {
         version.map(|version| self.git.real_version(version)).transpose()
     }
 
-    fn lock_file(&mut self, file: &ChangedFile) -> Result<View> {
+    fn lock_file(&mut self, file: &ChangedFile) -> Result<Showing> {
         let [from, to] = self.trees;
         let Some(edit) = &self.git.versions_of(from, to, &[file])?.pop() else {
-            return Ok(View::Hidden(Hidden::LockFile, None));
+            return Ok(Showing::Hidden(Hidden::LockFile, None));
         };
         let text = |version: Option<Version>| match version.map(|version| version.held) {
             None => Some(Vec::new()),
@@ -76,13 +76,13 @@ impl Viewer<'_> {
             Some(_) => None,
         };
         let Some((old, new)) = text(self.real(edit.old.as_ref())?).zip(text(self.real(edit.new.as_ref())?)) else {
-            return Ok(View::Hidden(Hidden::LockFile, None));
+            return Ok(Showing::Hidden(Hidden::LockFile, None));
         };
         if let Some(patch) = self.patch(file, edit, &old, &new, MAX_LOCK_DIFF_BYTES.min(self.room))? {
-            return Ok(View::Shown(patch));
+            return Ok(Showing::Shown(patch));
         }
         let digest = lock_file::digest(&String::from_utf8_lossy(&old), &String::from_utf8_lossy(&new));
-        Ok(View::Hidden(Hidden::LockFile, digest.map(|digest| Patch::Digest { path: file.path.clone(), digest })))
+        Ok(Showing::Hidden(Hidden::LockFile, digest.map(|digest| Patch::Digest { path: file.path.clone(), digest })))
     }
 
     fn patch(
@@ -119,7 +119,7 @@ impl Viewer<'_> {
             .collect())
     }
 
-    fn lfs_file(&mut self, file: &ChangedFile, edit: &Edit) -> Result<View> {
+    fn lfs_file(&mut self, file: &ChangedFile, edit: &Edit) -> Result<Showing> {
         let old = self.real(edit.old.as_ref())?;
         let new = self.real(edit.new.as_ref())?.map_or(Held::Absent, |new| new.held);
         let was_text = was_plain_text(old.as_ref());
@@ -130,16 +130,16 @@ impl Viewer<'_> {
         };
         Ok(match new {
             Held::Text(new) if is_moved => {
-                self.patch(file, edit, &old, &new, MAX_DIFF_BYTES)?.map_or(View::TooLarge, View::Moved)
+                self.patch(file, edit, &old, &new, MAX_DIFF_BYTES)?.map_or(Showing::TooLarge, Showing::Moved)
             }
-            Held::Text(new) => {
-                self.patch(file, edit, &old, &new, self.room)?.map_or(View::Hidden(Hidden::Lfs, None), View::Shown)
-            }
+            Held::Text(new) => self
+                .patch(file, edit, &old, &new, self.room)?
+                .map_or(Showing::Hidden(Hidden::Lfs, None), Showing::Shown),
             Held::Absent if is_moved => return Err(ChangeFailure::LfsAbsent { path: file.path.clone() }.into()),
-            Held::LongText if is_moved => View::TooLarge,
+            Held::LongText if is_moved => Showing::TooLarge,
             // As for any file that was text, a NUL does not hide it. No reviewer can read it, so a person decides.
-            Held::Binary if was_text => View::TooLarge,
-            Held::Absent | Held::LongText | Held::Binary => View::Hidden(Hidden::Lfs, None),
+            Held::Binary if was_text => Showing::TooLarge,
+            Held::Absent | Held::LongText | Held::Binary => Showing::Hidden(Hidden::Lfs, None),
         })
     }
 }

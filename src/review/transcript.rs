@@ -14,14 +14,14 @@ use crate::process::unless_missing;
 
 const DIRECTORY: &str = "transcripts";
 
-struct Limits {
+struct Bounds {
     count: usize,
     total_bytes: u64,
     bytes_each: usize,
 }
 
 /// One transcript has room for the largest diff that can be delivered, and as much again.
-const LIMITS: Limits = Limits { count: 100, total_bytes: 32 * 1024 * 1024, bytes_each: 2 * 1024 * 1024 };
+const LIMITS: Bounds = Bounds { count: 100, total_bytes: 32 * 1024 * 1024, bytes_each: 2 * 1024 * 1024 };
 
 /// Room for the line that stands for what was cut.
 const MARKER_BYTES: usize = 128;
@@ -36,7 +36,7 @@ pub fn save_transcript(state_dir: &Path, session: &SessionId, text: &str) -> Res
     save(&directory, session, text, &LIMITS).map_err(|error| Failure::io("save the reviewer's transcript", error))
 }
 
-fn save(directory: &Path, session: &SessionId, text: &str, limits: &Limits) -> io::Result<PathBuf> {
+fn save(directory: &Path, session: &SessionId, text: &str, limits: &Bounds) -> io::Result<PathBuf> {
     let text = shorten(text, limits.bytes_each);
     let path = directory.join(file_name(session));
     fs::create_dir_all(directory)?;
@@ -82,7 +82,7 @@ fn fitting_bytes<'a>(lines: impl Iterator<Item = &'a str>, room: usize) -> usize
 }
 
 /// Temporary files count too, so that those of a crashed Pi go in their turn. Another Pi may be removing the same files.
-fn make_room(directory: &Path, new_bytes: u64, limits: &Limits) -> io::Result<()> {
+fn make_room(directory: &Path, new_bytes: u64, limits: &Bounds) -> io::Result<()> {
     let mut files = Vec::new();
     for entry in fs::read_dir(directory)? {
         let entry = entry?;
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn the_oldest_go_when_the_bytes_run_out() {
         let directory = tempfile::tempdir().unwrap();
-        let limits = Limits { total_bytes: 25, ..LIMITS };
+        let limits = Bounds { total_bytes: 25, ..LIMITS };
         for id in ["a", "b", "c", "d"] {
             save(directory.path(), &SessionId::new(id), "123456789\n", &limits).unwrap();
         }

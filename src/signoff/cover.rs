@@ -38,7 +38,7 @@ pub struct Cover {
 /// Places in the list of records, in rising order.
 type Set = Vec<usize>;
 
-struct Search<'a> {
+struct CoverSearch<'a> {
     git: &'a Git<'a>,
     real: Real<'a>,
     /// Each record's edits, without those of exempt files.
@@ -61,7 +61,7 @@ pub fn cover(git: &Git, fork: &Fork, edits: &[&Edit], records: &[&Record], polic
     }
     let unchanged =
         if others.is_empty() { HashMap::new() } else { git.versions(fork.id(), |path| others.contains(path))? };
-    let search = Search {
+    let search = CoverSearch {
         git,
         real: Real { edits, unchanged: &unchanged },
         signed,
@@ -73,7 +73,7 @@ pub fn cover(git: &Git, fork: &Fork, edits: &[&Edit], records: &[&Record], polic
     search.run()
 }
 
-impl<'a> Search<'a> {
+impl<'a> CoverSearch<'a> {
     fn run(mut self) -> Result<Cover> {
         let uncovered = self.real.edits.iter().map(|edit| edit.path.clone()).collect();
         let mut best = Cover { uncovered, ..Cover::default() };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Damage, MAX_RECORD_BYTES, Record, is_record_name};
 use crate::git::Git;
-use crate::model::change::{Change, SIGNOFF_DIR};
+use crate::model::change::{Delta, SIGNOFF_DIR};
 use crate::model::edit::Edit;
 use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::model::ids::CommitId;
@@ -108,11 +108,11 @@ pub fn write(root: &Path, record: &Record) -> Result<String> {
 
 /// Removes the worktree's records of that very change, and gives their paths. They are found by what they say, since
 /// a record's name also depends on what was masked in it.
-pub fn remove_those_on(root: &Path, change: &Change) -> Result<Vec<String>> {
+pub fn remove_those_on(root: &Path, delta: &Delta) -> Result<Vec<String>> {
     let mut removed = Vec::new();
     for entry in fs::read_dir(in_worktree(root)?).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if read(&entry.path(), &name).is_some_and(|record| record.sign_off.change.is_same_as(change)) {
+        if read(&entry.path(), &name).is_some_and(|record| record.sign_off.delta.is_same_as(delta)) {
             removed.extend(remove(root, &name)?);
         }
     }

@@ -6,12 +6,12 @@ use crate::model::edit::{Edit, FileVersion};
 
 /// A file going from one version to another. None is no file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Step<'a> {
+pub struct Hop<'a> {
     pub old: Option<&'a FileVersion>,
     pub new: Option<&'a FileVersion>,
 }
 
-impl<'a> From<&'a Edit> for Step<'a> {
+impl<'a> From<&'a Edit> for Hop<'a> {
     fn from(edit: &'a Edit) -> Self {
         Self { old: edit.old.as_ref(), new: edit.new.as_ref() }
     }
@@ -21,8 +21,8 @@ impl<'a> From<&'a Edit> for Step<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Gap<'a> {
     pub path: &'a str,
-    pub real: Step<'a>,
-    pub signed: Vec<Step<'a>>,
+    pub real: Hop<'a>,
+    pub signed: Vec<Hop<'a>>,
 }
 
 impl Gap<'_> {
@@ -33,7 +33,7 @@ impl Gap<'_> {
 
     /// Whether the file is there throughout, so that it cannot be one end of a move.
     pub fn stays_in_place(&self) -> bool {
-        let is_in_place = |step: &Step| step.old.is_some() && step.new.is_some();
+        let is_in_place = |step: &Hop| step.old.is_some() && step.new.is_some();
         !self.signed.is_empty() && self.signed.iter().all(is_in_place) && is_in_place(&self.real)
     }
 
@@ -63,7 +63,7 @@ impl<'a> Real<'a> {
         for edit in signed {
             let gap = gaps.entry(&edit.path).or_insert_with(|| {
                 let version = self.unchanged.get(&edit.path);
-                Gap { path: &edit.path, real: Step { old: version, new: version }, signed: Vec::new() }
+                Gap { path: &edit.path, real: Hop { old: version, new: version }, signed: Vec::new() }
             });
             join(&mut gap.signed, edit.into());
         }
@@ -72,7 +72,7 @@ impl<'a> Real<'a> {
 }
 
 /// Adds a step, made one with any that ends where it starts or starts where it ends.
-fn join<'a>(steps: &mut Vec<Step<'a>>, mut step: Step<'a>) {
+fn join<'a>(steps: &mut Vec<Hop<'a>>, mut step: Hop<'a>) {
     if let Some(before) = steps.iter().position(|other| other.new == step.old) {
         step.old = steps.remove(before).old;
     }

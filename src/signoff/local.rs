@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use crate::git::Git;
-use crate::model::change::Change;
+use crate::model::change::Delta;
 use crate::model::failure::{ChangeFailure, Failure, Result};
 use crate::model::sign_off::SignOff;
 
@@ -11,31 +11,31 @@ const MAX_REBUILT: usize = 8;
 
 /// The records of those `sign_offs` whose trees git still has, or can make again from the change `now`. Both lists are
 /// newest first.
-pub fn records_of(git: &Git, mut sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Change>) -> Result<Vec<Record>> {
+pub fn records_of(git: &Git, mut sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Delta>) -> Result<Vec<Record>> {
     let is_lost = lost(git, &sign_offs)?;
     if is_lost.contains(&true) {
         let now = now()?;
         for (sign_off, _) in sign_offs.iter().zip(is_lost).filter(|(_, is_lost)| *is_lost).take(MAX_REBUILT) {
-            rebuild(git, &sign_off.change, &now)?;
+            rebuild(git, &sign_off.delta, &now)?;
         }
         let mut is_lost = lost(git, &sign_offs)?.into_iter();
         sign_offs.retain(|_| is_lost.next() == Some(false));
     }
-    let edits = git.edits_of(&sign_offs.iter().map(|sign_off| &sign_off.change).collect::<Vec<_>>())?;
+    let edits = git.edits_of(&sign_offs.iter().map(|sign_off| &sign_off.delta).collect::<Vec<_>>())?;
     Ok(sign_offs.into_iter().zip(edits).map(|(sign_off, edits)| Record { sign_off, edits }).collect())
 }
 
-fn trees(change: &Change) -> [&str; 2] {
-    [change.base_tree.as_str(), change.tree.as_str()]
+fn trees(delta: &Delta) -> [&str; 2] {
+    [delta.base_tree.as_str(), delta.tree.as_str()]
 }
 
 fn lost(git: &Git, sign_offs: &[SignOff]) -> Result<Vec<bool>> {
-    let missing = git.missing(&sign_offs.iter().flat_map(|it| trees(&it.change)).collect::<Vec<_>>())?;
-    Ok(sign_offs.iter().map(|it| trees(&it.change).iter().any(|tree| missing.contains(tree))).collect())
+    let missing = git.missing(&sign_offs.iter().flat_map(|it| trees(&it.delta)).collect::<Vec<_>>())?;
+    Ok(sign_offs.iter().map(|it| trees(&it.delta).iter().any(|tree| missing.contains(tree))).collect())
 }
 
 /// Has git write the trees of `signed` again, which it does if `now` is the same change on another base.
-fn rebuild(git: &Git, signed: &Change, now: &Change) -> Result<()> {
+fn rebuild(git: &Git, signed: &Delta, now: &Delta) -> Result<()> {
     let Some(base) = &signed.base else { return Ok(()) };
     if !git.missing(&[base.as_str()])?.is_empty() || git.stripped_tree(base)? != signed.base_tree {
         return Ok(());

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::model::call::{Arguments, Call};
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::UnitId;
 use crate::model::input::{self, Object};
 use crate::model::roles::{Action, Role};
@@ -22,24 +22,22 @@ pub fn given(value: &Option<String>) -> Option<&str> {
 pub fn name(parameter: &'static str, value: &Option<String>) -> Result<Option<String>> {
     match given(value) {
         Some(name) if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) => {
-            Err(CallFailure::NotOneLine { parameter, given: name.into(), max_bytes: MAX_NAME_BYTES }.into())
+            Err(BadCall::NotOneLine { parameter, given: name.into(), max_bytes: MAX_NAME_BYTES }.into())
         }
         name => Ok(name.map(str::to_owned)),
     }
 }
 
-fn read_input(arguments: &Arguments, cwd: &Path) -> Result<Object, CallFailure> {
+fn read_input(arguments: &Arguments, cwd: &Path) -> Result<Object, BadCall> {
     match (given(&arguments.input), given(&arguments.input_file)) {
         (None, None) => Ok(Object::new()),
-        (Some(_), Some(_)) => Err(CallFailure::TwoInputs),
-        (Some(text), None) if text.len() > MAX_INPUT_BYTES => Err(CallFailure::InputTooLarge),
-        (Some(text), None) => {
-            input::parse_object(text).map_err(|problem| CallFailure::Unparsable { file: None, problem })
-        }
+        (Some(_), Some(_)) => Err(BadCall::TwoInputs),
+        (Some(text), None) if text.len() > MAX_INPUT_BYTES => Err(BadCall::InputTooLarge),
+        (Some(text), None) => input::parse_object(text).map_err(|problem| BadCall::Unparsable { file: None, problem }),
         (None, Some(file)) => {
             let text = read_file(&cwd.join(file))
-                .map_err(|error| CallFailure::UnreadableFile { file: file.into(), cause: error.to_string() })?;
-            input::parse_object(&text).map_err(|problem| CallFailure::Unparsable { file: Some(file.into()), problem })
+                .map_err(|error| BadCall::UnreadableFile { file: file.into(), cause: error.to_string() })?;
+            input::parse_object(&text).map_err(|problem| BadCall::Unparsable { file: Some(file.into()), problem })
         }
     }
 }
@@ -55,7 +53,7 @@ pub fn admit(role: Role, arguments: &Arguments, cwd: &Path) -> Result<Call> {
         is_ours: false,
     };
     if call.revision.is_some() && action != Action::Execute && !action.is_read() {
-        return Err(CallFailure::TakesNoCommit(action).into());
+        return Err(BadCall::TakesNoCommit(action).into());
     }
     Ok(call)
 }

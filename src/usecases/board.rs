@@ -57,7 +57,7 @@ pub fn board(workspace: &Workspace) -> Result<Board> {
     Ok(board)
 }
 
-pub struct Log {
+pub struct UnitLog {
     pub unit: Unit,
     pub entries: Vec<Entry>,
     pub transcripts: Transcripts,
@@ -65,10 +65,10 @@ pub struct Log {
 }
 
 /// `name` may be a short one.
-pub fn log(workspace: &Workspace, name: &UnitId) -> Result<Log> {
+pub fn log(workspace: &Workspace, name: &UnitId) -> Result<UnitLog> {
     let Workspace { ledger, context, .. } = workspace;
     let id = &names::find_unit(workspace, name.as_str())?;
-    Ok(Log {
+    Ok(UnitLog {
         unit: workspace.read_state(|state| state.unit(id).cloned())?,
         entries: ledger.history(&context.cancel, id)?,
         transcripts: transcripts(workspace),

@@ -18,7 +18,7 @@ pub fn ahead(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Res
     let how = match end.kind {
         End::Merged => return Ok(None),
         End::Rewritten => AheadBy::Rewrite,
-        End::Continued if end.tree == work.change.tree || Some(&end.commit) == work.head.as_ref() => return Ok(None),
+        End::Continued if end.tree == work.delta.tree || Some(&end.commit) == work.head.as_ref() => return Ok(None),
         // Only the target has come in. The verdict can be carried, but no check has run on the result.
         End::Continued if git.uncovered(work, &end.commit, &[], target)?.is_empty() => AheadBy::Rewrite,
         End::Continued => {

@@ -6,7 +6,7 @@ use crate::model::call::Call;
 use crate::model::design;
 use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::event::{Child, Plan};
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::CommitId;
 use crate::model::roles::Action;
 use crate::model::secrets::MASK;
@@ -35,7 +35,7 @@ impl Engine for Builtin<'_> {
         let plan = self.ledger.read(&self.context.cancel, |state| design::parse(state, unit, call))??;
         // The ledger is this engine's only store, and another session may be the one to run the command.
         if plan.design["testCommand"].as_str().is_some_and(|it| self.context.masker().command(it).contains(MASK)) {
-            return Err(CallFailure::SecretInDesign.into());
+            return Err(BadCall::SecretInDesign.into());
         }
         Ok((Answer::default(), plan))
     }

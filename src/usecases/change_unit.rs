@@ -53,7 +53,7 @@ fn candidate(workspace: &Workspace, work: &Work, target: Option<&Target>) -> Res
             let is_on_target = target.is_some_and(|target| target.is(Some(&end.branch)));
             Some(&end.branch) == work.branch.as_ref() && !is_on_target
         };
-        earlier.change.is_same_as(&work.change) || ends_here()
+        earlier.delta.is_same_as(&work.delta) || ends_here()
     };
     Ok(open.into_iter().find(has_come_here).or(on_branch))
 }
@@ -73,8 +73,8 @@ fn continued(
         return Ok(Some(fresh.clone()));
     }
     if !unit.is_open()
-        && !work.change.is_empty()
-        && let Some(base) = &work.change.base
+        && !work.delta.is_empty()
+        && let Some(base) = &work.delta.base
         && git.has_work(base, earlier)?
     {
         return Ok(None);

@@ -10,7 +10,7 @@ use crate::checks::{self, RedRequest};
 use crate::cw::guard;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::change::{Change, Holding, Work};
+use crate::model::change::{Delta, Holding, Work};
 use crate::model::check::{Check, CheckRun, Red, RedReason};
 use crate::model::design;
 use crate::model::engine::Testing;
@@ -131,7 +131,7 @@ impl<'a> Checking<'a> {
             return Ok(None);
         }
         let InForce { policy, paths, .. } = &self.in_force;
-        let Change { base_tree, tree, .. } = &self.work.change;
+        let Delta { base_tree, tree, .. } = &self.work.delta;
         let check = policy.tests_for(paths).or(own.last());
         let usual_run = runs.iter().find(|run| check.is_some_and(|check| run.is_of(check))).or(runs.last());
         let usual_output = usual_run.map_or("", |run| &run.output);

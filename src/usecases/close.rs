@@ -24,7 +24,7 @@ pub fn close(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answe
     let permit = step::begin(workspace, caller, call)?;
     permit.check_with(git_facts(workspace, &permit.unit)?)?;
     let answer = permit.act(|engine, unit| engine.closeout(unit, call))?;
-    let answer = permit.record(Step::Closeout, answer)?;
+    let answer = permit.record(Step::Close, answer)?;
     cleanup::release_ended(workspace);
     Ok(answer)
 }

@@ -6,7 +6,7 @@ use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::engine::EngineKind;
 use crate::model::event::{Event, Layer, Step};
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::UnitId;
 use crate::model::inputs::NewUnit;
 use crate::model::roles::Action;
@@ -35,7 +35,7 @@ pub fn create(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answ
 
 fn require_free(state: &State, id: &UnitId) -> Result<()> {
     match state.get(id) {
-        Some(unit) => Err(CallFailure::UnitExists { id: id.clone(), status: unit.status() }.into()),
+        Some(unit) => Err(BadCall::UnitExists { id: id.clone(), status: unit.status() }.into()),
         None => Ok(()),
     }
 }

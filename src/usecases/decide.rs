@@ -41,7 +41,7 @@ pub fn propose(workspace: &Workspace, decision: Decision, id: &UnitId) -> Result
     let ahead = to_accept(workspace, decision, &unit)?;
     let mut reading = Reading::new(Content::of(&unit), Vec::new());
     reading.branch_end = ahead.as_ref().map(|ahead| ahead.end.clone());
-    workspace.shown.keep(Caller::Person, id, reading);
+    workspace.readings.keep(Caller::Person, id, reading);
     let judged = unit.work().filter(|_| decision != Decision::Abort && unit.subject() == Subject::Code);
     let outline = judged.map(|work| show::outline(workspace, work));
     Ok(Question { decision, unit, open_below, ahead, outline })
@@ -75,7 +75,7 @@ fn to_accept(workspace: &Workspace, decision: Decision, unit: &Unit) -> Result<O
 
 /// The unit moves on to its branch's end, which must still pass its checks.
 fn accept_later_work(workspace: &Workspace, unit: &Unit, call: &Call, ahead: &Ahead) -> Result<Answer> {
-    let asked_about = workspace.shown.get(Caller::Person, &unit.id).map(|reading| reading.branch_end);
+    let asked_about = workspace.readings.get(Caller::Person, &unit.id).map(|reading| reading.branch_end);
     if asked_about.is_some_and(|end| end.as_ref() != Some(&ahead.end)) {
         return Err(rules::refuse(unit, &Facts::default(), Obstacle::Drift(Drift::SinceShown)));
     }

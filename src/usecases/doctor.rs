@@ -74,7 +74,7 @@ fn draft(workspace: &Workspace, target: Option<&Target>, in_force: Option<&InFor
     // A branch that is only behind the target has nothing to merge.
     let git = workspace.git();
     let work = git.head().and_then(|head| git.work(Some(&head), Start::Target, None, target).ok());
-    let at_base = work.and_then(|(work, _)| checks::load_policy(&git, work.change.base.as_ref()).ok()?);
+    let at_base = work.and_then(|(work, _)| checks::load_policy(&git, work.delta.base.as_ref()).ok()?);
     at_base.is_none_or(|old| old.hash() != here.hash()).then_some(Draft::NotYetInForce)
 }
 

@@ -29,12 +29,12 @@ pub struct Dossier {
     /// What the user asked, in their own words.
     pub prompts: Vec<String>,
     pub guidelines: Vec<Guideline>,
-    pub code: Option<Code>,
+    pub code: Option<Material>,
     /// For the words. The diff has been through it already, file by file.
     pub masker: Masker,
 }
 
-pub struct Code {
+pub struct Material {
     pub commits: Vec<(CommitId, String)>,
     /// Commits among these that end another unit's work, which has passed a review of its own.
     pub reviewed_elsewhere: Vec<(CommitId, UnitId)>,
@@ -99,15 +99,15 @@ fn code_of(
     work: &Work,
     masker: &Masker,
     wanted: &Wanted,
-) -> Result<(Vec<Guideline>, Code)> {
+) -> Result<(Vec<Guideline>, Material)> {
     let git = workspace.git();
     let InForce { commit, policy, .. } = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
-    let files = git.changed_files(&work.change.base_tree, &work.change.tree)?;
+    let files = git.changed_files(&work.delta.base_tree, &work.delta.tree)?;
     let earlier = unit.last_seen_review().filter(|_| !wanted.is_whole);
     let commits = git.commits_of(work)?;
     let is_rule = |path: &&String| is_ours(path) || policy.guidelines.contains(path);
-    let Presented { diff, not_shown } = diff::present(&git, &work.change, &files, earlier, &policy)?;
-    let code = Code {
+    let Presented { diff, not_shown } = diff::present(&git, &work.delta, &files, earlier, &policy)?;
+    let code = Material {
         diff: diff.masked(masker),
         reviewed_elsewhere: reviewed_elsewhere(workspace, unit, &commits)?,
         not_shown,
@@ -133,7 +133,7 @@ fn reviewed_elsewhere(
 /// Adds to a reviewer's `status` the page that it asks for or, for a program, all of them.
 pub fn deliver(workspace: &Workspace, caller: Caller, unit: &Unit, input: &Object, answer: &mut Answer) -> Result<()> {
     let request = PageRequest::parse(input, caller.turn().is_some())?;
-    let earlier = workspace.shown.get(caller, &unit.id);
+    let earlier = workspace.readings.get(caller, &unit.id);
     let goes_on = |reading: &Reading| request.page > 1 && !request.is_whole && reading.content == Content::of(unit);
     let mut reading = match earlier {
         Some(earlier) if goes_on(&earlier) => earlier,
@@ -151,7 +151,7 @@ pub fn deliver(workspace: &Workspace, caller: Caller, unit: &Unit, input: &Objec
     if request.page == 1 && !reading.sees_the_tree {
         answer.warnings.extend(warn_if_worktree_differs(workspace, unit));
     }
-    workspace.shown.keep(caller, &unit.id, reading);
+    workspace.readings.keep(caller, &unit.id, reading);
     Ok(())
 }
 

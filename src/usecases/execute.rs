@@ -7,7 +7,7 @@ use crate::model::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::engine::refuse_commit_of_parent;
-use crate::model::event::{Execution, Step, Submission};
+use crate::model::event::{Recorded, Step, Submission};
 use crate::model::failure::Result;
 use crate::model::inputs;
 
@@ -45,7 +45,7 @@ pub fn record(
     let commit = work.as_ref().map(|work| &work.commit);
     let (mut answer, children) = permit.act(|engine, unit| engine.execute(unit, call, commit))?;
     answer.warnings.extend(warnings);
-    let answer = permit.record(Step::Execute(Execution { code, children, submission }), answer)?;
+    let answer = permit.record(Step::Work(Recorded { code, children, submission }), answer)?;
     // Only now is the unit surely open, so that no other call takes these refs for an ended unit's.
     if let Some(work) = work {
         workspace.git().pin(permit.unit.id.as_str(), &work)?;

@@ -1,7 +1,7 @@
 //! Finding a unit by the short name that a person types.
 
 use super::Workspace;
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::UnitId;
 
 /// A name that fits no unit is given back as it is: an engine may know it, and otherwise its use says so.
@@ -13,7 +13,7 @@ pub fn find_unit(workspace: &Workspace, typed: &str) -> Result<UnitId> {
     match &fitting[..] {
         [] => Ok(UnitId::new(typed)),
         [only] => Ok(only.clone()),
-        _ => Err(CallFailure::AmbiguousUnit { name: typed.into(), fitting }.into()),
+        _ => Err(BadCall::AmbiguousUnit { name: typed.into(), fitting }.into()),
     }
 }
 

@@ -22,7 +22,7 @@ pub struct InForce {
 
 impl InForce {
     pub fn for_work(git: &Git, target: Option<&Target>, work: &Work) -> Result<Self> {
-        let paths = git.changed_paths(&work.change.base_tree, &work.change.tree)?;
+        let paths = git.changed_paths(&work.delta.base_tree, &work.delta.tree)?;
         Self::for_change(git, git.policy_commit(target, work)?, &work.commit, paths)
     }
 
@@ -48,7 +48,7 @@ impl InForce {
     }
 
     pub fn require_left_valid(&self, git: &Git, work: &Work) -> Result<()> {
-        match self.fault_left(git, work.change.base.as_ref(), &work.commit)? {
+        match self.fault_left(git, work.delta.base.as_ref(), &work.commit)? {
             Some(fault) => Err(CheckFailure::LeavesBadPolicy(fault).into()),
             None => Ok(()),
         }

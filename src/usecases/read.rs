@@ -5,7 +5,7 @@ use crate::model::actor::Caller;
 use crate::model::answer::{Answer, Body, Supplement};
 use crate::model::call::Call;
 use crate::model::engine::{Engine, EngineKind};
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::UnitId;
 use crate::model::roles::{Action, Role};
 use crate::model::rules::content::Content;
@@ -64,7 +64,7 @@ fn read_unit(workspace: &Workspace, engine: &dyn Engine, caller: Caller, call: &
 fn only_open_root(state: &State, action: Action) -> Result<UnitId> {
     match state.roots().filter(|root| root.is_open()).collect::<Vec<_>>()[..] {
         [root] => Ok(root.id.clone()),
-        _ => Err(CallFailure::WhichUnit { action, open: state.open_ids() }.into()),
+        _ => Err(BadCall::WhichUnit { action, open: state.open_ids() }.into()),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::model::actor::{Actor, Caller};
 use crate::model::answer::{Answer, Body, Submitted};
 use crate::model::call::{Arguments, Call};
 use crate::model::event::{Event, Spent, Step, Subject};
-use crate::model::failure::{CallFailure, Failure, Obstacle, Result};
+use crate::model::failure::{BadCall, Failure, Obstacle, Result};
 use crate::model::ids::{SessionId, TreeId, UnitId};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::delivery::{Page, Reading};
@@ -101,8 +101,8 @@ pub(super) fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, i
 
 /// The change's tree or, for a design, the working tree as it stands.
 fn tree_to_read(workspace: &Workspace, unit: &Unit, warnings: &mut Vec<Warning>) -> Result<TreeId> {
-    if let Some(change) = unit.change() {
-        return Ok(change.tree.clone());
+    if let Some(delta) = unit.delta() {
+        return Ok(delta.tree.clone());
     }
     let git = workspace.git();
     match (git.snapshot(), git.head()) {
@@ -125,11 +125,11 @@ impl Assignment {
         let mut call = admit::admit(Role::Review, arguments, &workspace.context.cwd)?;
         let named = call.unit_id.replace(self.unit_id.clone());
         if named.is_some_and(|named| named != self.unit_id) {
-            return Err(CallFailure::NotAssigned(self.unit_id.clone()).into());
+            return Err(BadCall::NotAssigned(self.unit_id.clone()).into());
         }
         let caller = Caller::Agent(reviewer);
-        if workspace.shown.get(caller, &self.unit_id).is_none() {
-            workspace.shown.keep(caller, &self.unit_id, self.reading.clone());
+        if workspace.readings.get(caller, &self.unit_id).is_none() {
+            workspace.readings.keep(caller, &self.unit_id, self.reading.clone());
         }
         perform(workspace, caller, &call)
     }
@@ -138,7 +138,7 @@ impl Assignment {
     pub fn finish(&self, workspace: &Workspace, report: Report, at_verdict: Vec<Warning>) -> Result<Answer> {
         let id = &self.unit_id;
         let caller = Caller::Agent(&report.reviewer);
-        workspace.shown.forget(caller, id);
+        workspace.readings.forget(caller, id);
         let mut warnings = [self.warnings.clone(), at_verdict].concat();
         let mut spent = report.spent;
         match review::save_transcript(workspace.ledger.dir(), &report.reviewer.session, &report.transcript) {

@@ -6,7 +6,7 @@ use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::change::Work;
 use crate::model::event::{ContentId, Review, Step, Subject, Verdict};
-use crate::model::failure::{CallFailure, Failure, Result};
+use crate::model::failure::{BadCall, Failure, Result};
 use crate::model::rules::delivery::Reading;
 use crate::model::unit::Unit;
 use crate::review::require_places;
@@ -27,9 +27,9 @@ pub fn review_accepting(
     let unit = &permit.unit;
     let judgment = permit.act(|engine, _| engine.judgment(call))?;
     judgment.require_consistent(&unit.open_blockers(subject))?;
-    require_places(&workspace.git(), unit.change().filter(|_| subject == Subject::Code), &judgment.remarks)?;
+    require_places(&workspace.git(), unit.delta().filter(|_| subject == Subject::Code), &judgment.remarks)?;
 
-    let reading = workspace.shown.get(caller, &unit.id);
+    let reading = workspace.readings.get(caller, &unit.id);
     let is_seen = caller.is_person() || reading.as_ref().is_some_and(|reading| reading.is_complete(caller.turn()));
     if judgment.verdict == Verdict::Pass && !is_seen {
         return Err(undelivered(workspace, caller, unit, reading)?);
@@ -38,7 +38,7 @@ pub fn review_accepting(
     let (answer, receipt) = permit.act(|engine, unit| engine.review(unit, subject, &judgment))?;
     let about = match &accepted {
         Some(work) => ContentId::Code(work.commit.clone()),
-        None => unit.content_id(subject).ok_or(CallFailure::NoUnitId(call.action))?,
+        None => unit.content_id(subject).ok_or(BadCall::NoUnitId(call.action))?,
     };
     let not_shown = match reading {
         Some(reading) if subject == Subject::Code => reading.not_shown,
@@ -71,6 +71,6 @@ fn undelivered(workspace: &Workspace, caller: Caller, unit: &Unit, reading: Opti
     }
     let Some(turn) = caller.turn() else { return Ok(Failure::Undelivered(None)) };
     let page = reading.deliver(reading.next_page(turn), turn)?;
-    workspace.shown.keep(caller, &unit.id, reading);
+    workspace.readings.keep(caller, &unit.id, reading);
     Ok(Failure::Undelivered(Some(page)))
 }

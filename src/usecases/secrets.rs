@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Workspace;
 use crate::model::event::TestCommand;
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::UnitId;
 use crate::model::secrets::{MASK, secrets_in_command, secrets_in_variable};
 use crate::process::{Context, Shell, secrets_on_disk};
@@ -44,7 +44,7 @@ impl GivenCommands {
         let command = if stored.command.contains(MASK) {
             let given = self.commands().get(id).cloned();
             let given = given.filter(|given| context.masker().command(given) == stored.command);
-            given.ok_or_else(|| CallFailure::MaskedCommand(stored.command.clone()))?
+            given.ok_or_else(|| BadCall::MaskedCommand(stored.command.clone()))?
         } else {
             stored.command.clone()
         };

@@ -14,11 +14,10 @@ use crate::model::warning::Warning;
 
 pub fn find(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Option<Settled>> {
     if in_force.is_exempt() {
-        return Ok(Some(Settled::Exempt(work.change.clone())));
+        return Ok(Some(Settled::Exempt(work.delta.clone())));
     }
     let required = in_force.required_checks();
-    let sign_offs =
-        workspace.read_state(|state| Ok(state.sign_offs_where(|change| change.is_same_as(&work.change))))?;
+    let sign_offs = workspace.read_state(|state| Ok(state.sign_offs_where(|delta| delta.is_same_as(&work.delta))))?;
     let sound = sign_offs.into_iter().rfind(|sign_off| requirements::shortfalls(sign_off, &required).is_empty());
     Ok(sound.map(|sign_off| Settled::Signed(Box::new(sign_off))))
 }
@@ -33,7 +32,7 @@ pub fn unit_to_reopen(workspace: &Workspace, sign_off: &SignOff) -> Result<Optio
 pub fn answer(workspace: &Workspace, (work, notes): Found, settled: Settled, given: Option<Check>) -> Result<Answer> {
     let run = given.map(|check| checking::run_alone(workspace, &work, &check)).transpose()?;
     let left_out = work::left_out(&notes).map(|files| Warning::Work(WorkNote::LeftOut(files)));
-    let mut answer = Answer { new_files: workspace.git().added_paths(&work.change)?, ..Answer::default() };
+    let mut answer = Answer { new_files: workspace.git().added_paths(&work.delta)?, ..Answer::default() };
     answer.warnings.extend(left_out);
     if let Settled::Signed(sign_off) = &settled {
         answer.unit_id = Some(sign_off.unit.clone());

@@ -99,7 +99,7 @@ pub(super) fn write_if_shared(workspace: &Workspace, work: &Work, sign_off: Sign
 fn withdraw(workspace: &Workspace, work: &Work, sign_off: SignOff) -> Result<Option<Warning>> {
     let git = workspace.git();
     let Some(worktree) = git.worktree_for(work)? else { return Ok(None) };
-    let removed = folder::remove_those_on(&worktree, &sign_off.change)?;
+    let removed = folder::remove_those_on(&worktree, &sign_off.delta)?;
     Ok(removed.into_iter().next().map(|path| Warning::RecordRemoved(shown_path(&git, &worktree, path))))
 }
 
@@ -109,7 +109,7 @@ fn shown_path(git: &Git, worktree: &Path, path: String) -> PathBuf {
 }
 
 fn record_of(git: &Git, mut sign_off: SignOff) -> Result<Record> {
-    let edits = git.edits(sign_off.change.base_tree.as_str(), sign_off.change.tree.as_str())?;
+    let edits = git.edits(sign_off.delta.base_tree.as_str(), sign_off.delta.tree.as_str())?;
     keep_private(git, &mut sign_off);
     Ok(Record { sign_off, edits })
 }

@@ -18,7 +18,7 @@ pub struct Outline {
 
 pub fn outline(workspace: &Workspace, work: &Work) -> Result<Outline> {
     let git = workspace.git();
-    let files = git.changed_files(&work.change.base_tree, &work.change.tree)?;
+    let files = git.changed_files(&work.delta.base_tree, &work.delta.tree)?;
     Ok(Outline { commits: git.commits_of(work)?, files, has_uncommitted: work.is_snapshot })
 }
 
@@ -32,11 +32,11 @@ pub struct Submittable {
 
 pub fn submittable(workspace: &Workspace, base: Option<&str>) -> Result<Submittable> {
     let (unit, (work, notes)) = change_unit::find(workspace, None, base, workspace.target()?.as_ref())?;
-    let is_unchanged = |unit: &Unit| unit.is_open() && unit.change().is_some_and(|it| it.is_same_as(&work.change));
+    let is_unchanged = |unit: &Unit| unit.is_open() && unit.delta().is_some_and(|it| it.is_same_as(&work.delta));
     Ok(Submittable { outline: outline(workspace, &work)?, unchanged: unit.filter(is_unchanged), notes })
 }
 
-pub struct Shown {
+pub struct ShownChange {
     pub work: Work,
     pub outline: Outline,
     pub not_shown: Vec<(ChangedFile, Hidden)>,
@@ -46,7 +46,7 @@ pub struct Shown {
 pub struct Viewed {
     pub unit: Option<Unit>,
     /// Nothing for a unit that has no code yet.
-    pub change: Option<Shown>,
+    pub change: Option<ShownChange>,
 }
 
 pub fn change(workspace: &Workspace, name: Option<&str>) -> Result<Viewed> {
@@ -62,7 +62,7 @@ pub fn change(workspace: &Workspace, name: Option<&str>) -> Result<Viewed> {
             (Some(unit), (work, _)) => (Some(unit), Some(work)),
             (None, (work, _)) => match wave_holding(workspace, &work)? {
                 // On a target with no upstream, only the wave knows where its commits start.
-                Some(wave) if work.change.is_empty() => (Some(wave.clone()), wave.work().cloned()),
+                Some(wave) if work.delta.is_empty() => (Some(wave.clone()), wave.work().cloned()),
                 wave => (wave, Some(work)),
             },
         },
@@ -83,15 +83,15 @@ fn work_of(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Resul
 
 /// The newest unit whose work ends in this tree.
 fn wave_holding(workspace: &Workspace, work: &Work) -> Result<Option<Unit>> {
-    let holds = |unit: &&Unit| unit.change().is_some_and(|change| change.tree == work.change.tree);
+    let holds = |unit: &&Unit| unit.delta().is_some_and(|change| change.tree == work.delta.tree);
     workspace
         .read_state(|state| Ok(state.units().rev().filter(holds).find(|it| it.status() != Status::Aborted).cloned()))
 }
 
-fn show(workspace: &Workspace, work: Work, target: Option<&Target>) -> Result<Shown> {
+fn show(workspace: &Workspace, work: Work, target: Option<&Target>) -> Result<ShownChange> {
     let git = workspace.git();
     let policy = InForce::for_work(&git, target, &work)?.policy;
     let outline = outline(workspace, &work)?;
-    let Presented { diff, not_shown } = diff::present(&git, &work.change, &outline.files, None, &policy)?;
-    Ok(Shown { not_shown, work, outline, diff })
+    let Presented { diff, not_shown } = diff::present(&git, &work.delta, &outline.files, None, &policy)?;
+    Ok(ShownChange { not_shown, work, outline, diff })
 }

@@ -62,7 +62,7 @@ fn ask_rules<'s>(workspace: &Workspace, state: &'s State, attempt: Attempt, abou
     let facts = workspace.facts(state, unit);
     rules::permit(state, unit, &facts, attempt)?;
     if Subject::of(attempt.call.action).is_some() {
-        let shown = workspace.shown.get(attempt.caller, &unit.id).map(|reading| reading.content);
+        let shown = workspace.readings.get(attempt.caller, &unit.id).map(|reading| reading.content);
         content::require_as_shown(unit, shown.as_ref(), about)
             .map_err(|obstacle| rules::refuse(unit, &facts, obstacle))?;
     }
@@ -87,8 +87,7 @@ impl Permit<'_> {
 
     /// The unit's work, if that is still the one that the caller prepared for before the step began.
     pub fn require_work<T>(&self, prepared: Option<(Work, T)>) -> Result<(Work, T)> {
-        let is_current =
-            |(work, _): &(Work, T)| self.unit.change().is_some_and(|change| change.is_same_as(&work.change));
+        let is_current = |(work, _): &(Work, T)| self.unit.delta().is_some_and(|delta| delta.is_same_as(&work.delta));
         let moved_on = Obstacle::Drift(Drift::WhileRunning(self.attempt.call.action));
         prepared.filter(is_current).ok_or_else(|| rules::refuse(&self.unit, &Facts::default(), moved_on))
     }
@@ -107,7 +106,7 @@ impl Permit<'_> {
             ask_rules(workspace, state, *attempt, None)?;
             Ok(Event { receipt, ..Event::new(&unit.id, step.clone(), attempt.caller.signature()) })
         })?;
-        workspace.shown.forget(attempt.caller, &unit.id);
+        workspace.readings.forget(attempt.caller, &unit.id);
         conclude(workspace, &unit.id, step, answer)
     }
 }

@@ -12,7 +12,7 @@ use crate::model::call::Call;
 use crate::model::change::{Work, WorkNote};
 use crate::model::check::Check;
 use crate::model::event::{Submission, TestCommand};
-use crate::model::failure::{CallFailure, CheckFailure, Obstacle, Result};
+use crate::model::failure::{BadCall, CheckFailure, Obstacle, Result};
 use crate::model::ids::{CommitId, UnitId};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::requirements::Facts;
@@ -110,17 +110,17 @@ fn latest(prompts: &[String]) -> Vec<String> {
 
 fn admit_request(workspace: &Workspace, arguments: &Arguments) -> Result<Request> {
     let text = |parameter, value| match admit::given(value) {
-        Some(text) if text.len() > MAX_TEXT_BYTES => Err(CallFailure::TooLong { parameter, max_bytes: MAX_TEXT_BYTES }),
+        Some(text) if text.len() > MAX_TEXT_BYTES => Err(BadCall::TooLong { parameter, max_bytes: MAX_TEXT_BYTES }),
         text => Ok(text.map(str::to_owned)),
     };
     let summary = text("summary", &arguments.summary)?;
     let unit_id = admit::name("unitId", &arguments.unit_id)?.map(UnitId::new);
     if summary.is_none() && unit_id.is_none() {
-        return Err(CallFailure::NoSummary.into());
+        return Err(BadCall::NoSummary.into());
     }
     let command = text("testCommand", &arguments.test_command)?;
     if let Some(masked) = command.as_ref().filter(|command| command.contains(MASK)) {
-        return Err(CallFailure::MaskedCommand(masked.clone()).into());
+        return Err(BadCall::MaskedCommand(masked.clone()).into());
     }
     secrets::learn(workspace)?;
     workspace.context.learned.add(command.iter().flat_map(|command| secrets_in_command(command)));
@@ -195,8 +195,8 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
 }
 
 fn require_work(work: &Work, notes: &[WorkNote]) -> Result<()> {
-    if work.change.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
-        return Err(CallFailure::EmptyChange { left_out: work::left_out(notes).unwrap_or_default() }.into());
+    if work.delta.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
+        return Err(BadCall::EmptyChange { left_out: work::left_out(notes).unwrap_or_default() }.into());
     }
     Ok(())
 }
@@ -207,7 +207,7 @@ fn require_no_tests(workspace: &Workspace, work: &Work, in_force: &InForce) -> R
         return Ok(());
     }
     let folder = workspace.folder_in_worktree();
-    let sign = checks::sign_of_tests(&workspace.git(), folder.as_deref(), &work.change.tree, &in_force.policy)?;
+    let sign = checks::sign_of_tests(&workspace.git(), folder.as_deref(), &work.delta.tree, &in_force.policy)?;
     sign.map_or(Ok(()), |sign| Err(CheckFailure::NoTestCommand(sign).into()))
 }
 
@@ -225,7 +225,7 @@ fn record_and_check(
     let call = &Call { revision: Some("HEAD".into()), ..Call::bare(Role::Dev, Action::Execute, id) };
     let permit = step::begin(workspace, caller, call)?;
     let found = find_work(&permit.unit)?;
-    let new_files = workspace.git().added_paths(&found.0.change)?;
+    let new_files = workspace.git().added_paths(&found.0.delta)?;
     let mut warnings = execute::record(workspace, &permit, call, Some(found), request.submission.clone())?.warnings;
     drop(permit);
     if let Some(given) = &request.submission.test_command {

@@ -44,7 +44,7 @@ pub fn test_again(workspace: &Workspace, caller: Caller, call: &Call, given: Opt
 
     let (answer, tested) = Checking::prepare(workspace, &permit, call, &work)?.run(holding, given)?;
     let passed = tested.passed();
-    let answer = permit.record(Step::Test(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
+    let answer = permit.record(Step::Checks(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
     match answer.position {
         Some(position) if !passed => {
             Err(Failure::TestsFailed { position, is_submit: call.is_ours, warnings: answer.warnings })

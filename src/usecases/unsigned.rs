@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use super::Workspace;
 use super::policy::InForce;
 use crate::git::touched::Worktree;
-use crate::model::change::Change;
+use crate::model::change::Delta;
 use crate::model::failure::{Code, Result};
 use crate::model::ids::sha256;
 use crate::model::next::Wait;
@@ -26,25 +26,25 @@ const MAX_HASHED_BYTES: u64 = 1024 * 1024;
 const RECENT_UNITS: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Content {
+enum OnDisk {
     Missing,
     Hash(String),
 }
 
 /// One prompt's work.
-struct Run {
+struct Prompted {
     started: SystemTime,
     /// The uncommitted files that it found, which a stash or a commit may write again.
-    before: BTreeMap<String, Content>,
+    before: BTreeMap<String, OnDisk>,
 }
 
 /// What one session keeps between its runs.
 #[derive(Default)]
 pub struct Watch {
-    run: Option<Run>,
+    run: Option<Prompted>,
     first_started: Option<SystemTime>,
     /// Each with what it held before, if that was uncommitted.
-    unsigned: BTreeMap<String, Option<Content>>,
+    unsigned: BTreeMap<String, Option<OnDisk>>,
 }
 
 impl Watch {
@@ -68,7 +68,7 @@ impl Watch {
             before.extend(held.map(|held| (path, held)));
         }
         self.first_started.get_or_insert(started);
-        self.run = Some(Run { started, before });
+        self.run = Some(Prompted { started, before });
         Ok(())
     }
 
@@ -86,13 +86,13 @@ impl Watch {
         let worktree = git.worktree()?;
         let uncommitted = worktree.uncommitted();
         let recent = &uncommitted | &git.committed_since(&worktree, since)?;
-        let is_as_before = |path: &str, before: Option<&Content>| {
+        let is_as_before = |path: &str, before: Option<&OnDisk>| {
             before.is_some_and(|before| content(&root.join(path)).as_ref() == Some(before))
         };
 
         let mut files = self.unsigned.clone();
         let mut of_this_run = Vec::new();
-        if let Some(Run { started, before }) = &self.run {
+        if let Some(Prompted { started, before }) = &self.run {
             let candidates = &uncommitted | &git.committed_since(&worktree, *started)?;
             for path in candidates.iter().filter(|path| is_written_since(&root.join(path), *started)) {
                 if !is_as_before(path, before.get(path)) {
@@ -142,8 +142,8 @@ fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSe
     }
     let git = workspace.git();
     let tree = git.tree_with(worktree, &paths)?;
-    for change in signed {
-        match git.files_kept(&change, &tree) {
+    for delta in signed {
+        match git.files_kept(&delta, &tree) {
             Ok(kept) => paths = &paths - &kept,
             // Git has collected that change.
             Err(gone) if gone.code() == Code::GitFailed => {}
@@ -157,24 +157,24 @@ fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSe
 }
 
 /// Newest first. A unit's earlier sign-offs count too, since later work may leave their files alone.
-fn recently_signed(workspace: &Workspace) -> Result<Vec<Change>> {
+fn recently_signed(workspace: &Workspace) -> Result<Vec<Delta>> {
     workspace.read_state(|state| {
         let mut units: Vec<&Unit> = state.units().filter(|unit| unit.last_seen_review().is_some()).collect();
         units.sort_by_key(|unit| std::cmp::Reverse(unit.last_event));
-        let judged = units.iter().take(RECENT_UNITS).flat_map(|unit| &unit.reviews).filter_map(|it| it.change.as_ref());
-        let judged: Vec<&Change> = judged.collect();
-        let sign_offs = state.sign_offs_where(|change| judged.iter().any(|it| it.tree == change.tree));
-        Ok(sign_offs.into_iter().rev().filter(|it| it.review.is_seen).map(|it| it.change).collect())
+        let judged = units.iter().take(RECENT_UNITS).flat_map(|unit| &unit.reviews).filter_map(|it| it.delta.as_ref());
+        let judged: Vec<&Delta> = judged.collect();
+        let sign_offs = state.sign_offs_where(|delta| judged.iter().any(|it| it.tree == delta.tree));
+        Ok(sign_offs.into_iter().rev().filter(|it| it.review.is_seen).map(|it| it.delta).collect())
     })
 }
 
 /// Nothing for a link, a submodule or a large file.
-fn content(file: &Path) -> Option<Content> {
-    let Ok(metadata) = file.symlink_metadata() else { return Some(Content::Missing) };
+fn content(file: &Path) -> Option<OnDisk> {
+    let Ok(metadata) = file.symlink_metadata() else { return Some(OnDisk::Missing) };
     if !metadata.is_file() || metadata.len() > MAX_HASHED_BYTES {
         return None;
     }
-    fs::read(file).ok().map(|bytes| Content::Hash(sha256(&bytes)))
+    fs::read(file).ok().map(|bytes| OnDisk::Hash(sha256(&bytes)))
 }
 
 /// Deleting a file writes to the nearest folder that is left.

@@ -7,7 +7,7 @@ use super::evidence::{Evidence, Source, Weigher};
 use super::policy::InForce;
 use super::tip::{Named, Tip};
 use crate::git::{Fork, Git};
-use crate::model::change::Change;
+use crate::model::change::Delta;
 use crate::model::edit::Edit;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::model::ids::CommitId;
@@ -74,7 +74,7 @@ pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) 
 
     let folder::Added { mut records, damaged } = folder::read_added(git, &edits)?;
     // A record from a repository with another hash function can cover nothing here.
-    records.retain(|record| record.sign_off.change.tree.as_str().len() == head.as_str().len());
+    records.retain(|record| record.sign_off.delta.tree.as_str().len() == head.as_str().len());
 
     let (exempt, changed): (Vec<&Edit>, Vec<&Edit>) = work.partition(|edit| policy.is_exempt(&edit.path));
     let branch = Branch { git, fork, policy, changed: &changed };
@@ -139,7 +139,7 @@ impl Branch<'_> {
         if self.changed.is_empty() {
             return Ok(Cover::default());
         }
-        let is_rebased = |it: &Evidence| it.record.sign_off.change.base.as_ref() != self.fork.commit();
+        let is_rebased = |it: &Evidence| it.record.sign_off.delta.base.as_ref() != self.fork.commit();
         evidence.sort_by_key(|it| (!counts(it), it.source, is_rebased(it)));
         let records: Vec<&Record> = evidence.iter().filter(|it| counts(it)).map(|it| &it.record).collect();
         signoff::cover(self.git, self.fork, self.changed, &records, self.policy)
@@ -150,10 +150,10 @@ impl Branch<'_> {
         workspace.ledger.require_sound(&workspace.context.cancel)?;
         let mut sign_offs = workspace.read_state(|state| Ok(state.sign_offs()))?;
         sign_offs.reverse();
-        sign_offs.retain(|local| !carried.iter().any(|it| it.is_sound() && it.record.sign_off.change == local.change));
+        sign_offs.retain(|local| !carried.iter().any(|it| it.is_sound() && it.record.sign_off.delta == local.delta));
         let now = || {
             let (base_tree, tree) = (self.git.tree_at(self.fork)?, self.git.stripped_tree(head)?);
-            Ok(Change { base: None, base_tree, tree })
+            Ok(Delta { base: None, base_tree, tree })
         };
         let paths: HashSet<&str> = self.changed.iter().map(|edit| edit.path.as_str()).collect();
         let may_fit = |(age, record): &(usize, Record)| {
@@ -179,17 +179,17 @@ impl Branch<'_> {
     fn mark_other_bases(&self, used: &mut [Evidence]) -> Result<()> {
         // The usual case needs no word from git.
         if let [only] = &*used
-            && only.record.sign_off.change.base.as_ref() == self.fork.commit()
+            && only.record.sign_off.delta.base.as_ref() == self.fork.commit()
         {
             return Ok(());
         }
         let mut reached = self.git.tree_at(self.fork)?;
         for place in 0..used.len() {
-            let follows = |it: &Evidence| it.record.sign_off.change.base_tree == reached;
+            let follows = |it: &Evidence| it.record.sign_off.delta.base_tree == reached;
             match used[place..].iter().position(follows) {
                 Some(next) => {
                     used.swap(place, place + next);
-                    reached = used[place].record.sign_off.change.tree.clone();
+                    reached = used[place].record.sign_off.delta.tree.clone();
                 }
                 None => used[place].is_on_other_base = true,
             }

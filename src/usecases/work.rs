@@ -4,7 +4,7 @@ use super::{Workspace, step};
 use crate::git::Git;
 use crate::model::actor::Signature;
 use crate::model::change::{LeftOut, Likeness, Start, Work, WorkNote};
-use crate::model::event::{Code, Event, Step, Subject};
+use crate::model::event::{Event, NewWork, Step, Subject};
 use crate::model::failure::{self, Result};
 use crate::model::ids::{CommitId, UnitId};
 use crate::model::unit::Unit;
@@ -41,7 +41,7 @@ pub fn find(workspace: &Workspace, unit: &Unit, commit: Option<&CommitId>, base:
 }
 
 /// New work as the unit's next code, with what its author should know about it.
-pub fn as_code(workspace: &Workspace, unit: &Unit, (work, notes): Found) -> Result<(Code, Vec<Warning>)> {
+pub fn as_code(workspace: &Workspace, unit: &Unit, (work, notes): Found) -> Result<(NewWork, Vec<Warning>)> {
     let mut warnings = Vec::new();
     let mut unsigned_before = 0;
     for mut note in notes {
@@ -58,13 +58,16 @@ pub fn as_code(workspace: &Workspace, unit: &Unit, (work, notes): Found) -> Resu
     if likeness == Likeness::GitTooOld {
         warnings.push(Warning::GitCannotReplay);
     }
-    Ok((Code { is_replay: likeness == Likeness::Replayed, unsigned_before, ..Code::of(Box::new(work)) }, warnings))
+    Ok((
+        NewWork { is_replay: likeness == Likeness::Replayed, unsigned_before, ..NewWork::of(Box::new(work)) },
+        warnings,
+    ))
 }
 
 /// Only a verdict is worth a replay. Earlier work that git has collected is like nothing.
 fn likeness(workspace: &Workspace, unit: &Unit, work: &Work) -> Result<Likeness> {
-    let Some(judged) = unit.current_review(Subject::Code).and(unit.change()) else { return Ok(Likeness::Different) };
-    match workspace.git().compare(judged, &work.change) {
+    let Some(judged) = unit.current_review(Subject::Code).and(unit.delta()) else { return Ok(Likeness::Different) };
+    match workspace.git().compare(judged, &work.delta) {
         Err(gone) if gone.code() == failure::Code::GitFailed => Ok(Likeness::Different),
         likeness => likeness,
     }

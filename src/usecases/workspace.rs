@@ -19,27 +19,40 @@ use crate::model::state::State;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::process::Context;
-use crate::review::Shown;
+use crate::review::Readings;
 
 /// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
 pub struct Workflow {
     ledger: Mutex<Option<Arc<Ledger>>>,
-    shown: Shown,
+    readings: Readings,
     given_commands: GivenCommands,
     pager: Pager,
 }
 
 impl Workflow {
     pub fn new(pager: Pager) -> Self {
-        Self { ledger: Mutex::default(), shown: Shown::default(), given_commands: GivenCommands::default(), pager }
+        Self {
+            ledger: Mutex::default(),
+            readings: Readings::default(),
+            given_commands: GivenCommands::default(),
+            pager,
+        }
     }
 
     pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a>> {
         let repo = Repo::around(&context.cwd)?;
         let ledger = self.ledger_of(&repo);
         ledger::migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
-        let Self { shown, given_commands, pager, .. } = self;
-        Ok(Workspace { context, repo, ledger, shown, given_commands, knows_secrets: Cell::new(false), pager: *pager })
+        let Self { readings, given_commands, pager, .. } = self;
+        Ok(Workspace {
+            context,
+            repo,
+            ledger,
+            readings,
+            given_commands,
+            knows_secrets: Cell::new(false),
+            pager: *pager,
+        })
     }
 
     fn ledger_of(&self, repo: &Repo) -> Arc<Ledger> {
@@ -54,7 +67,7 @@ pub struct Workspace<'a> {
     pub context: &'a Context,
     pub repo: Repo,
     pub ledger: Arc<Ledger>,
-    pub shown: &'a Shown,
+    pub readings: &'a Readings,
     pub given_commands: &'a GivenCommands,
     /// Whether the masker has been told what this worktree holds.
     pub knows_secrets: Cell<bool>,

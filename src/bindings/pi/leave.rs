@@ -8,7 +8,7 @@ use napi::bindgen_prelude::*;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 
-use crate::model::leave::{SHELL_TOOLS, Standing};
+use crate::model::leave::{SHELL_TOOLS, Trust};
 use crate::process::{Allowed, Ask, Leave};
 use crate::render;
 
@@ -32,7 +32,7 @@ impl LeaveQuestion {
     }
 }
 
-type Listener = ThreadsafeFunction<LeaveQuestion, Unknown<'static>, LeaveQuestion, Status, false, true>;
+type QuestionListener = ThreadsafeFunction<LeaveQuestion, Unknown<'static>, LeaveQuestion, Status, false, true>;
 
 /// What Pi knows about who may run what.
 /// @internal
@@ -43,18 +43,18 @@ pub struct LeaveFacts {
     pub tools: Vec<String>,
     /// Left out where there is nobody to ask.
     #[napi(ts_type = "(question: LeaveQuestion) => void")]
-    pub ask: Option<Listener>,
+    pub ask: Option<QuestionListener>,
 }
 
 impl LeaveFacts {
     pub(super) fn into_leave(self, allowed: Allowed) -> Leave {
         let has_shell = self.tools.iter().any(|tool| SHELL_TOOLS.contains(&tool.as_str()));
-        let standing = Standing { is_project_trusted: self.is_project_trusted, has_shell };
-        Leave { standing: Some(standing), ask: self.ask.map(asking), allowed }
+        let trust = Trust { is_project_trusted: self.is_project_trusted, has_shell };
+        Leave { trust: Some(trust), ask: self.ask.map(asking), allowed }
     }
 }
 
-fn asking(listener: Listener) -> Ask {
+fn asking(listener: QuestionListener) -> Ask {
     Arc::new(move |commands, cancel| {
         let dialog = render::leave::dialog(commands);
         let (reply, answers) = channel();

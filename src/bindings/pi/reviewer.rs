@@ -146,7 +146,7 @@ impl StartedReview {
         task::spawn(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..shared.context.clone() };
             let workspace = shared.workflow.open(&context);
-            if tool != Role::Review.row().tool {
+            if tool != Role::Review.whitelist().tool {
                 let browsed = workspace.and_then(|workspace| assignment.browse(&workspace, &tool, &args));
                 let text = browsed.as_ref().map_or_else(render::failure, tree_tools::text);
                 return ReviewerToolAnswer { text, is_error: browsed.is_err(), is_verdict: false };

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use super::relocate::Relocation;
-use super::trial::{Doubt, Trials};
+use super::trial::{Inconclusive, Trials};
 use crate::model::check::RedReason;
 use crate::process::unless_missing;
 
@@ -48,7 +48,7 @@ impl<'a> Copier<'a> {
         Self { trials, relocation, adopted: Vec::new(), is_in_dependency: false }
     }
 
-    pub fn complete(mut self) -> Result<(), Doubt> {
+    pub fn complete(mut self) -> Result<(), Inconclusive> {
         self.mend_export(Path::new(""))?;
         for path in &self.trials.ignored {
             let source = self.relocation.from.join(path);
@@ -69,7 +69,7 @@ impl<'a> Copier<'a> {
     }
 
     /// What is beside the change and not ignored reaches a copy only by being lent.
-    fn lend_left_out(&self) -> Result<(), Doubt> {
+    fn lend_left_out(&self) -> Result<(), Inconclusive> {
         let Trials { worktree, withholding, .. } = self.trials;
         for path in self.trials.left_out {
             let (source, target) = (worktree.join(path), self.relocation.to.join(path));
@@ -90,7 +90,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Fills submodules, which are exported as empty folders, and keeps tracked links from leading out of the copy.
-    fn mend_export(&mut self, path: &Path) -> Result<(), Doubt> {
+    fn mend_export(&mut self, path: &Path) -> Result<(), Inconclusive> {
         let source = self.relocation.from.join(path);
         let target = self.relocation.to.join(path);
         let entries = fs::read_dir(&target)?.collect::<io::Result<Vec<_>>>()?;
@@ -118,7 +118,7 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    fn copy(&mut self, source: &Path, target: &Path) -> Result<(), Doubt> {
+    fn copy(&mut self, source: &Path, target: &Path) -> Result<(), Inconclusive> {
         self.trials.check_time()?;
         if self.is_kept_back(source) {
             return Ok(());
@@ -134,7 +134,7 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    fn copy_dir(&mut self, source: &Path, target: &Path) -> Result<(), Doubt> {
+    fn copy_dir(&mut self, source: &Path, target: &Path) -> Result<(), Inconclusive> {
         fs::create_dir_all(target)?;
         let was_in_dependency = self.is_in_dependency;
         self.is_in_dependency = was_in_dependency || is_dependency_dir(source);
@@ -162,7 +162,7 @@ impl<'a> Copier<'a> {
     }
 
     /// A link into the worktree leads into the copy. What a link reaches elsewhere is copied, except a program.
-    fn copy_link(&mut self, source: &Path, target: &Path) -> Result<(), Doubt> {
+    fn copy_link(&mut self, source: &Path, target: &Path) -> Result<(), Inconclusive> {
         // A link that leads nowhere is of no use to the tests.
         let Ok(real) = dunce::canonicalize(source) else { return Ok(()) };
         if let Some(copied) = self.copy_of(&real) {

@@ -26,7 +26,7 @@ use credentials::Withholding;
 pub use credentials::withheld_variables;
 pub use fallback::database_variables;
 pub(super) use probe::is_source_file;
-use trial::{Doubt, Trials};
+use trial::{Inconclusive, Trials};
 
 /// A command with these words writes to a build folder or an installation that a copy would share with the user.
 const WRITES_OUTSIDE: [&str; 9] = [
@@ -72,7 +72,7 @@ pub fn red_evidence(context: &Context, git: &Git, request: &RedRequest) -> Resul
     let (reason, output) = match experiment(context, git, request, check, &restored, deadline) {
         Ok(found) => found,
         // Git was stopped while it made a copy.
-        Err(Doubt { reason: RedReason::NoCopy { .. }, .. }) if Instant::now() >= deadline => {
+        Err(Inconclusive { reason: RedReason::NoCopy { .. }, .. }) if Instant::now() >= deadline => {
             (RedReason::OutOfTime { seconds: policy.red_seconds.into() }, String::new())
         }
         Err(doubt) => (doubt.reason, doubt.output),
@@ -123,7 +123,7 @@ fn experiment(
     check: &Check,
     restored: &[String],
     deadline: Instant,
-) -> Result<(RedReason, String), Doubt> {
+) -> Result<(RedReason, String), Inconclusive> {
     let worktree = &dunce::canonicalize(request.worktree)?;
     let scratch = scratch::create(&context.env, &[worktree, &git.repo.main])?;
     let seconds = request.policy.red_seconds;
@@ -188,7 +188,7 @@ fn may_have_skipped(trials: &Trials, request: &RedRequest, output: &str) -> bool
 }
 
 /// A pass counts only if the tests load the changed code from the copy, and not from the user's checkout or a build.
-fn confirm_pass(trials: &Trials, with_change: &PrivateIndex, restored: &[String]) -> Result<RedReason, Doubt> {
+fn confirm_pass(trials: &Trials, with_change: &PrivateIndex, restored: &[String]) -> Result<RedReason, Inconclusive> {
     let groups = probe::groups(trials.worktree, restored);
     if groups.is_empty() {
         return Ok(RedReason::NotLoaded { paths: restored.to_vec() });

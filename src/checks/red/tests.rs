@@ -155,7 +155,7 @@ fn a_failure_that_proves_nothing_is_inconclusive() {
         let red = shell_fix(test).red(TEST);
         assert_eq!((red.outcome, red.reason), (RedOutcome::Inconclusive, reason), "{test}");
     }
-    let full = Doubt::from(std::io::Error::from(std::io::ErrorKind::StorageFull));
+    let full = Inconclusive::from(std::io::Error::from(std::io::ErrorKind::StorageFull));
     assert_eq!(full.reason, RedReason::DiskFull);
 }
 

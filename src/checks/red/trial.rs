@@ -16,18 +16,18 @@ use crate::model::text::excerpt;
 use crate::process::{Context, scratch};
 
 /// Why the experiment ended early.
-pub struct Doubt {
+pub struct Inconclusive {
     pub reason: RedReason,
     pub output: String,
 }
 
-impl From<RedReason> for Doubt {
+impl From<RedReason> for Inconclusive {
     fn from(reason: RedReason) -> Self {
         Self { reason, output: String::new() }
     }
 }
 
-impl From<io::Error> for Doubt {
+impl From<io::Error> for Inconclusive {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => RedReason::DiskFull.into(),
@@ -36,7 +36,7 @@ impl From<io::Error> for Doubt {
     }
 }
 
-impl From<Failure> for Doubt {
+impl From<Failure> for Inconclusive {
     fn from(failure: Failure) -> Self {
         let error = match failure {
             Failure::Change(ChangeFailure::GitFailed { command, stderr }) => {
@@ -62,11 +62,11 @@ pub struct Trial {
 
 impl Trial {
     /// A command that is broken or killed says nothing about the tests.
-    pub fn require_verdict(self) -> Result<Self, Doubt> {
+    pub fn require_verdict(self) -> Result<Self, Inconclusive> {
         // A shell reports a signal as 128 and its number.
         let was_killed = matches!(self.run.ending, Ending::Signalled | Ending::Exited { code: 129..=159 });
         if was_killed || self.run.broken.is_some() {
-            return Err(Doubt { reason: RedReason::DidNotRun, output: self.run.output });
+            return Err(Inconclusive { reason: RedReason::DidNotRun, output: self.run.output });
         }
         Ok(self)
     }
@@ -90,7 +90,7 @@ pub struct Trials<'a> {
 impl Trials<'_> {
     /// Runs the tests on what `index` holds, with the files `spoiled` made to fail when they are loaded.
     /// `label` names the run in its progress, where failing tests would otherwise look like a failed check.
-    pub fn run(&self, label: &str, index: &PrivateIndex, spoiled: &[String]) -> Result<Trial, Doubt> {
+    pub fn run(&self, label: &str, index: &PrivateIndex, spoiled: &[String]) -> Result<Trial, Inconclusive> {
         // A new path each time, because caches outside the copy know files by their paths.
         let dir = tempfile::Builder::new().prefix("").tempdir_in(self.scratch)?.keep();
         let trial = self.run_in(&dir, label, index, spoiled);
@@ -99,14 +99,14 @@ impl Trials<'_> {
     }
 
     /// Whether to stop. The caller tells an abort from the deadline.
-    pub fn check_time(&self) -> Result<(), Doubt> {
+    pub fn check_time(&self) -> Result<(), Inconclusive> {
         if self.context.cancel.is_set() || Instant::now() >= self.deadline {
             return Err(RedReason::OutOfTime { seconds: self.seconds }.into());
         }
         Ok(())
     }
 
-    fn run_in(&self, dir: &Path, label: &str, index: &PrivateIndex, spoiled: &[String]) -> Result<Trial, Doubt> {
+    fn run_in(&self, dir: &Path, label: &str, index: &PrivateIndex, spoiled: &[String]) -> Result<Trial, Inconclusive> {
         self.check_time()?;
         // Under the project's own name, which some tools take for the package's.
         let copy = dir.join(self.worktree.file_name().unwrap_or("project".as_ref()));
@@ -142,6 +142,6 @@ impl Trials<'_> {
             _ if run.broken == Some(Broken::DiskFull) => RedReason::DiskFull,
             _ => return Ok(Trial { run, has_build_error, has_probe_message }),
         };
-        Err(Doubt { reason, output: run.output })
+        Err(Inconclusive { reason, output: run.output })
     }
 }

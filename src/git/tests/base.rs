@@ -109,7 +109,7 @@ fn on_the_target_a_push_hides_nothing_and_a_pull_adds_nothing() {
 #[test]
 fn committing_a_snapshot_on_the_target_does_not_drop_it() {
     let project = Project::new("");
-    assert!(project.submit().change.is_empty());
+    assert!(project.submit().delta.is_empty());
     project.sh("echo >a");
     let first = project.submit();
     project.sh("git add a; git commit -qm a; echo >fix");

@@ -36,7 +36,7 @@ fn an_ignored_submodule_that_moves_is_shown() {
 /// The reviewer's diff of the working tree.
 fn delivered(project: &Project) -> Diff {
     let work = project.submit();
-    present(&project.git(), &work.change, &project.files(&work), None, &Policy::default()).unwrap().diff
+    present(&project.git(), &work.delta, &project.files(&work), None, &Policy::default()).unwrap().diff
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_big_file_is_counted_and_turned_away_without_hiding_the_small_one() {
     assert_eq!(files[0], file("big.lock", FileStatus::Added, FileKind::Text, [100_000, 0, 588_895]));
     assert_eq!(project.patches(&work, 40_000), None);
     let patch_of_source =
-        |limit| project.git().patches(&work.change.base_tree, &work.change.tree, &[&files[1]], limit).unwrap();
+        |limit| project.git().patches(&work.delta.base_tree, &work.delta.tree, &[&files[1]], limit).unwrap();
     let patch = patch_of_source(1000).unwrap().remove(0).1;
     assert!(patch.ends_with("+++ b/server.js\n@@ -0,0 +1 @@\n+one\n"));
     assert_eq!([patch.len(), patch.len() - 1].map(|limit| patch_of_source(limit).is_some()), [true, false]);
@@ -106,7 +106,7 @@ fn every_name_gets_its_own_patch() {
     for (path, patch) in patches {
         assert!(patch.ends_with(&format!("\n+{}\n", names.iter().position(|name| *name == path).unwrap())), "{patch}");
     }
-    let counts = project.git().line_counts(&work.change.tree, &["new\nline", "no", "../x", "", "root", "a b"]);
+    let counts = project.git().line_counts(&work.delta.tree, &["new\nline", "no", "../x", "", "root", "a b"]);
     assert_eq!(counts.unwrap(), [Some(2), None, None, None, Some(1), Some(2)]);
 }
 
@@ -155,7 +155,7 @@ fn sha256_alternates_and_partial_clones_work() {
         let project = origin.at("../clone");
         let work = |name| project.git().work(Some(&project.id(name)), Start::Target, None, project.target().as_ref());
         let (before, after) = (work("origin/f").unwrap().0, work("origin/rebased").unwrap().0);
-        assert_eq!(project.git().compare(&before.change, &after.change).unwrap(), Likeness::Replayed);
+        assert_eq!(project.git().compare(&before.delta, &after.delta).unwrap(), Likeness::Replayed);
         assert!(project.patch(&after).ends_with(" root\n+ours\n"));
     }
 }

@@ -97,7 +97,7 @@ impl Project {
     }
 
     fn files(&self, work: &Work) -> Vec<ChangedFile> {
-        self.git().changed_files(&work.change.base_tree, &work.change.tree).unwrap()
+        self.git().changed_files(&work.delta.base_tree, &work.delta.tree).unwrap()
     }
 
     fn paths(&self, work: &Work) -> String {
@@ -112,7 +112,7 @@ impl Project {
 
     fn patches(&self, work: &Work, limit: usize) -> Option<Vec<(String, String)>> {
         let files = self.files(work);
-        let Change { base_tree, tree, .. } = &work.change;
+        let Delta { base_tree, tree, .. } = &work.delta;
         self.git().patches(base_tree, tree, &files.iter().collect::<Vec<_>>(), limit).unwrap()
     }
 

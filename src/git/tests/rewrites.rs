@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
 
 use super::*;
 
@@ -59,13 +60,13 @@ proptest! {
             let now = project.work(&start, follows_previous.then_some(&previous));
             project.git().pin("unit", &now).unwrap();
 
-            let likeness = project.git().compare(&signed.change, &now.change).unwrap();
+            let likeness = project.git().compare(&signed.delta, &now.delta).unwrap();
             prop_assert_eq!(likeness == Likeness::Different, !edited.is_empty());
             let own: Vec<_> = (&edited | &["a", "shared"].into()).into_iter().collect();
             prop_assert_eq!(project.paths(&now), own.join(" "));
             prop_assert!(!project.patch(&now).contains("+theirs") && !project.patch(&now).contains("-theirs"));
-            let since = project.git().increment(&signed.change, &now.change).unwrap().unwrap();
-            let increment = project.git().changed_files(&since, &now.change.tree).unwrap();
+            let since = project.git().increment(&signed.delta, &now.delta).unwrap().unwrap();
+            let increment = project.git().changed_files(&since, &now.delta.tree).unwrap();
             prop_assert!(increment.iter().map(|file| file.path.as_str()).eq(edited.iter().copied()));
 
             project.sh("git add .; git diff --cached --quiet || git commit -qm edit");
@@ -79,9 +80,9 @@ fn no_merge_driver_makes_a_conflict_clean() {
     let project = Project::new(
         "echo '* merge=union' | tee .gitattributes >.git/info/attributes; c .gitattributes; git switch -qc f; echo ours >>root; git commit -qam ours",
     );
-    let signed = project.submit().change;
+    let signed = project.submit().delta;
     project.sh("git switch -q main; echo theirs >>root; git commit -qam theirs; git rebase -q main f");
-    let now = project.submit().change;
+    let now = project.submit().delta;
     assert_eq!(project.git().compare(&signed, &now).unwrap(), Likeness::Different);
     assert_eq!(project.git().increment(&signed, &now).unwrap(), None);
 }
@@ -89,17 +90,17 @@ fn no_merge_driver_makes_a_conflict_clean() {
 #[test]
 fn a_rebased_change_replays_backwards_to_the_signed_tree() {
     let project = Project::new(&format!("{START}; {WORK}"));
-    let signed = project.submit().change;
+    let signed = project.submit().delta;
     project.sh(&format!("{MOVE_MAIN}; git rebase -q main"));
-    assert_eq!(project.git().replay(&project.submit().change, &signed.base_tree).unwrap(), Some(signed.tree));
+    assert_eq!(project.git().replay(&project.submit().delta, &signed.base_tree).unwrap(), Some(signed.tree));
 }
 
 #[test]
 fn a_git_that_cannot_replay_carries_identical_trees_only() {
     let mut project = Project::new(&format!("{START}; {WORK}"));
-    let signed = project.submit().change;
+    let signed = project.submit().delta;
     project.sh(&format!("{MOVE_MAIN}; git rebase -q main"));
-    let now = project.submit().change;
+    let now = project.submit().delta;
     project.sh(
         r#"printf '#!/bin/sh\ncase "$*" in *--merge-base=*) exit 129;; esac\nexec %s "$@"' "$(command -v git)" >../git
            chmod +x ../git"#,

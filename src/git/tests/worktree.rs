@@ -34,7 +34,7 @@ fn files_that_equal_head_are_no_snapshot() {
 fn a_repository_with_no_commit_can_be_submitted_and_closed() {
     let project = Project::unborn("", "echo >a");
     let work = project.submit();
-    assert_eq!((project.paths(&work), &work.change.base), ("a".into(), &None));
+    assert_eq!((project.paths(&work), &work.delta.base), ("a".into(), &None));
     assert_eq!(project.git().worktree_holding(&work).unwrap().dir, project.repo.root);
     assert_eq!(project.git().branch_end(&work, None).unwrap().kind, End::Continued);
     project.sh("git add a; git commit -qm a; echo >fix");
@@ -45,7 +45,7 @@ fn a_repository_with_no_commit_can_be_submitted_and_closed() {
 fn an_overlooked_edit_is_left_out_and_a_sparse_checkout_deletes_nothing() {
     let project = Project::new("mkdir far; c a b far/c; git sparse-checkout set --sparse-index near");
     let clean = project.submit();
-    assert!(clean.change.is_empty());
+    assert!(clean.delta.is_empty());
     project.sh("git update-index --assume-unchanged a b; echo x >a; rm b");
     let left_out = ["a", "b"].map(|path| LeftOut { path: path.into(), why: Unasked::Overlooked });
     assert_eq!((project.submit(), project.git().snapshot().unwrap().left_out), (clean.clone(), left_out.into()));
@@ -105,7 +105,7 @@ fn pins_outlast_garbage_collection_until_they_are_removed() {
     }
     let survives = |work: &Work| {
         project.sh("git gc -q --prune=now; git fsck --no-dangling; git log --all");
-        git.changed_files(&work.change.base_tree, &work.change.tree).is_ok() && git.stripped_tree(&work.commit).is_ok()
+        git.changed_files(&work.delta.base_tree, &work.delta.tree).is_ok() && git.stripped_tree(&work.commit).is_ok()
     };
     assert!(survives(&first));
     git.unpin_all(&["wave:a::b"]).unwrap();

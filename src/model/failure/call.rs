@@ -8,7 +8,7 @@ use crate::model::roles::{Action, Role};
 use crate::model::unit::Status;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum CallFailure {
+pub enum BadCall {
     NotOnWhitelist {
         role: Role,
         action: String,
@@ -87,7 +87,7 @@ pub enum CallFailure {
     },
 }
 
-impl CallFailure {
+impl BadCall {
     pub fn code(&self) -> Code {
         match self {
             Self::NotOnWhitelist { .. } | Self::WrongExecutor { .. } => Code::NotAllowed,

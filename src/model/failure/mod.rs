@@ -11,26 +11,31 @@ mod system;
 
 use std::fmt::Display;
 
-pub use browse::BrowseFailure;
-pub use call::CallFailure;
-pub use change::ChangeFailure;
-pub use check::{CheckFailure, PolicyFault, SignOfTests};
-pub use cw::{CwFailure, CwLacks, Unusable};
-pub use refusal::{Obstacle, Refusal};
-pub use sign_off::SignOffFailure;
 use strum::{IntoStaticStr, VariantArray};
-pub use system::{GitFailure, LedgerFlaw, LineProblem, ProcessFailure, StartProblem, Stop};
 
-use super::check::Ending;
+use super::call::Call;
+use super::change::ChangedFile;
+use super::check::{Check, Ending};
 use super::engine::EngineKind;
 use super::event::{Layer, ReviewEnding, Spent};
 use super::ids::UnitId;
 use super::next::Next;
 use super::roles::Action;
 use super::rules::delivery::Page;
+use super::sign_off::SignOff;
 use super::views::Position;
 use super::warning::Warning;
-use crate::model::change::ChangedFile;
+use crate::cw::Cw;
+use crate::git::Git;
+
+pub use browse::BrowseFailure;
+pub use call::BadCall;
+pub use change::ChangeFailure;
+pub use check::{CheckFailure, PolicyFault, SignOfTests};
+pub use cw::{CwFailure, CwLacks, Unusable};
+pub use refusal::{Obstacle, Refusal};
+pub use sign_off::SignOffFailure;
+pub use system::{GitFailure, LedgerFlaw, LineProblem, ProcessFailure, StartProblem, Stop};
 
 /// Why a call failed. Callers branch on this, never on the wording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
@@ -66,7 +71,7 @@ pub enum Code {
 pub enum Failure {
     Refused(Box<Refusal>),
     Browse(BrowseFailure),
-    Call(CallFailure),
+    Call(BadCall),
     Change(ChangeFailure),
     Check(CheckFailure),
     Cw(CwFailure),
@@ -164,7 +169,7 @@ macro_rules! areas {
 
 areas! {
     Browse(BrowseFailure),
-    Call(CallFailure),
+    Call(BadCall),
     Change(ChangeFailure),
     Check(CheckFailure),
     Cw(CwFailure),

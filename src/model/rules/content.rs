@@ -3,9 +3,9 @@
 //! Code is a change: a base and a tree. A rewrite that keeps both keeps all that was said about it. One that replays
 //! cleanly onto another base keeps the verdict, and needs its checks again. Anything else voids both.
 
-use crate::model::change::{Branch, Change};
+use crate::model::change::{Branch, Delta};
 use crate::model::check::CheckRun;
-use crate::model::event::{Code, ContentId, Subject, Verdict};
+use crate::model::event::{ContentId, NewWork, Subject, Verdict};
 use crate::model::failure::Obstacle;
 use crate::model::ids::{CommitId, sha256};
 use crate::model::roles::Action;
@@ -18,8 +18,8 @@ pub struct Content(String);
 impl Content {
     pub fn of(unit: &Unit) -> Self {
         let design = unit.design.as_ref().map_or("", |design| design.hash.as_str());
-        let code = match unit.change() {
-            Some(change) => format!("{} {}", change.base_tree, change.tree),
+        let code = match unit.delta() {
+            Some(delta) => format!("{} {}", delta.base_tree, delta.tree),
             None => unit.commit.as_ref().map(ToString::to_string).unwrap_or_default(),
         };
         Self(sha256(format!("{design} {code}").as_bytes())[..16].to_owned())
@@ -56,7 +56,7 @@ pub enum AheadBy {
 }
 
 /// A new design voids all that was said about the old one and its code.
-pub(in crate::model) fn take_design(unit: &mut Unit) {
+pub fn take_design(unit: &mut Unit) {
     unit.standings[Subject::Design as usize].review = None;
     unit.first_review_of_design = unit.reviews.len();
     void_verdict(unit);
@@ -64,9 +64,9 @@ pub(in crate::model) fn take_design(unit: &mut Unit) {
 }
 
 /// Keeps what still holds for `code`, which is about to become the unit's.
-pub(in crate::model) fn take_code(unit: &mut Unit, code: Option<&Code>) {
-    let change = code.and_then(|code| code.work.as_ref()).map(|work| &work.change);
-    let is_same = match unit.change().zip(change) {
+pub fn take_code(unit: &mut Unit, code: Option<&NewWork>) {
+    let delta = code.and_then(|code| code.work.as_ref()).map(|work| &work.delta);
+    let is_same = match unit.delta().zip(delta) {
         Some((old, new)) => old.is_same_as(new),
         None => unit.commit.as_ref() == code.map(|code| &code.commit),
     };
@@ -75,16 +75,16 @@ pub(in crate::model) fn take_code(unit: &mut Unit, code: Option<&Code>) {
     }
     void_checks(unit);
     if code.is_some_and(|code| code.is_replay) {
-        carry_verdict(unit, change);
+        carry_verdict(unit, delta);
     } else {
         void_verdict(unit);
-        unit.standings[Subject::Code as usize].review = change.and_then(|change| verdict_on(unit, change));
+        unit.standings[Subject::Code as usize].review = delta.and_then(|delta| verdict_on(unit, delta));
     }
 }
 
-fn carry_verdict(unit: &mut Unit, rebased: Option<&Change>) {
+fn carry_verdict(unit: &mut Unit, rebased: Option<&Delta>) {
     if let Some(index) = unit.standing(Subject::Code).review {
-        unit.reviews[index].rebased_trees.extend(rebased.map(|change| change.tree.clone()));
+        unit.reviews[index].rebased_trees.extend(rebased.map(|delta| delta.tree.clone()));
     }
 }
 
@@ -93,15 +93,15 @@ fn void_checks(unit: &mut Unit) {
     unit.revision += 1;
 }
 
-pub(in crate::model) fn void_verdict(unit: &mut Unit) {
+pub fn void_verdict(unit: &mut Unit) {
     unit.standings[Subject::Code as usize].review = None;
     unit.red = None;
     unit.is_retrospected = false;
 }
 
 /// Going back to a change that was judged under this design brings its verdict back, whichever that was.
-fn verdict_on(unit: &Unit, change: &Change) -> Option<usize> {
-    let is_about_it = |index: &usize| unit.reviews[*index].change.as_ref().is_some_and(|old| old.is_same_as(change));
+fn verdict_on(unit: &Unit, delta: &Delta) -> Option<usize> {
+    let is_about_it = |index: &usize| unit.reviews[*index].delta.as_ref().is_some_and(|old| old.is_same_as(delta));
     (unit.first_review_of_design..unit.reviews.len()).rfind(is_about_it)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::content::Content;
 use crate::model::change::ChangedFile;
-use crate::model::failure::{CallFailure, Result};
+use crate::model::failure::{BadCall, Result};
 use crate::model::ids::CommitId;
 
 /// The most diff that a reviewer is given.
@@ -70,7 +70,7 @@ impl Reading {
     pub fn deliver(&mut self, number: usize, turn: u32) -> Result<Page> {
         let of = self.pages.len();
         if !(1..=of).contains(&number) {
-            return Err(CallFailure::NoSuchPage { page: number, of }.into());
+            return Err(BadCall::NoSuchPage { page: number, of }.into());
         }
         self.delivered_in[number - 1].get_or_insert(turn);
         if self.too_large.is_none() && self.delivered_in.iter().all(Option::is_some) {

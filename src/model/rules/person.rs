@@ -61,7 +61,7 @@ pub fn veto_of_code(unit: &Unit, facts: &Facts) -> Option<Obstacle> {
 
 /// Another base, message or design does not make the same files another piece of work.
 fn is_on_current_content(unit: &Unit, subject: Subject, signed: &SignedReview) -> bool {
-    let has_same_files = unit.change().is_some_and(|now| signed.trees().any(|tree| *tree == now.tree));
+    let has_same_files = unit.delta().is_some_and(|now| signed.trees().any(|tree| *tree == now.tree));
     unit.current_review(subject) == Some(signed)
         || unit.content_id(subject).as_ref() == Some(&signed.review.about)
         || (subject == Subject::Code && has_same_files)

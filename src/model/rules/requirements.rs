@@ -7,6 +7,7 @@ use strum::EnumDiscriminants;
 use super::content::{self, Ahead, Drift};
 use super::{Attempt, rounds};
 use crate::model::actor::By;
+use crate::model::change::BranchEnd;
 use crate::model::check::Check;
 use crate::model::event::{Subject, Verdict};
 use crate::model::ids::{CommitId, UnitId};
@@ -15,7 +16,7 @@ use crate::model::roles::Action;
 use crate::model::settings::Settings;
 use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::state::State;
-use crate::model::unit::{Status, Unit};
+use crate::model::unit::{Design, Status, Unit};
 
 /// What a unit's requirements depend on, beyond the unit itself. The default holds nothing against it.
 #[derive(Clone, Debug, Default)]
@@ -60,7 +61,7 @@ impl Facts {
             open_dependencies: state.open_dependencies(unit),
             open_children: state.open_children(unit),
             refuted_ancestor,
-            is_tree_vetoed: unit.is_submitted() && unit.change().is_some_and(|change| state.is_vetoed(&change.tree)),
+            is_tree_vetoed: unit.is_submitted() && unit.delta().is_some_and(|delta| state.is_vetoed(&delta.tree)),
             git: GitFacts::default(),
         }
     }
@@ -199,7 +200,7 @@ pub(super) fn needed_for(unit: &Unit, attempt: Attempt) -> &'static [Requirement
 }
 
 /// A status tells how far the unit itself has come, whatever it waits for around it.
-pub(in crate::model) fn status_of_open(unit: &Unit) -> Status {
+pub fn status_of_open(unit: &Unit) -> Status {
     match unmet(unit, &Facts::default()).first() {
         Some(Unmet::Design) => Status::Created,
         Some(Unmet::DesignApproval(_)) => Status::Designing,

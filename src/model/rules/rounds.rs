@@ -29,7 +29,7 @@ pub struct Used {
 }
 
 impl Used {
-    pub(in crate::model) fn count_review(&mut self, is_by_person: bool, verdict: Verdict) {
+    pub fn count_review(&mut self, is_by_person: bool, verdict: Verdict) {
         if is_by_person {
             *self = Self::default();
         } else if verdict == Verdict::Fail {
@@ -59,7 +59,7 @@ pub fn used_up(unit: &Unit, facts: &Facts) -> Option<UsedUp> {
 pub fn count_against(unit: &Unit, work: &Work, target: Option<&Target>) -> bool {
     let Some(theirs) = unit.work() else { return false };
     let is_on_target = target.is_some_and(|target| target.is(work.branch.as_ref()));
-    theirs.change.tree == work.change.tree || (!is_on_target && theirs.branch == work.branch)
+    theirs.delta.tree == work.delta.tree || (!is_on_target && theirs.branch == work.branch)
 }
 
 /// The tokens that the next review may spend.

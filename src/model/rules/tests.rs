@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::*;
 use crate::model::actor::{Actor, Signature};
-use crate::model::change::{BaseOrigin, Change, Work};
+use crate::model::change::{BaseOrigin, Delta, Work};
 use crate::model::check::CheckRun;
 use crate::model::engine::EngineKind;
-use crate::model::event::{Child, Code, Event, Execution, Layer, Plan, Review, Step, Tested};
+use crate::model::event::{Child, Event, Layer, NewWork, Plan, Recorded, Review, Step, Tested};
 use crate::model::failure::Code::{self as Refused, *};
 use crate::model::ids::{CommitId, SessionId, TreeId, UnitId};
 use crate::model::next::Wait;
@@ -29,7 +29,7 @@ fn step(word: &str, unit: &Unit, serial: usize) -> Step {
     let test = |passed| {
         let (commit, runs) =
             (unit.commit.clone().unwrap(), vec![CheckRun::reported("x".into(), passed, 0, String::new())]);
-        Step::Test(Tested {
+        Step::Checks(Tested {
             commit,
             runs,
             red: None,
@@ -41,12 +41,12 @@ fn step(word: &str, unit: &Unit, serial: usize) -> Step {
         })
     };
     let execute = |base: &str, tree: &str, is_replay| {
-        let change = Change { base: None, base_tree: TreeId::new(base), tree: TreeId::new(tree) };
+        let delta = Delta { base: None, base_tree: TreeId::new(base), tree: TreeId::new(tree) };
         let (commit, origin) = (CommitId::new(serial.to_string()), BaseOrigin::Design);
-        let work = Work { commit, is_snapshot: false, head: None, change, bases: Vec::new(), branch: None, origin };
-        Step::Execute(Execution { code: Some(Code { is_replay, ..Code::of(Box::new(work)) }), ..Execution::default() })
+        let work = Work { commit, is_snapshot: false, head: None, delta, bases: Vec::new(), branch: None, origin };
+        Step::Work(Recorded { code: Some(NewWork { is_replay, ..NewWork::of(Box::new(work)) }), ..Recorded::default() })
     };
-    let tree = unit.change().map_or("", |change| change.tree.as_str());
+    let tree = unit.delta().map_or("", |delta| delta.tree.as_str());
     match word {
         "design" => Step::Design(Plan::of(json!(serial))),
         "pass" | "approve" => review(Verdict::Pass),
@@ -61,11 +61,11 @@ fn step(word: &str, unit: &Unit, serial: usize) -> Step {
         "red" => test(false),
         "unsigned" => Step::Unsigned { subject: unit.subject() },
         "retrospect" => Step::Retrospect { note: String::new() },
-        "close" => Step::Closeout,
+        "close" => Step::Close,
         "split" => {
             let child =
                 Child { unit_id: UnitId::new("w"), layer: Layer::Wave, objective: "x".into(), depends_on: vec![] };
-            Step::Execute(Execution { children: vec![child], ..Execution::default() })
+            Step::Work(Recorded { children: vec![child], ..Recorded::default() })
         }
         _ => panic!("{word}"),
     }

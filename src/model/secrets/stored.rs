@@ -18,14 +18,14 @@ impl Masker {
             Step::Review(review) => {
                 review.remarks.iter_mut().map(|remark| &mut remark.text).chain([&mut review.comment]).collect()
             }
-            Step::Execute(execution) => {
+            Step::Work(execution) => {
                 if let Some(test) = &mut execution.submission.test_command {
                     test.command = self.command(&test.command);
                 }
                 let objectives = execution.children.iter_mut().map(|child| &mut child.objective);
                 objectives.chain(&mut execution.submission.summary).collect()
             }
-            Step::Test(_) | Step::Pin(_) | Step::Attempt(_) | Step::Closeout | Step::Unsigned { .. } => Vec::new(),
+            Step::Checks(_) | Step::Pin(_) | Step::Attempt(_) | Step::Close | Step::Unsigned { .. } => Vec::new(),
         };
         for text in texts {
             *text = self.text(text);

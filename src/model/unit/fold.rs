@@ -3,7 +3,7 @@
 use super::{Design, SignedReview, Standing, Status, Unit};
 use crate::model::actor::{By, Signature};
 use crate::model::change::Work;
-use crate::model::event::{Code, Execution, Plan, Review, Step, Subject, Tested, Verdict};
+use crate::model::event::{NewWork, Plan, Recorded, Review, Step, Subject, Tested, Verdict};
 use crate::model::finding::{Finding, FindingId, Remark, Severity};
 use crate::model::rules::content;
 use crate::model::rules::rounds::Used;
@@ -13,7 +13,7 @@ use crate::model::sign_off::SignOff;
 const MAX_RUNS_KEPT: usize = 32;
 
 impl Unit {
-    pub(in crate::model) fn apply(&mut self, step: Step, signature: Signature) {
+    pub fn apply(&mut self, step: Step, signature: Signature) {
         if self.is_authorship(&step, &signature) && self.authors.last() != Some(&signature) {
             self.authors.reserve_exact(1);
             self.authors.push(signature.clone());
@@ -22,15 +22,15 @@ impl Unit {
             Step::Create { .. } => {}
             Step::Design(plan) => self.take_design(plan),
             Step::Review(review) => self.take_review(review, signature),
-            Step::Execute(execution) => self.take_execution(execution),
+            Step::Work(execution) => self.take_execution(execution),
             Step::Pin(work) => self.take_pin(work),
-            Step::Test(tested) => self.take_test(tested),
+            Step::Checks(tested) => self.take_test(tested),
             Step::Attempt(spent) => {
                 self.used.tokens = self.used.tokens.saturating_add(spent.tokens);
                 self.attempts.push((signature, spent));
             }
             Step::Retrospect { .. } => self.is_retrospected = true,
-            Step::Closeout => self.finish(Status::Closed),
+            Step::Close => self.finish(Status::Closed),
             Step::Abort { .. } => self.finish(Status::Aborted),
             Step::Unsigned { subject } => self.standings[subject as usize].unsigned = true,
         }
@@ -39,9 +39,9 @@ impl Unit {
     /// A submitted change is closed by whoever passes it, and a person's approval may run the checks.
     fn is_authorship(&self, step: &Step, signature: &Signature) -> bool {
         match step {
-            Step::Create { .. } | Step::Design(_) | Step::Execute(_) | Step::Retrospect { .. } => true,
-            Step::Test(_) => signature.by != By::Person,
-            Step::Closeout => !self.is_submitted(),
+            Step::Create { .. } | Step::Design(_) | Step::Work(_) | Step::Retrospect { .. } => true,
+            Step::Checks(_) => signature.by != By::Person,
+            Step::Close => !self.is_submitted(),
             Step::Review(_) | Step::Pin(_) | Step::Attempt(_) | Step::Abort { .. } | Step::Unsigned { .. } => false,
         }
     }
@@ -63,7 +63,7 @@ impl Unit {
         self.commit = None;
     }
 
-    fn take_execution(&mut self, Execution { code, submission, .. }: Execution) {
+    fn take_execution(&mut self, Recorded { code, submission, .. }: Recorded) {
         if self.is_submitted() && self.end == Some(Status::Closed) {
             self.reopen();
         }
@@ -79,12 +79,12 @@ impl Unit {
         self.used = Used::default();
     }
 
-    fn take_code(&mut self, code: Option<Code>) {
+    fn take_code(&mut self, code: Option<NewWork>) {
         content::take_code(self, code.as_ref());
         self.is_executed = true;
         self.has_begun = true;
         self.commit = None;
-        if let Some(Code { commit, branch, work, unsigned_before, .. }) = code {
+        if let Some(NewWork { commit, branch, work, unsigned_before, .. }) = code {
             self.commit = Some(commit);
             self.branch = branch;
             self.last_work = work.or(self.last_work.take());
@@ -97,16 +97,16 @@ impl Unit {
             self.last_work = Some(work);
         } else if Some(&work.commit) == self.commit_to_pin() {
             // A person accepted it, so their verdict goes with it. Its checks have not run.
-            self.take_code(Some(Code { is_replay: true, ..Code::of(work) }));
+            self.take_code(Some(NewWork { is_replay: true, ..NewWork::of(work) }));
         }
     }
 
     fn take_test(&mut self, tested: Tested) {
-        if let Some(tree) = self.change().map(|change| change.tree.clone()) {
+        if let Some(tree) = self.delta().map(|delta| delta.tree.clone()) {
             self.runs.extend(tested.runs.iter().map(|run| (tree.clone(), run.clone())));
             self.runs.drain(..self.runs.len().saturating_sub(MAX_RUNS_KEPT));
             // For good: a green run of some other command, perhaps in another unit, must not bring them back.
-            self.earlier_sign_offs.retain(|earlier| tested.passed() || earlier.change.tree != tree);
+            self.earlier_sign_offs.retain(|earlier| tested.passed() || earlier.delta.tree != tree);
         }
         if tested.voids_review {
             content::void_verdict(self);
@@ -118,7 +118,7 @@ impl Unit {
     fn take_review(&mut self, mut review: Review, signature: Signature) {
         if let Some(work) = review.accepted.take() {
             let was_retrospected = self.is_retrospected;
-            self.take_code(Some(Code { unsigned_before: self.unsigned_before, ..Code::of(work) }));
+            self.take_code(Some(NewWork { unsigned_before: self.unsigned_before, ..NewWork::of(work) }));
             self.is_retrospected = was_retrospected;
         }
         let subject = review.about.subject();
@@ -131,9 +131,9 @@ impl Unit {
 
         self.standings[subject as usize] = Standing { review: Some(self.reviews.len()), unsigned: false };
         self.used.count_review(signature.by == By::Person, review.verdict);
-        let change = self.change().filter(|_| subject == Subject::Code).cloned();
+        let delta = self.delta().filter(|_| subject == Subject::Code).cloned();
         let summary = self.summary.clone();
-        self.reviews.push(SignedReview { review, signature, findings, change, summary, rebased_trees: Vec::new() });
+        self.reviews.push(SignedReview { review, signature, findings, delta, summary, rebased_trees: Vec::new() });
     }
 
     fn number_findings(&self, review: &Review) -> Vec<Finding> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use strum::Display;
 
 use super::actor::{By, Signature};
-use super::change::{BaseOrigin, Branch, Change, Work};
+use super::change::{BaseOrigin, Branch, Delta, Work};
 use super::check::{Check, CheckRun, Red};
 use super::engine::EngineKind;
 use super::event::{ContentId, Layer, Review, Spent, Subject, TestCommand, Tested, Verdict};
@@ -54,7 +54,7 @@ pub struct SignedReview {
     /// Its remarks with their ids or, for a plain fail, its comment as one blocker.
     pub findings: Vec<Finding>,
     /// For code: the change that it judged, and the author's summary at the time.
-    pub change: Option<Change>,
+    pub delta: Option<Delta>,
     pub summary: Option<String>,
     /// The trees that clean rebases have carried its verdict to.
     pub rebased_trees: Vec<TreeId>,
@@ -63,7 +63,7 @@ pub struct SignedReview {
 impl SignedReview {
     /// The tree that it judged, and each that its verdict was carried to.
     pub fn trees(&self) -> impl Iterator<Item = &TreeId> {
-        self.change.iter().map(|change| &change.tree).chain(&self.rebased_trees)
+        self.delta.iter().map(|delta| &delta.tree).chain(&self.rebased_trees)
     }
 }
 
@@ -206,8 +206,8 @@ impl Unit {
         Some(accepted.unwrap_or(commit))
     }
 
-    pub fn change(&self) -> Option<&Change> {
-        self.work().map(|work| &work.change)
+    pub fn delta(&self) -> Option<&Delta> {
+        self.work().map(|work| &work.delta)
     }
 
     pub fn content_id(&self, subject: Subject) -> Option<ContentId> {
@@ -268,7 +268,7 @@ impl Unit {
             By::Person => signed.review.verdict == Verdict::Pass,
             _ => signed.review.is_seen,
         };
-        self.reviews[self.first_review_of_design..].iter().rev().filter(was_read).find(|signed| signed.change.is_some())
+        self.reviews[self.first_review_of_design..].iter().rev().filter(was_read).find(|signed| signed.delta.is_some())
     }
 
     pub fn open_blockers(&self, subject: Subject) -> Vec<Finding> {
@@ -286,7 +286,7 @@ impl Unit {
     }
 
     pub(super) fn runs_on_this_tree(&self) -> impl DoubleEndedIterator<Item = &CheckRun> {
-        let tree = self.change().map(|change| &change.tree);
+        let tree = self.delta().map(|delta| &delta.tree);
         self.runs.iter().filter(move |(ran_on, _)| Some(ran_on) == tree).map(|(_, run)| run)
     }
 

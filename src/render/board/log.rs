@@ -1,15 +1,15 @@
 //! One unit's history, an event a row.
 
 use super::{unseen, with_flaw};
-use crate::model::event::{Event, Execution, Step};
+use crate::model::event::{Event, Recorded, Step};
 use crate::model::text::{excerpt, last_lines, list, list_by, some_of};
 use crate::model::unit::{SignedReview, Unit};
 use crate::render::outline::list_findings;
 use crate::render::view::{Tone, View};
 use crate::render::{engine_name, evidence, findings, rounds, who};
-use crate::usecases::board::{Log, Transcripts};
+use crate::usecases::board::{Transcripts, UnitLog};
 
-pub fn log(Log { unit, entries, transcripts, flaw }: &Log) -> View {
+pub fn log(UnitLog { unit, entries, transcripts, flaw }: &UnitLog) -> View {
     let mut view = View::default();
     view.line(0, &format!("{} [{}] {} (times in UTC)", unit.id, unit.status(), excerpt(&unit.objective)));
     let mut reviews = unit.reviews.iter();
@@ -39,7 +39,7 @@ fn describe_event(
     transcripts: &Transcripts,
 ) -> (String, String) {
     match &event.step {
-        Step::Execute(_) if event.unit != unit.id => (format!("split from {}", event.unit), String::new()),
+        Step::Work(_) if event.unit != unit.id => (format!("split from {}", event.unit), String::new()),
         _ if event.unit != unit.id => (format!("aborted through {}", event.unit), String::new()),
         Step::Create { engine, .. } => (format!("created on {}", engine_name(*engine)), String::new()),
         Step::Design(plan) => {
@@ -55,17 +55,15 @@ fn describe_event(
             let headline = format!("{subject} review of {hash}: {}{}", review.verdict, signed.map_or("", unseen));
             (headline, list_by(details.into_iter().flatten(), "\n"))
         }
-        Step::Execute(Execution { code: Some(code), submission, .. }) => {
+        Step::Work(Recorded { code: Some(code), submission, .. }) => {
             let kind = if code.work.as_ref().is_some_and(|work| work.is_snapshot) { "snapshot" } else { "commit" };
             let summary = submission.summary.as_deref().filter(|summary| *summary != unit.objective);
             let details = [summary, code.is_replay.then_some("The same change on a new base, so its verdict stands.")];
             (format!("{kind} {}", code.commit.short()), list_by(details.into_iter().flatten(), "\n"))
         }
-        Step::Execute(Execution { children, .. }) => {
-            ("split".into(), list(children.iter().map(|child| &child.unit_id)))
-        }
+        Step::Work(Recorded { children, .. }) => ("split".into(), list(children.iter().map(|child| &child.unit_id))),
         Step::Pin(work) => (format!("base of {} found", work.commit.short()), String::new()),
-        Step::Test(tested) => {
+        Step::Checks(tested) => {
             let mut details = evidence::lines(tested);
             details
                 .extend((!tested.untracked.is_empty()).then(|| format!("Untracked: {}", some_of(&tested.untracked))));
@@ -78,7 +76,7 @@ fn describe_event(
             (headline, format!("{}\n{}", rounds::cost(spent), rounds::transcript(spent, transcripts)))
         }
         Step::Retrospect { note } => ("retrospect".into(), note.clone()),
-        Step::Closeout => ("closed".into(), String::new()),
+        Step::Close => ("closed".into(), String::new()),
         Step::Abort { reason } => ("aborted".into(), reason.clone()),
         Step::Unsigned { subject } => (format!("unsigned {subject} review"), String::new()),
     }

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use crate::model::failure::CallFailure;
+use crate::model::failure::BadCall;
 use crate::model::ids::UnitId;
 use crate::model::roles::Role;
 use crate::model::secrets::MASK;
@@ -10,38 +10,36 @@ use crate::model::text::{excerpt, list, list_by, some_of};
 use crate::model::unit::Status;
 use crate::render::change;
 
-pub fn describe(failure: &CallFailure) -> String {
+pub fn describe(failure: &BadCall) -> String {
     match failure {
-        CallFailure::NotOnWhitelist { role, action } => not_on_whitelist(*role, action),
-        CallFailure::WrongExecutor { role, unit, is_wave } => wrong_executor(*role, unit, *is_wave),
-        CallFailure::NotOneLine { parameter, given, max_bytes } => {
+        BadCall::NotOnWhitelist { role, action } => not_on_whitelist(*role, action),
+        BadCall::WrongExecutor { role, unit, is_wave } => wrong_executor(*role, unit, *is_wave),
+        BadCall::NotOneLine { parameter, given, max_bytes } => {
             format!("{parameter} must be one line of at most {max_bytes} bytes: \"{}\".", excerpt(given))
         }
-        CallFailure::TooLong { parameter, max_bytes } => {
+        BadCall::TooLong { parameter, max_bytes } => {
             format!("{parameter} is longer than the limit of {max_bytes} bytes. Shorten it.")
         }
-        CallFailure::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
-        CallFailure::EmptyChange { left_out } => {
+        BadCall::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
+        BadCall::EmptyChange { left_out } => {
             let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
                 already, give base: the commit before it.";
             format!("{text}\n{}", change::left_out(left_out)).trim_end().into()
         }
-        CallFailure::MaskedCommand(command) => format!(
+        BadCall::MaskedCommand(command) => format!(
             "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \
              testCommand.",
             excerpt(command)
         ),
-        CallFailure::SecretInDesign => "A design is stored, so its testCommand must hold no secret. Have the command \
+        BadCall::SecretInDesign => "A design is stored, so its testCommand must hold no secret. Have the command \
             take that from the environment, as in PGPASSWORD=\"$DB_PASSWORD\" npm test."
             .into(),
-        CallFailure::PassWithBlocker => {
-            "A pass cannot have a blocker. Fail the review, or make that finding minor.".into()
-        }
-        CallFailure::FailWithoutBlocker => {
+        BadCall::PassWithBlocker => "A pass cannot have a blocker. Fail the review, or make that finding minor.".into(),
+        BadCall::FailWithoutBlocker => {
             "Only a blocker fails a review, and none would be open. Name one, or pass with your minor findings.".into()
         }
-        CallFailure::NotOpenBlockers(ids) => format!("\"resolved\" names {}, which is no open blocker.", list(ids)),
-        CallFailure::NoSuchPlace { file, line, lines } => match lines.zip(*line) {
+        BadCall::NotOpenBlockers(ids) => format!("\"resolved\" names {}, which is no open blocker.", list(ids)),
+        BadCall::NoSuchPlace { file, line, lines } => match lines.zip(*line) {
             Some((lines, line)) => {
                 format!(
                     "A finding names line {line} of {}, which has {lines}. Correct it, or leave it out.",
@@ -53,28 +51,28 @@ pub fn describe(failure: &CallFailure) -> String {
                 excerpt(file)
             ),
         },
-        CallFailure::NoSuchPage { page, of } => format!("There is no page {page}. The dossier has {of}."),
-        CallFailure::NotAssigned(id) => format!("Your review is of {id}. Leave unitId out."),
-        CallFailure::TwoInputs => "Give input or inputFile, not both.".into(),
-        CallFailure::InputTooLarge => "input is larger than the limit of 10 MB.".into(),
-        CallFailure::Unparsable { file: None, problem } => format!("input {problem}."),
-        CallFailure::Unparsable { file: Some(file), problem } => format!("inputFile {} {problem}.", excerpt(file)),
-        CallFailure::UnreadableFile { file, cause } => format!("inputFile {} cannot be read: {cause}.", excerpt(file)),
-        CallFailure::Fields(problems) => format!("The input is not right:\n- {}", list_by(problems, "\n- ")),
-        CallFailure::TakesNoCommit(action) => format!("{action} takes no commitHash. Only execute records one."),
-        CallFailure::ParentTakesNoCommit(id) => {
+        BadCall::NoSuchPage { page, of } => format!("There is no page {page}. The dossier has {of}."),
+        BadCall::NotAssigned(id) => format!("Your review is of {id}. Leave unitId out."),
+        BadCall::TwoInputs => "Give input or inputFile, not both.".into(),
+        BadCall::InputTooLarge => "input is larger than the limit of 10 MB.".into(),
+        BadCall::Unparsable { file: None, problem } => format!("input {problem}."),
+        BadCall::Unparsable { file: Some(file), problem } => format!("inputFile {} {problem}.", excerpt(file)),
+        BadCall::UnreadableFile { file, cause } => format!("inputFile {} cannot be read: {cause}.", excerpt(file)),
+        BadCall::Fields(problems) => format!("The input is not right:\n- {}", list_by(problems, "\n- ")),
+        BadCall::TakesNoCommit(action) => format!("{action} takes no commitHash. Only execute records one."),
+        BadCall::ParentTakesNoCommit(id) => {
             format!("{id} is a parent: execute creates its children and takes no commitHash.")
         }
-        CallFailure::TakesNoParent => "\"parent\" is not needed: children come from a parent's split.".into(),
-        CallFailure::NoUnitId(action) => format!("{action} needs unitId: the id that create gave, such as wave:add."),
-        CallFailure::WhichUnit { action, open } => format!("{action} needs unitId. {}", open_units(open)),
-        CallFailure::UnknownUnit { id, open } => {
+        BadCall::TakesNoParent => "\"parent\" is not needed: children come from a parent's split.".into(),
+        BadCall::NoUnitId(action) => format!("{action} needs unitId: the id that create gave, such as wave:add."),
+        BadCall::WhichUnit { action, open } => format!("{action} needs unitId. {}", open_units(open)),
+        BadCall::UnknownUnit { id, open } => {
             format!("There is no unit \"{}\". {}", excerpt(id.as_str()), open_units(open))
         }
-        CallFailure::AmbiguousUnit { name, fitting } => {
+        BadCall::AmbiguousUnit { name, fitting } => {
             format!("\"{}\" fits {} units: {}. Name one.", excerpt(name), fitting.len(), some_of(fitting))
         }
-        CallFailure::UnitExists { id, status } => {
+        BadCall::UnitExists { id, status } => {
             let has_ended = matches!(status, Status::Closed | Status::Aborted);
             let advice = if has_ended { "Choose" } else { "Carry on with it, or choose" };
             format!("{id} already exists and is {status}. {advice} a new slug.")
@@ -91,16 +89,20 @@ fn open_units(open: &[UnitId]) -> String {
 
 fn not_on_whitelist(role: Role, name: &str) -> String {
     let owners = Role::VARIANTS.iter().filter(|role| name.parse().is_ok_and(|action| role.has(action)));
-    let route = match list(owners.map(|role| role.row().tool)) {
+    let route = match list(owners.map(|role| role.whitelist().tool)) {
         owners if owners.is_empty() => String::new(),
         owners => format!(" That action belongs to {owners}."),
     };
-    format!("{} cannot \"{}\". It can: {}.{route}", role.row().tool, excerpt(name), list(role.actions()))
+    format!("{} cannot \"{}\". It can: {}.{route}", role.whitelist().tool, excerpt(name), list(role.actions()))
 }
 
 pub fn wrong_executor(role: Role, unit: &UnitId, is_wave: bool) -> String {
     let kind = if is_wave { "a wave" } else { "a parent" };
-    format!("{} cannot execute {unit}, which is {kind}. Use {}.", role.row().tool, Role::executing(is_wave).row().tool)
+    format!(
+        "{} cannot execute {unit}, which is {kind}. Use {}.",
+        role.whitelist().tool,
+        Role::executing(is_wave).whitelist().tool
+    )
 }
 
 #[cfg(test)]

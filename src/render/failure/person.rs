@@ -4,7 +4,7 @@ use super::{describe, how_it_ended, refusal};
 use crate::model::check::{CheckRun, Ending, OWN_CHECK};
 use crate::model::event::{ReviewEnding, Subject};
 use crate::model::failure::{
-    CallFailure, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal, SignOfTests,
+    BadCall, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal, SignOfTests,
 };
 use crate::model::ids::UnitId;
 use crate::model::policy::POLICY_FILE;
@@ -19,7 +19,7 @@ const AGAIN: &str = "run /countersign review again";
 pub fn failure(failure: &Failure) -> String {
     match failure {
         Failure::Refused(why) => refusal::describe(why, |next| format!("It waits for {}.", next::waits_for(next))),
-        Failure::Call(CallFailure::UnknownUnit { id, open }) if open.is_empty() => {
+        Failure::Call(BadCall::UnknownUnit { id, open }) if open.is_empty() => {
             format!("There is no unit \"{}\", and none is open.", excerpt(id.as_str()))
         }
         _ => describe(failure),
@@ -55,7 +55,7 @@ pub fn not_signed(failure: &Failure) -> String {
             let command = if let SignOfTests::Command(command) = sign { command } else { "<the command>" };
             format!("This project has tests, and no policy runs them. Run /countersign review --test \"{command}\"")
         }
-        Failure::Call(CallFailure::MaskedCommand(command)) => format!(
+        Failure::Call(BadCall::MaskedCommand(command)) => format!(
             "The test command `{}` is stored without its secret. Give the real one: /countersign review --test \"<the command>\"",
             excerpt(command)
         ),

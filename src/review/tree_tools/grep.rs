@@ -7,7 +7,7 @@ use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
 use super::glob::PathGlob;
-use super::page::{LABEL_BYTES, Page, Pager};
+use super::page::{LABEL_BYTES, Portion, Portioner};
 use super::paths::{join, locate};
 use super::read::{Window, decode, open};
 use super::{Browsed, MAX_FILE_BYTES, require_short};
@@ -49,8 +49,8 @@ pub(super) struct GrepArguments {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Search {
-    pub hits: Page<Hit>,
+pub struct Matches {
+    pub hits: Portion<Hit>,
     pub file_count: usize,
     /// The first few links, submodules, and files that are too large or absent.
     pub unsearched: Vec<TreeEntry>,
@@ -135,7 +135,7 @@ pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments) -> Resul
         masker: git.context.masker(),
         regex,
         context,
-        pager: Pager::new(arguments.offset, arguments.limit, DEFAULT_HITS),
+        pager: Portioner::new(arguments.offset, arguments.limit, DEFAULT_HITS),
     };
     let mut rest = files.as_slice();
     while !rest.is_empty() && !searcher.pager.is_full() {
@@ -144,7 +144,7 @@ pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments) -> Resul
         git.stream_blobs(&blobs, |index, bytes| searcher.search(&batch[index].0, bytes))?;
         rest = later;
     }
-    Ok(Browsed::Searched(Search { hits: searcher.pager.finish()?, file_count, unsearched, unsearched_count }))
+    Ok(Browsed::Searched(Matches { hits: searcher.pager.finish()?, file_count, unsearched, unsearched_count }))
 }
 
 fn compile(arguments: &GrepArguments) -> Result<Regex, BrowseFailure> {
@@ -171,7 +171,7 @@ struct Searcher {
     masker: Masker,
     regex: Regex,
     context: usize,
-    pager: Pager<Hit>,
+    pager: Portioner<Hit>,
 }
 
 impl Searcher {

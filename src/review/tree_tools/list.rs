@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::Browsed;
 use super::glob::PathGlob;
-use super::page::{LABEL_BYTES, Pager};
+use super::page::{LABEL_BYTES, Portioner};
 use super::paths::{file_name, join, locate};
 use super::read::{Window, open};
 use crate::git::Git;
@@ -36,7 +36,7 @@ pub(super) struct FindArguments {
 
 pub(super) fn ls(git: &Git, tree: &TreeId, arguments: &LsArguments) -> Result<Browsed> {
     let start = locate(git, tree, arguments.path.as_deref())?;
-    let mut pager = Pager::new(arguments.offset, arguments.limit, DEFAULT_ENTRIES);
+    let mut pager = Portioner::new(arguments.offset, arguments.limit, DEFAULT_ENTRIES);
     match &start.node {
         Node::Directory(directory) => git.walk_tree(directory, Depth::Children, |entry| offer(&mut pager, entry))?,
         Node::File(_) => offer(&mut pager, start),
@@ -48,7 +48,7 @@ pub(super) fn ls(git: &Git, tree: &TreeId, arguments: &LsArguments) -> Result<Br
 pub(super) fn find(git: &Git, tree: &TreeId, arguments: &FindArguments) -> Result<Browsed> {
     let glob = PathGlob::new(&arguments.pattern)?;
     let start = locate(git, tree, arguments.path.as_deref())?;
-    let mut pager = Pager::new(arguments.offset, arguments.limit, DEFAULT_PATHS);
+    let mut pager = Portioner::new(arguments.offset, arguments.limit, DEFAULT_PATHS);
     match &start.node {
         Node::Directory(directory) => git.walk_tree(directory, Depth::Descendants, |entry| {
             if glob.matches(&entry.path) {
@@ -62,7 +62,7 @@ pub(super) fn find(git: &Git, tree: &TreeId, arguments: &FindArguments) -> Resul
     Ok(Browsed::Found(pager.finish()?))
 }
 
-fn offer(pager: &mut Pager<TreeEntry>, entry: TreeEntry) {
+fn offer(pager: &mut Portioner<TreeEntry>, entry: TreeEntry) {
     let bytes = entry.path.len() + LABEL_BYTES;
     pager.offer(entry, bytes);
 }

@@ -7,8 +7,8 @@ mod page;
 mod paths;
 mod read;
 
-pub use grep::{FoundLine, Hit, MAX_CONTEXT_LINES, Search};
-pub use page::Page;
+pub use grep::{FoundLine, Hit, MAX_CONTEXT_LINES, Matches};
+pub use page::Portion;
 pub use read::FileLines;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -49,9 +49,9 @@ pub enum Browsed {
     /// A submodule, a blob past [`MAX_FILE_BYTES`], or one that this clone lacks.
     Unopened(TreeEntry),
     /// A directory's entries, by their names alone.
-    Listing(Page<TreeEntry>),
-    Found(Page<TreeEntry>),
-    Searched(Search),
+    Listing(Portion<TreeEntry>),
+    Found(Portion<TreeEntry>),
+    Searched(Matches),
 }
 
 /// Answers one call of a [`TreeTool`]. A relative path starts at the top of the repository.

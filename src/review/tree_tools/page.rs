@@ -11,7 +11,7 @@ pub(super) const MAX_PAGE_BYTES: usize = 40_000;
 pub(super) const LABEL_BYTES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Page<T> {
+pub struct Portion<T> {
     /// The number of the first item, counted from 1.
     pub offset: usize,
     pub items: Vec<T>,
@@ -20,16 +20,16 @@ pub struct Page<T> {
 }
 
 /// Is offered every item in turn, and keeps those of one page.
-pub(super) struct Pager<T> {
-    page: Page<T>,
+pub(super) struct Portioner<T> {
+    page: Portion<T>,
     limit: usize,
     offered: usize,
     bytes: usize,
 }
 
-impl<T> Pager<T> {
+impl<T> Portioner<T> {
     pub fn new(offset: Option<usize>, limit: Option<NonZeroUsize>, default_limit: usize) -> Self {
-        let page = Page { offset: offset.unwrap_or(1).max(1), items: Vec::new(), next: None };
+        let page = Portion { offset: offset.unwrap_or(1).max(1), items: Vec::new(), next: None };
         Self { page, limit: limit.map_or(default_limit, NonZeroUsize::get), offered: 0, bytes: 0 }
     }
 
@@ -53,7 +53,7 @@ impl<T> Pager<T> {
         self.page.next.is_some()
     }
 
-    pub fn finish(self) -> Result<Page<T>, BrowseFailure> {
+    pub fn finish(self) -> Result<Portion<T>, BrowseFailure> {
         if self.page.offset > self.offered.max(1) {
             return Err(BrowseFailure::OffsetPastEnd { offset: self.page.offset, total: self.offered });
         }

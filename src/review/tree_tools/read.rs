@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use serde::Deserialize;
 
 use super::list::{LsArguments, ls};
-use super::page::{LABEL_BYTES, MAX_PAGE_BYTES, Page, Pager};
+use super::page::{LABEL_BYTES, MAX_PAGE_BYTES, Portion, Portioner};
 use super::paths::locate;
 use super::{Browsed, MAX_FILE_BYTES};
 use crate::git::Git;
@@ -42,7 +42,7 @@ pub(super) struct Window {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileLines {
-    pub lines: Page<String>,
+    pub lines: Portion<String>,
     pub total_lines: usize,
     /// The character, counted from 1, at which the first line shown starts.
     pub column: usize,
@@ -101,20 +101,26 @@ fn content(git: &Git, blob: &Blob) -> Result<Vec<u8>> {
 fn lines_in(decoded: &Decoded, window: Window) -> Result<FileLines, BrowseFailure> {
     let column = window.column.unwrap_or(1).max(1);
     let first_number = window.offset.unwrap_or(1).max(1);
-    let mut pager = Pager::new(window.offset, window.limit, DEFAULT_LINES);
+    let mut pager = Portioner::new(window.offset, window.limit, DEFAULT_LINES);
     let mut total_lines = 0;
     for line in decoded.text.lines() {
         total_lines += 1;
         let line = if total_lines == first_number { from_column(line, column)? } else { line };
         pager.offer(line, line.len() + LABEL_BYTES);
     }
-    let Page { offset, items, next } = pager.finish()?;
+    let Portion { offset, items, next } = pager.finish()?;
 
     // Only a page's first line can be too long for it.
     let too_long = items.first().filter(|line| line.len() > MAX_PAGE_BYTES);
     let next_column = too_long.map(|line| column + head(line, MAX_PAGE_BYTES).chars().count());
     let items = items.iter().map(|line| head(line, MAX_PAGE_BYTES).to_owned()).collect();
-    Ok(FileLines { lines: Page { offset, items, next }, total_lines, column, next_column, is_lossy: decoded.is_lossy })
+    Ok(FileLines {
+        lines: Portion { offset, items, next },
+        total_lines,
+        column,
+        next_column,
+        is_lossy: decoded.is_lossy,
+    })
 }
 
 fn from_column(line: &str, column: usize) -> Result<&str, BrowseFailure> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Damage, Record};
 use crate::ledger::values::stored_enum;
 use crate::model::actor::{self, Signature};
-use crate::model::change::Change;
+use crate::model::change::Delta;
 use crate::model::edit::{Edit, FileVersion};
 use crate::model::ids::{CommitId, SessionId, TreeId, UnitId, sha256};
 use crate::model::sign_off::{CheckResult, Judged, SignOff};
@@ -36,7 +36,7 @@ pub struct Stored {
 
 impl From<&Record> for Stored {
     fn from(Record { sign_off, edits }: &Record) -> Self {
-        let SignOff { unit, summary, change, checks, red, not_shown, authors, review, policy } = sign_off;
+        let SignOff { unit, summary, delta, checks, red, not_shown, authors, review, policy } = sign_off;
         let check = |CheckResult { name, command, cwd, passed }| StoredCheck { name, command, cwd, passed };
         let version = |version: &Option<FileVersion>| version.as_ref().map(|it| format!("{} {}", it.mode, it.id));
         let file =
@@ -55,9 +55,9 @@ impl From<&Record> for Stored {
             red: (*red).into(),
             not_shown: not_shown.clone(),
             policy: policy.clone(),
-            base: change.base.as_ref().map(CommitId::to_string),
-            base_tree: change.base_tree.to_string(),
-            tree: change.tree.to_string(),
+            base: delta.base.as_ref().map(CommitId::to_string),
+            base_tree: delta.base_tree.to_string(),
+            tree: delta.tree.to_string(),
             files: edits.iter().map(file).collect(),
         }
     }
@@ -70,7 +70,7 @@ impl Stored {
 
     pub fn into_record(self) -> Result<Record, Damage> {
         let hashes = Hashes { length: self.tree.len() };
-        let change = Change {
+        let delta = Delta {
             base: self.base.map(|base| hashes.read("base", &base)).transpose()?.map(CommitId::new),
             base_tree: TreeId::new(hashes.read("baseTree", &self.base_tree)?),
             tree: TreeId::new(hashes.read("tree", &self.tree)?),
@@ -88,7 +88,7 @@ impl Stored {
         let sign_off = SignOff {
             unit: UnitId::new(self.unit),
             summary: self.summary,
-            change,
+            delta,
             checks: self.checks.into_iter().map(check).collect(),
             red: self.red.into(),
             not_shown: self.not_shown,
