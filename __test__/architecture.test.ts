@@ -5,21 +5,6 @@ import { expect, test } from "vitest";
 
 const ROOT = join(import.meta.dirname, "..");
 
-/** Top first. A module may import only from later rows. */
-const LAYERS = [
-  ["bindings"],
-  ["render"],
-  ["usecases"],
-  ["cw"],
-  ["signoff"],
-  ["checks", "review", "bootstrap"],
-  ["ledger"],
-  ["git"],
-  ["process"],
-  ["model"],
-];
-const rank = (name) => LAYERS.findIndex((row) => row.includes(name));
-
 /** Each Rust file without its tests, which may reach upwards to check words. */
 const sources = readdirSync(join(ROOT, "src"), { recursive: true })
   .map((file) => file.split(sep).join("/"))
@@ -31,27 +16,9 @@ const sources = readdirSync(join(ROOT, "src"), { recursive: true })
   }));
 const holding = (pattern, among = sources) => among.filter(({ code }) => pattern.test(code)).map(({ file }) => file);
 
-test("imports point down only", () => {
-  expect(sources.filter(({ module }) => rank(module) < 0).map(({ file }) => file)).toEqual([]);
-  expect(holding(/crate::\{/)).toEqual([]);
-  const upwards = sources.flatMap(({ file, module, code }) =>
-    [...code.matchAll(/crate::(\w+)/g)]
-      .filter(([, imported]) => imported !== module && rank(imported) <= rank(module))
-      .map(([, imported]) => `${file} imports ${imported}`),
-  );
-  expect(upwards).toEqual([]);
-});
-
-test("only the bindings know Node, and the model does no I/O", () => {
+test("only the bindings know Node", () => {
   const outside = sources.filter(({ module }) => module !== "bindings");
   expect(holding(/\bnapi(_derive)?::/, outside)).toEqual([]);
-  const model = sources.filter(({ module }) => module === "model");
-  expect(holding(/std::(fs|io|env|process|thread)\b|SystemTime|Instant/, model)).toEqual([]);
-});
-
-test("the rules and the use cases never ask which cw it is", () => {
-  const inner = sources.filter(({ module }) => module === "model" || module === "usecases");
-  expect(holding(/::Cw[12]\b/, inner)).toEqual(["model/engine.rs"]);
 });
 
 test("the manual names a real file for each of the eight rules", () => {

@@ -1,16 +1,22 @@
 //! The native addon of pi-countersign. docs/architecture.md shows how a call flows through these modules.
 
 // The bindings need Node's symbols, which a test binary does not have.
+pub mod actor;
 #[cfg(all(feature = "bindings", not(test)))]
 pub mod bindings;
 pub mod bootstrap;
 pub mod checks;
 pub mod cw;
 pub mod git;
-pub mod ledger;
+pub mod ids;
+pub mod input;
 pub mod model;
 pub mod process;
 pub mod render;
 pub mod review;
+pub mod secrets;
 pub mod signoff;
+pub mod store;
+pub mod text;
 pub mod usecases;
+pub mod view;

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use pi_countersign::cw::{v1, v2};
-use pi_countersign::model::event::Layer;
-use pi_countersign::model::ids::UnitId;
+use pi_countersign::ids::UnitId;
 use pi_countersign::model::unit::Status;
+use pi_countersign::store::event::Layer;
 use serde_json::{Value, json};
 use support::{SCENE, vary};
 

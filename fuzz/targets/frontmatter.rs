@@ -1,7 +1,7 @@
 //! Any text as a skill file, and on its way to a terminal.
 #![no_main]
 
-use pi_countersign::model::text::{excerpt, markdown_body, printable};
+use pi_countersign::text::{excerpt, markdown_body, printable};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let body = markdown_body(text);

@@ -1,7 +1,7 @@
 //! Any bytes as a sign-off's record. Start it from `__test__/fixtures/signoffs`.
 #![no_main]
 
-use pi_countersign::model::ids::TreeId;
+use pi_countersign::ids::TreeId;
 use pi_countersign::signoff::{Damage, Record};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -7,8 +7,8 @@ use std::hint::black_box;
 use std::io::{self, Write};
 use std::time::Instant;
 
+use pi_countersign::ids::UnitId;
 use pi_countersign::model::failure::{Failure, Result};
-use pi_countersign::model::ids::UnitId;
 use pi_countersign::model::settings::Settings;
 use pi_countersign::process::Context;
 use pi_countersign::render;

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use napi::bindgen_prelude::*;
 
 use crate::model::settings::Settings;
-use crate::model::text::excerpt;
 use crate::process::{Context, Environment};
+use crate::text::excerpt;
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(Status::InvalidArg, message.into())

@@ -4,9 +4,9 @@ use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::model::text::{excerpt, list_by};
 use crate::render::answer::Outcome;
 use crate::render::reply::{Failed, Reply};
+use crate::text::{excerpt, list_by};
 
 #[napi(object, object_from_js = false)]
 pub struct CallSuccess {

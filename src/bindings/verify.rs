@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::convert::{context, number};
 use super::task;
-use crate::model::actor::{By, Signature};
+use crate::actor::{By, Signature};
 use crate::model::failure::Failure;
-use crate::model::text::{excerpt, printable};
 use crate::process::Context;
 use crate::render::{self, summary};
+use crate::text::{excerpt, printable};
 use crate::usecases::evidence::Evidence;
 use crate::usecases::verify::Verification;
 use crate::usecases::{self, Workflow};

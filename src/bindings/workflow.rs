@@ -10,15 +10,17 @@ use super::calls::Call;
 use super::convert::{self, context, invalid, number};
 use super::results::call_result;
 use super::task::{self, Listener};
-use crate::model::actor::{self, Caller};
+use crate::actor::{self, Caller};
+use crate::ids::{SessionId, UnitId};
 use crate::model::answer::Answer;
 use crate::model::failure;
-use crate::model::ids::{SessionId, UnitId};
 use crate::model::rules::person;
 use crate::process::Context;
-use crate::render::{self, reply::reply};
+use crate::render;
+use crate::render::reply::reply;
+use crate::usecases;
+use crate::usecases::decide::decide;
 use crate::usecases::submit::{self, Progress};
-use crate::usecases::{self, decide::decide};
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]

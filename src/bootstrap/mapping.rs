@@ -1,7 +1,7 @@
 //! The table that maps the actions which skills name to the tools which a session really has.
 
-use crate::model::leave::SHELL_TOOLS;
 use crate::model::roles::{REQUEST_REVIEW, SUBMIT, TODO_TOOLS};
+use crate::process::leave::trust::SHELL_TOOLS;
 
 /// What Pi switches on unless told otherwise.
 pub const DEFAULT_TOOLS: [&str; 4] = ["read", "bash", "edit", "write"];
@@ -85,7 +85,7 @@ pub fn tool_mapping(active: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::text::list;
+    use crate::text::list;
 
     fn line(action: &str, active: &[&str]) -> String {
         let active: Vec<String> = active.iter().map(|tool| tool.to_string()).collect();

@@ -6,11 +6,11 @@ mod mapping;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::process::read_file;
+use crate::text::markdown_body;
+
 pub use lifecycle::{Hook, Lifecycle, is_delegated};
 pub use mapping::{DEFAULT_TOOLS, subagent_tool, todo_tool, tool_mapping};
-
-use crate::model::text::markdown_body;
-use crate::process::read_file;
 
 const OPEN: &str = "<EXTREMELY_IMPORTANT>";
 const CLOSE: &str = "</EXTREMELY_IMPORTANT>";

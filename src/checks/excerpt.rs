@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::signs::{Alarm, alarm};
-use crate::model::text::head;
+use crate::text::head;
 
 const MAX_BYTES: usize = 4096;
 const FAILURE_BYTES: usize = 2000;

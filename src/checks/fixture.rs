@@ -9,9 +9,9 @@ use tempfile::TempDir;
 
 use super::{RedRequest, red_evidence};
 use crate::git::{Git, Repo};
+use crate::ids::{CommitId, TreeId};
 use crate::model::check::{Check, CheckRun, Red};
 use crate::model::failure::Result;
-use crate::model::ids::{CommitId, TreeId};
 use crate::model::policy::Policy;
 use crate::process::{Context, Spawn};
 

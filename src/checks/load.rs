@@ -2,10 +2,10 @@
 
 use crate::git::Git;
 use crate::git::stored::Committed;
+use crate::ids::CommitId;
 use crate::model::failure::{CheckFailure, PolicyFault, Result};
-use crate::model::ids::CommitId;
 use crate::model::policy::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
-use crate::model::text::head;
+use crate::text::head;
 
 /// For all guidelines together. It leaves room for the diff on a reviewer's first page.
 const MAX_GUIDELINE_BYTES: usize = 16 * 1024;

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::red::is_source_file;
 use crate::git::Git;
+use crate::ids::TreeId;
 use crate::model::check::Check;
 use crate::model::failure::{CheckFailure, Result, SignOfTests};
-use crate::model::ids::TreeId;
 use crate::model::policy::{POLICY_FILE, Policy};
 use crate::process::read_file;
 

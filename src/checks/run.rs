@@ -9,8 +9,8 @@ use super::log::LogFile;
 use super::signs;
 use crate::model::check::{Broken, Check, CheckRun, Ending, milliseconds};
 use crate::model::failure::Result;
-use crate::model::secrets::{Masker, Stream};
 use crate::process::{self, Capture, Context, Shell, Spawn, Tail};
+use crate::secrets::{Masker, Stream};
 
 /// The most that is read of one line. The log has the rest.
 const MAX_LINE_BYTES: usize = 4096;

@@ -3,9 +3,9 @@ use std::sync::{Arc, Mutex};
 
 use super::fixture::Project;
 use super::*;
+use crate::ids::CommitId;
 use crate::model::check::{Broken, Check, CheckRun, Ending};
 use crate::model::failure::Code;
-use crate::model::ids::CommitId;
 use crate::model::policy::{POLICY_FILE, Policy};
 use crate::render::checks::{failed_run, run_line};
 

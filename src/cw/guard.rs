@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::resolve::{STAND_IN_MARKER, candidates};
-use crate::ledger::Ledger;
 use crate::model::failure::{Failure, Result};
 use crate::process::{Context, shell_word};
+use crate::store::ledger::Ledger;
 
 const SCRIPT: &str = include_str!("stand-in.sh");
 

@@ -12,17 +12,16 @@ pub mod v2;
 
 use std::path::PathBuf;
 
-use reconcile::Reconciler;
-
 use crate::git::Repo;
-use crate::ledger::Ledger;
+use crate::ids::{CommitId, UnitId};
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::engine::{Engine, EngineKind};
 use crate::model::failure::{Advice, Code, CwFailure, Failure, Result, Unusable};
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::settings::EngineChoice;
 use crate::process::Context;
+use crate::store::ledger::Ledger;
+use reconcile::Reconciler;
 
 /// A `cw` that has been recognised.
 #[derive(Clone, Debug, PartialEq, Eq)]

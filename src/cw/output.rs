@@ -5,15 +5,15 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body, Printed};
 use crate::model::check::{CheckRun, milliseconds};
 use crate::model::failure::{BadCall, CwFailure, Failure, Result};
-use crate::model::ids::UnitId;
 use crate::model::roles::Role;
 use crate::model::rules::whitelist;
-use crate::model::text::head;
 use crate::model::warning::Warning;
 use crate::process::{Finished, Tail};
+use crate::text::head;
 
 /// How the two versions say that they have no such unit.
 const NO_SUCH_UNIT: [&str; 3] = ["unit not found", "无此 UnitCreated", "无其 UnitCreated 事件）。恢复动作：先创建该"];

@@ -7,20 +7,20 @@ use std::fs::File;
 
 use serde_json::Value;
 
+use crate::actor::Signature;
 use crate::git::{Git, Repo};
-use crate::ledger::Ledger;
-use crate::model::actor::Signature;
+use crate::ids::UnitId;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::engine::{EngineKind, Receipt};
-use crate::model::event::{Event, Layer, Plan, Step, Subject};
+use crate::model::engine::EngineKind;
 use crate::model::failure::{Code, CwFailure, Failure, Result};
-use crate::model::ids::UnitId;
 use crate::model::roles::Action;
 use crate::model::state::State;
 use crate::model::unit::{Status, Unit};
 use crate::model::warning::Warning;
 use crate::process::{Context, wait_for_lock};
+use crate::store::event::{Event, Layer, Plan, Receipt, Step, Subject};
+use crate::store::ledger::Ledger;
 
 /// Stored as the reason.
 const ABORTED_IN_CW: &str = "Aborted in cw.";

@@ -8,8 +8,8 @@ use std::time::{Duration, SystemTime};
 use super::Cw;
 use crate::model::engine::EngineKind;
 use crate::model::failure::{CwFailure, Failure, Result, Unusable};
-use crate::model::text::excerpt;
 use crate::process::{Context, Environment, Spawn};
+use crate::text::excerpt;
 
 /// Lies beside our stand-in, so that neither we nor another stand-in take that for cw.
 pub const STAND_IN_MARKER: &str = ".countersign-stand-in";

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
+use crate::ids::{CommitId, TreeId};
 use crate::model::change::{BaseOrigin, Branch, Delta, Start, Target, Widening, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
-use crate::model::ids::{CommitId, TreeId};
 
 /// The search for one piece of work's base.
 struct BaseSearch<'a> {

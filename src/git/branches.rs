@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::Git;
 use super::history::Commit;
+use crate::ids::CommitId;
 use crate::model::change::{Branch, Target};
 use crate::model::failure::Result;
-use crate::model::ids::CommitId;
 
 pub(super) struct WorktreeHead {
     pub dir: PathBuf,

@@ -1,8 +1,8 @@
 //! Reading trees and blobs as they are stored. These commands heed no attribute, filter or pathspec.
 
 use super::Git;
+use crate::ids::TreeId;
 use crate::model::failure::{Failure, GitFailure, Result};
-use crate::model::ids::TreeId;
 
 /// A blob that this clone holds.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,10 +6,10 @@ use std::io::{self, BufRead, Read};
 use super::Git;
 use super::parse::{escaped, records, unreadable};
 use super::status::RawPath;
+use crate::ids::TreeId;
 use crate::model::change::{ChangedFile, Delta, FileKind, FileStatus};
 use crate::model::edit::FileVersion;
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 
 /// As much of a file as git reads to call it binary.
 const SAMPLE_BYTES: u64 = 8000;

@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::Git;
 use super::diff::DiffEntry;
 use super::parse::{absent, escaped, records, unreadable};
+use crate::ids::TreeId;
 use crate::model::change::Delta;
 use crate::model::edit::{Edit, FileVersion};
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 
 fn exact_path(raw: &[u8]) -> String {
     raw.split(|byte| *byte == b'\\').map(escaped).collect::<Vec<_>>().join("\\\\")

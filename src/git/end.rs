@@ -1,13 +1,14 @@
 //! Where a unit's branch ends now.
 
-use std::{iter, slice};
+use std::iter;
+use std::slice;
 
 use super::Git;
 use super::branches::WorktreeHead;
+use crate::ids::CommitId;
 use crate::model::change::{Branch, BranchEnd, End, Target, Work};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
-use crate::model::ids::CommitId;
 
 /// How many of the target's commits are tried as the squash of a change.
 const MAX_SQUASH_CANDIDATES: usize = 20;

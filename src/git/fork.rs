@@ -3,9 +3,9 @@
 use std::slice;
 
 use super::Git;
+use crate::ids::{CommitId, TreeId};
 use crate::model::change::Target;
 use crate::model::failure::{Result, SignOffFailure};
-use crate::model::ids::{CommitId, TreeId};
 
 pub enum Fork {
     At(CommitId),

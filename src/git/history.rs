@@ -2,9 +2,9 @@
 
 use super::Git;
 use super::run::Command;
+use crate::ids::{CommitId, TreeId};
 use crate::model::change::{SIGNOFF_DIR, Work};
 use crate::model::failure::Result;
-use crate::model::ids::{CommitId, TreeId};
 
 /// How many commits are searched for a tree. One that is not found counts as rewritten, which errs towards review.
 const MAX_SEARCHED: &str = "--max-count=500";

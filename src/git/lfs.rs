@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use super::Git;
 use super::diff::looks_like_text;
 use super::run::temporary;
+use crate::ids::{TreeId, sha256};
 use crate::model::edit::FileVersion;
 use crate::model::failure::Result;
-use crate::model::ids::{TreeId, sha256};
 
 /// The format allows no more.
 pub const MAX_POINTER_BYTES: u64 = 1024;

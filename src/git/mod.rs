@@ -33,14 +33,14 @@ mod uncovered;
 
 use std::path::Path;
 
+use crate::ids::CommitId;
+use crate::model::change::Branch;
+use crate::model::failure::{ChangeFailure, GitFailure, Result};
+use crate::process::Context;
+
 pub use fork::Fork;
 pub use patch::patch_of;
 pub use repo::Repo;
-
-use crate::model::change::Branch;
-use crate::model::failure::{ChangeFailure, GitFailure, Result};
-use crate::model::ids::CommitId;
-use crate::process::Context;
 
 pub struct Git<'a> {
     pub context: &'a Context,

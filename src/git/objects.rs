@@ -5,10 +5,10 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::Git;
 use super::parse::{records, unreadable};
 use super::run::temporary;
+use crate::ids::{CommitId, TreeId};
 use crate::model::change::SIGNOFF_DIR;
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
-use crate::model::ids::{CommitId, TreeId};
 
 pub(super) struct GitObject {
     pub id: String,

@@ -7,10 +7,10 @@ use super::Git;
 use super::diff::{DiffEntry, Sizes};
 use super::parse::{escaped, unreadable};
 use super::run::temporary;
+use crate::ids::TreeId;
 use crate::model::change::ChangedFile;
 use crate::model::edit::Edit;
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 
 /// More than git's header lines take for one file, beyond what is kept of them.
 const HEADER_BYTES: usize = 400;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Git;
+use crate::ids::{CommitId, sha256};
 use crate::model::change::Work;
 use crate::model::failure::Result;
-use crate::model::ids::{CommitId, sha256};
 
 const PINS: &str = "refs/countersign/";
 

@@ -1,13 +1,14 @@
 //! Where in a worktree its user may keep secrets, and whether its code asks for one.
 
+use std::fs;
 use std::panic::resume_unwind;
 use std::path::Path;
-use std::{fs, thread};
+use std::thread;
 
 use super::Git;
 use super::parse::{escaped, records};
 use crate::model::failure::Result;
-use crate::model::secrets::Secrecy;
+use crate::secrets::Secrecy;
 
 /// Of an ignored folder, only this many entries are looked at, and no deeper ones.
 const MAX_ENTRIES: usize = 1000;

@@ -4,10 +4,10 @@ use super::Git;
 use super::objects::private_commit;
 use super::parse::unreadable;
 use super::private::PrivateDir;
+use crate::ids::{CommitId, TreeId};
 use crate::model::change::{Delta, Likeness};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
-use crate::model::ids::{CommitId, TreeId};
 
 /// Git's exit code for an option that it does not know.
 const USAGE: i32 = 129;

@@ -7,10 +7,10 @@ use super::Git;
 use super::objects::private_commit;
 use super::parse::{escaped, records};
 use super::status::{RawPath, WorktreeStatus};
+use crate::ids::CommitId;
 use crate::model::change::{Holding, LeftOut, Snapshot, Unasked, Work};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
-use crate::model::ids::CommitId;
 
 fn names(paths: &[RawPath]) -> Vec<String> {
     paths.iter().map(|path| escaped(path)).collect()

@@ -6,8 +6,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::Git;
 use super::parse::{absent, escaped, records};
 use super::run::temporary;
+use crate::ids::CommitId;
 use crate::model::failure::{GitFailure, Result};
-use crate::model::ids::CommitId;
 
 /// What a commit has at a path.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! The branch that work merges into, and the commit whose policy judges the work.
 
 use super::Git;
+use crate::ids::CommitId;
 use crate::model::change::{Target, Work};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
-use crate::model::ids::CommitId;
 
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 const LOCAL: &str = "refs/heads/";

@@ -6,9 +6,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::Git;
 use super::parse::{escaped, records};
 use super::status::{WorktreeStatus, is_signoff};
+use crate::ids::TreeId;
 use crate::model::change::Delta;
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 
 /// The caller's worktree at one moment.
 pub struct Worktree(WorktreeStatus);

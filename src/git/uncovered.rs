@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
+use crate::ids::CommitId;
 use crate::model::change::{Target, Work};
 use crate::model::failure::Result;
-use crate::model::ids::CommitId;
 
 impl Git<'_> {
     /// The commits up to `end`, newest first, that are in neither this work nor any of `others`, and that did not come

@@ -4,9 +4,7 @@ use serde_json::Value;
 
 use super::change::Delta;
 use super::check::CheckRun;
-use super::event::Step;
 use super::failure::{CwFailure, Result};
-use super::ids::UnitId;
 use super::rules::content::Content;
 use super::rules::delivery::Page;
 use super::settings::Settings;
@@ -14,6 +12,8 @@ use super::sign_off::SignOff;
 use super::unit::SignedReview;
 use super::views::{Briefing, Position, Summary};
 use super::warning::Warning;
+use crate::ids::UnitId;
+use crate::store::event::Step;
 
 /// What an engine's own program printed.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,9 +1,9 @@
 //! A call of a role's tool.
 
 use super::failure::{BadCall, Result};
-use super::ids::UnitId;
-use super::input::Object;
 use super::roles::{Action, Role};
+use crate::ids::UnitId;
+use crate::input::Object;
 
 /// A tool's arguments, unchecked.
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::ids::{CommitId, TreeId};
+use crate::ids::{CommitId, TreeId};
 
 /// Sign-offs are committed beside the work that they sign, so their folder is no part of any change.
 pub const SIGNOFF_DIR: &str = ".countersign/signoffs";

@@ -7,16 +7,17 @@ use serde_json::{Value, json};
 
 use super::call::Call;
 use super::check::inner_path;
-use super::event::{Child, Layer, Plan, TestCommand};
 use super::failure::Result;
-use super::ids::UnitId;
-use super::input::{self, Fields};
 use super::inputs::{self, LAYERS};
 use super::roles::Action;
 use super::split::check_order;
 use super::state::State;
-use super::text::excerpt;
 use super::unit::{Status, Unit};
+use crate::ids::UnitId;
+use crate::input::{self, Fields};
+use crate::secrets::names_a_command;
+use crate::store::event::{Child, Layer, Plan, TestCommand};
+use crate::text::excerpt;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -112,11 +113,6 @@ pub fn test_command(unit: &Unit) -> Option<TestCommand> {
     let design = unit.design_value();
     let command = design["testCommand"].as_str()?.to_owned();
     Some(TestCommand { command, cwd: design["testCwd"].as_str().map(str::to_owned) })
-}
-
-/// Whether a key of a design holds a command, on any engine.
-pub fn names_a_command(key: &str) -> bool {
-    matches!(key, "testCommand" | "command")
 }
 
 /// All the commands that a design's tests would run, on any engine.

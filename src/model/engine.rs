@@ -6,13 +6,13 @@
 use super::answer::Answer;
 use super::call::Call;
 use super::check::CheckRun;
-use super::event::{Child, Plan, Subject, TestCommand};
 use super::failure::{BadCall, Result};
-use super::ids::{CommitId, UnitId};
 use super::inputs::{self, NewUnit};
 use super::judgment::Judgment;
 use super::roles::Action;
 use super::unit::Unit;
+use crate::ids::{CommitId, UnitId};
+use crate::store::event::{Child, Plan, Receipt, Subject, TestCommand};
 
 /// The engine that a unit was created on. It stays there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +57,6 @@ impl EngineKind {
         }
     }
 }
-
-/// A number that an engine has the ledger keep with a review. Only that engine reads it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Receipt(pub usize);
 
 /// How a unit's tests are run.
 pub enum Testing {

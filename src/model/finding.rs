@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-use super::event::Subject;
+use crate::store::event::Subject;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
 #[strum(serialize_all = "lowercase")]

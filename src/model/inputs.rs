@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::call::Call;
-use super::event::Layer;
 use super::failure::{BadCall, Result};
-use super::ids::UnitId;
-use super::input::{self, Fields, Object};
+use crate::ids::UnitId;
+use crate::input::{self, Fields, Object};
+use crate::store::event::Layer;
 
 pub const LAYERS: &str = "wave, slice, feature or epic";
 

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::check::inner_path;
-use super::event::Verdict;
 use super::failure::{BadCall, Result};
 use super::finding::{Finding, FindingId, Remark, Severity};
-use super::input::{self, Fields, Object};
-use super::text::list_by;
+use crate::input::{self, Fields, Object};
+use crate::store::event::Verdict;
+use crate::text::list_by;
 
 /// More than this in one round is no longer a review that anyone can act on.
 const MAX_FINDINGS: usize = 100;
@@ -99,10 +99,9 @@ fn remark(fields: &mut Fields) -> Remark {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::model::event::Subject;
+    use crate::store::event::Subject;
+    use serde_json::json;
 
     /// With F1 open.
     fn is_taken(input: Value) -> bool {

@@ -1,6 +1,5 @@
 //! What the product knows and decides. Nothing here reads a file, starts a process or words a result.
 
-pub mod actor;
 pub mod answer;
 pub mod call;
 pub mod change;
@@ -8,26 +7,20 @@ pub mod check;
 pub mod design;
 pub mod edit;
 pub mod engine;
-pub mod event;
 pub mod exit_code;
 pub mod failure;
 pub mod finding;
 pub mod globs;
-pub mod ids;
-pub mod input;
 pub mod inputs;
 pub mod judgment;
-pub mod leave;
 pub mod next;
 pub mod policy;
 pub mod roles;
 pub mod rules;
-pub mod secrets;
 pub mod settings;
 pub mod sign_off;
 pub mod split;
 pub mod state;
-pub mod text;
 pub mod unit;
 pub mod views;
 pub mod warning;

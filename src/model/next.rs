@@ -1,13 +1,13 @@
 //! What a unit waits for: its first unmet requirement, as something to do.
 
-use super::event::{Layer, Subject};
-use super::ids::UnitId;
 use super::roles::Action;
 use super::rules::content::Ahead;
 use super::rules::person;
 use super::rules::requirements::{self, Facts, Shortfall, Unapproved, Unmet};
 use super::rules::rounds::{self, UsedUp};
 use super::unit::Unit;
+use crate::ids::UnitId;
+use crate::store::event::{Layer, Subject};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wait {

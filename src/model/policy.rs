@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::check::{Check, inner_path};
 use super::globs::Globs;
-use super::ids::sha256;
-use super::input::{self, Fields, Object};
-use super::text::excerpt;
+use crate::ids::sha256;
+use crate::input::{self, Fields, Object};
+use crate::text::excerpt;
 
 pub const POLICY_FILE: &str = ".countersign/policy.json";
 pub const MAX_POLICY_BYTES: usize = 64 * 1024;

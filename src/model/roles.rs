@@ -98,7 +98,7 @@ impl Role {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::text::list;
+    use crate::text::list;
 
     #[test]
     fn the_manual_shows_this_table() {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use strum::{Display, EnumString};
 
-use crate::model::input::{self, Fields, Object};
+use crate::input::{self, Fields, Object};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
 #[strum(serialize_all = "lowercase")]

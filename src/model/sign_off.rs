@@ -1,13 +1,13 @@
 //! What a pass says about a change, complete in itself, so that it can leave the ledger.
 
-use super::actor::Signature;
 use super::change::Delta;
 use super::check::{Check, CheckRun, RedOutcome};
-use super::event::{Subject, Verdict};
-use super::ids::{TreeId, UnitId};
 use super::rules::requirements::Shortfall;
 use super::state::State;
 use super::unit::{Status, Unit};
+use crate::actor::Signature;
+use crate::ids::{TreeId, UnitId};
+use crate::store::event::{Subject, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckResult {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::text::{excerpt, some_of};
+use crate::text::{excerpt, some_of};
 
 /// Given each name with those that it depends on, finds repeated names, dependencies on nothing, and cycles.
 pub fn check_order(split: &[(String, Vec<String>)]) -> Vec<String> {

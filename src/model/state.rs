@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::actor::By;
-use super::event::{Child, Event, Layer, NewWork, Recorded, Step, Subject, Tested, Verdict};
 use super::failure::{BadCall, LineProblem, Result};
-use super::ids::{TreeId, UnitId};
 use super::unit::{Status, Unit};
+use crate::actor::By;
+use crate::ids::{TreeId, UnitId};
+use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step, Subject, Tested, Verdict};
 
 #[derive(Debug, Default)]
 pub struct State {

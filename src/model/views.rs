@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::event::Layer;
-use super::ids::{CommitId, UnitId};
 use super::next::Next;
 use super::rules::requirements::Facts;
 use super::settings::Settings;
 use super::state::State;
 use super::unit::{Status, Unit};
+use crate::ids::{CommitId, UnitId};
+use crate::store::event::Layer;
 
 pub fn next(state: &State, unit: &Unit, settings: &Settings) -> Next {
     Next::of(unit, &Facts::from_ledger(state, unit, settings))

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::change::WorkNote;
-use super::event::Subject;
 use super::failure::{Failure, LedgerFlaw};
-use super::ids::UnitId;
 use super::roles::Action;
+use crate::ids::UnitId;
+use crate::store::event::Subject;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::leave::Leave;
+use super::{Cancel, Environment, Learned, Shell};
 use crate::model::settings::Settings;
-use crate::process::{Cancel, Environment, Learned, Leave, Shell};
 
 /// Receives a few printable lines about a slow step, now and then.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;

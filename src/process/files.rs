@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Cancel;
 use crate::model::failure::{Failure, Result};
-use crate::model::text::MAX_INPUT_BYTES;
+use crate::text::MAX_INPUT_BYTES;
 
 /// Reads a text file as people save it: UTF-8, or UTF-16 with its byte order mark.
 pub fn read_file(path: &Path) -> io::Result<String> {

@@ -6,7 +6,7 @@ mod cancel;
 mod context;
 mod environment;
 mod files;
-mod leave;
+pub mod leave;
 mod output;
 mod progress;
 pub mod scratch;
@@ -25,19 +25,18 @@ use std::sync::mpsc::SyncSender;
 use std::thread;
 use std::time::Duration;
 
+use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};
+use crate::text::last_lines;
+use output::Pipe;
+
 pub use cancel::Cancel;
 pub use context::{Context, Progress};
 pub use environment::Environment;
 pub use files::{keep_to_owner, read_file, unless_missing, wait_for_lock, without_parent_steps};
-pub use leave::{Allowed, Ask, Leave};
-use output::Pipe;
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
 pub use secrets::{Learned, is_credential, secrets_on_disk, small_text};
 pub use shell::{Shell, is_variable_name, shell_word};
-
-use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};
-use crate::model::text::last_lines;
 
 /// How soon a cancellation or a deadline is noticed.
 const TICK: Duration = Duration::from_millis(20);

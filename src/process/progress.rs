@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::model::secrets::Masker;
-use crate::model::text::last_lines;
-use crate::process::Context;
+use super::Context;
+use crate::secrets::Masker;
+use crate::text::last_lines;
 
 /// Enough for a failure and a summary. For a run that cw made, it is what the ledger keeps.
 const KEPT_BYTES: usize = 4096;

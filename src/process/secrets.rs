@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Context, read_file};
-use crate::model::secrets::{self, Masker, Secrecy, Secret};
+use crate::secrets::{self, Masker, Secrecy, Secret};
 
 /// A larger file is data, and no place for a credential.
 const MAX_FILE_BYTES: u64 = 256 * 1024;

@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{briefing, evidence, findings, next, submit, warning, who};
+use super::{briefing, evidence, findings, next, submit, warning};
+use crate::actor::who;
+use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body, Supplement};
-use crate::model::event::Step;
-use crate::model::ids::UnitId;
 use crate::model::next::Wait;
 use crate::model::rules::content::Content;
-use crate::model::text::{excerpt, list_by};
 use crate::model::unit::{SignedReview, Status};
 use crate::model::views::{Briefing, Position, Summary};
+use crate::store::event::Step;
+use crate::text::{excerpt, list_by};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {

@@ -6,16 +6,16 @@ pub use log::log;
 
 use super::failure::ledger_flaw;
 use super::outline::list_findings;
-use super::view::{Mark, Tone, View};
-use super::{next, rounds, warning, who};
-use crate::model::actor::By;
-use crate::model::event::{Subject, Verdict};
+use super::{next, rounds, warning};
+use crate::actor::{By, who};
 use crate::model::failure::LedgerFlaw;
 use crate::model::next::Wait;
-use crate::model::text::{count, excerpt, some_of};
 use crate::model::unit::{SignedReview, Status, Unit};
 use crate::model::views::Position;
+use crate::store::event::{Subject, Verdict};
+use crate::text::{count, excerpt, some_of};
 use crate::usecases::board::Board;
+use crate::view::{Mark, Tone, View};
 
 pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board) -> View {
     let mut view = View::default();

@@ -1,10 +1,11 @@
 //! All that a fresh agent needs to know about one unit.
 
-use super::{evidence, findings, next, who};
-use crate::model::event::Verdict;
-use crate::model::text::list_by;
+use super::{evidence, findings, next};
+use crate::actor::who;
 use crate::model::unit::{SignedReview, Unit};
 use crate::model::views::{Briefing, Summary};
+use crate::store::event::Verdict;
+use crate::text::list_by;
 
 fn name(unit: &Summary) -> String {
     format!("- {} [{}]: {}", unit.id, unit.status, unit.objective)

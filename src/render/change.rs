@@ -1,9 +1,9 @@
 //! Sentences about a change and its base.
 
+use crate::ids::CommitId;
 use crate::model::change::{Branch, LeftOut, MAX_UNTRACKED_BYTES, Unasked, Widening, WorkNote};
 use crate::model::failure::ChangeFailure;
-use crate::model::ids::CommitId;
-use crate::model::text::{count, excerpt, last_lines, list_by, printable, some_of};
+use crate::text::{count, excerpt, last_lines, list_by, printable, some_files, some_of};
 
 const TAKE_OVERLOOKED: &str = "git update-index --no-skip-worktree, or --no-assume-unchanged, takes such an edit in.";
 
@@ -16,10 +16,6 @@ pub fn branch(branch: &Branch) -> String {
 
 pub fn commit_list(commits: &[(CommitId, String)]) -> String {
     some_of(&commits.iter().map(|(id, subject)| format!("{} {}", id.short(), excerpt(subject))).collect::<Vec<_>>())
-}
-
-pub fn files(paths: &[String]) -> String {
-    some_of(&paths.iter().map(|path| excerpt(path)).collect::<Vec<_>>())
 }
 
 fn git_said(stderr: &str) -> String {
@@ -64,12 +60,12 @@ pub fn failure(failure: &ChangeFailure) -> String {
         DirtySubmodules { paths } => format!(
             "a reviewer would not see the uncommitted files inside these submodules: {}. If they are your work, commit \
              them in the submodule. If not, leave them and give a commitHash.",
-            files(paths)
+            some_files(paths)
         ),
         NestedRepositories { paths } => format!(
             "a reviewer would not see inside these nested git repositories: {}. If they are your work, make them \
              submodules or plain directories. If not, have git ignore them, or give a commitHash.",
-            files(paths)
+            some_files(paths)
         ),
         LfsAbsent { path } => format!(
             "the change moves {} into Git LFS, and this clone lacks its content, so no reviewer can see it. Run git \
@@ -80,21 +76,21 @@ pub fn failure(failure: &ChangeFailure) -> String {
             "the checks would not run on the change, because these of its files have further edits that git is told to \
              overlook: {}. {TAKE_OVERLOOKED} To keep them out, commit the work and run git worktree add --detach <new \
              directory>, so that the checks run there.",
-            files(paths)
+            some_files(paths)
         ),
         NotCheckedOut { dir, commit, is_snapshot: true, differs } => format!(
             "the tests cannot run, because {} has changed since snapshot {} was taken: {}. Submit the work again as it \
              stands.",
             dir.display(),
             commit.short(),
-            files(differs)
+            some_files(differs)
         ),
         NotCheckedOut { dir, commit, is_snapshot: false, differs } => format!(
             "the tests cannot run, because no worktree holds commit {short}. In {}, these files differ from it: {}. If \
              the work has moved on, record its newest commit. Otherwise leave them as they are, and run git worktree \
              add --detach <new directory> {short}.",
             dir.display(),
-            files(differs),
+            some_files(differs),
             short = commit.short()
         ),
         EndNotFound { branch: place, commit } => format!(
@@ -170,11 +166,11 @@ pub fn left_out(left_out: &[LeftOut]) -> String {
     ];
     let lines = kinds.into_iter().filter_map(|(why, kind, way_in): (_, String, _)| {
         let paths: Vec<String> = left_out.iter().filter(|file| file.why == why).map(|file| file.path.clone()).collect();
-        (!paths.is_empty()).then(|| format!("Left out of the change, because {kind}: {}. {way_in}", files(&paths)))
+        (!paths.is_empty()).then(|| format!("Left out of the change, because {kind}: {}. {way_in}", some_files(&paths)))
     });
     list_by(lines, "\n")
 }
 
 pub fn new_files(paths: &[String]) -> Option<String> {
-    (!paths.is_empty()).then(|| format!("New in the change: {}.", files(paths)))
+    (!paths.is_empty()).then(|| format!("New in the change: {}.", some_files(paths)))
 }

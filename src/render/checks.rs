@@ -1,11 +1,12 @@
 //! Runs of checks, and red evidence, in words.
 
-use super::{leave, policy};
+use super::policy;
 use crate::model::check::{Broken, CheckRun, Ending, OWN_CHECK, Red, RedOutcome, RedReason};
 use crate::model::exit_code;
 use crate::model::failure::{CheckFailure, SignOfTests};
 use crate::model::policy::POLICY_FILE;
-use crate::model::text::{excerpt, printable, some_of};
+use crate::process::leave::words;
+use crate::text::{excerpt, printable, some_of};
 
 pub(super) fn failure(failure: &CheckFailure) -> String {
     match failure {
@@ -26,7 +27,7 @@ pub(super) fn failure(failure: &CheckFailure) -> String {
             "this project has tests, such as {}, and nothing would run them. Submit again with the testCommand that does.",
             excerpt(file)
         ),
-        CheckFailure::NoLeave { commands, was_asked } => leave::refusal(commands, *was_asked),
+        CheckFailure::NoLeave { commands, was_asked } => words::refusal(commands, *was_asked),
         CheckFailure::PolicyExists { path } => {
             format!("{} exists already, and was left as it is. Edit it to change the policy.", path.display())
         }

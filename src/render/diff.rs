@@ -1,14 +1,14 @@
 //! `/countersign diff`: a change, with each finding under the line that it is about.
 
 use super::outline::{self, list_findings};
-use super::view::{Mark, Tone, View};
 use super::{board, change, findings};
-use crate::model::event::Subject;
 use crate::model::finding::Finding;
-use crate::model::text::{excerpt, some_of, visible};
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Patch};
+use crate::store::event::Subject;
+use crate::text::{excerpt, some_of, visible};
 use crate::usecases::show::{ShownChange, Viewed};
+use crate::view::{Mark, Tone, View};
 
 /// Past this, the lists would push the diff far down.
 const MOST_LISTED: usize = 40;

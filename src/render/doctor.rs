@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::view::{Mark, View};
 use super::{INSTALL_CW, engine_name, failure, policy, team, tools};
 use crate::bootstrap::{subagent_tool, todo_tool};
 use crate::cw::{Choice, Cw};
@@ -12,10 +11,11 @@ use crate::model::change::Target;
 use crate::model::failure::{CwFailure, Failure, Result, Unusable};
 use crate::model::policy::POLICY_FILE;
 use crate::model::settings::{BootstrapMode, EngineChoice, Settings};
-use crate::model::text::{count, list_by};
 use crate::signoff::hook::Reach;
+use crate::text::{count, list_by};
 use crate::usecases::doctor::{Checkup, Draft, LedgerCounts};
 use crate::usecases::policy::InForce;
+use crate::view::{Mark, View};
 
 /// The first Pi with `context_with_system`.
 const HOOK_SINCE: [u32; 2] = [0, 87];

@@ -2,11 +2,11 @@
 
 use super::{briefing, evidence, findings, next, outline, policy};
 use crate::model::change::ChangedFile;
-use crate::model::event::Subject;
 use crate::model::next::Wait;
-use crate::model::text::{count, excerpt, head, list, list_by, markdown_body, visible};
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
+use crate::store::event::Subject;
+use crate::text::{count, excerpt, head, list, list_by, markdown_body, visible};
 use crate::usecases::dossier::{Dossier, Material};
 
 /// The same brief that pi-subagents gives its `cw-review` agent.

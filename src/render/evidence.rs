@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::checks::{failed_run, red_for_reviewer, red_line, red_reason, run_line};
 use crate::model::change::Branch;
 use crate::model::check::{CheckRun, Ending, Red, RedOutcome};
-use crate::model::event::Tested;
 use crate::model::exit_code;
-use crate::model::text::{count, last_lines, list, list_by};
 use crate::model::unit::Unit;
+use crate::store::event::Tested;
+use crate::text::{count, last_lines, list, list_by};
 
 pub const NO_CHECK: &str = "No check ran: the project has none for this change, and no testCommand was given.";
 

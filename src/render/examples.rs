@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::model::engine::EngineKind;
-use crate::model::event::Layer;
 use crate::model::roles::Action;
+use crate::store::event::Layer;
 
 /// Nothing, if the action takes no input.
 pub fn input(engine: EngineKind, action: Action, layer: Layer) -> Option<String> {

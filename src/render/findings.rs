@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::model::finding::Finding;
-use crate::model::text::{list_by, some_of};
 use crate::model::unit::SignedReview;
+use crate::text::{list_by, some_of};
 
 /// `src/a.js:12`, if it has a place.
 fn place(finding: &Finding) -> Option<String> {

@@ -12,7 +12,6 @@ mod evidence;
 mod examples;
 mod failure;
 mod findings;
-pub mod leave;
 mod next;
 mod outline;
 pub mod policy;
@@ -27,15 +26,12 @@ pub mod tools;
 pub mod tree_tools;
 pub mod unsigned;
 pub mod verify;
-pub mod view;
 mod warning;
 
 pub use failure::{failure, person};
 pub use warning::{settings_problem, warning};
 
-use crate::model::actor::{By, Signature};
 use crate::model::engine::EngineKind;
-use crate::model::text::excerpt;
 
 const INSTALL_CW: &str = "npm install -g @zhushanwen/coding-workflow";
 
@@ -44,18 +40,5 @@ fn engine_name(kind: EngineKind) -> &'static str {
         EngineKind::Builtin => "the built-in engine",
         EngineKind::Cw1 => "cw 1.x",
         EngineKind::Cw2 => "cw 2.x",
-    }
-}
-
-/// Who did something. Pi's session ids start with a timestamp, so it is their end that tells them apart.
-fn who(signature: &Signature) -> String {
-    let session: Vec<char> = signature.session.iter().flat_map(|session| session.as_str().chars()).collect();
-    let kept = if session.len() > 20 { 6 } else { session.len() };
-    let end: String = session[session.len() - kept..].iter().collect();
-    match (signature.by, signature.model.as_deref()) {
-        (By::Person, _) => "a person".into(),
-        (By::Outside, _) => "cw directly".into(),
-        (By::Agent, Some(model)) => excerpt(&format!("{end} ({})", model.rsplit('/').next().unwrap_or(model))),
-        (By::Agent, None) => excerpt(&end),
     }
 }

@@ -3,14 +3,14 @@
 use super::change::commit_list;
 use super::examples;
 use crate::model::engine::EngineKind;
-use crate::model::event::{Layer, Subject, Verdict};
 use crate::model::next::{Next, Wait};
 use crate::model::roles::{Action, REQUEST_REVIEW, Role};
 use crate::model::rules::content::{Ahead, AheadBy};
 use crate::model::rules::rounds::UsedUp;
-use crate::model::text::{list_by, some_of};
 use crate::model::unit::Unit;
 use crate::model::views::Position;
+use crate::store::event::{Layer, Subject, Verdict};
+use crate::text::{list_by, some_of};
 
 pub const RESUBMIT: &str =
     "Next: fix the blockers, then call cw_submit again. If one is wrong, submit with a new summary that says why.";

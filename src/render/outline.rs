@@ -1,23 +1,14 @@
 //! What a change consists of, and what a reviewer found, in a few rows.
 
 use super::findings;
-use super::view::{Tone, View};
 use crate::model::change::{ChangedFile, FileKind};
 use crate::model::finding::Finding;
-use crate::model::text::{count, excerpt, list};
 use crate::review::diff::Hidden;
 use crate::review::lock_file::Digest;
 use crate::review::special::MAX_LOCK_DIFF_BYTES;
+use crate::text::{count, excerpt, first_of, list};
 use crate::usecases::show::Outline;
-
-/// The first `most` lines, and how many more there are.
-pub fn first_of(mut lines: Vec<String>, most: usize) -> Vec<String> {
-    if lines.len() > most + 1 {
-        let more = lines.split_off(most).len();
-        lines.push(format!("and {more} more"));
-    }
-    lines
-}
+use crate::view::{Tone, View};
 
 /// Oldest first, as they are read.
 pub fn commits(outline: &Outline, most: usize) -> Vec<String> {

@@ -2,11 +2,11 @@
 
 use super::checks::place;
 use crate::checks::{Guideline, GuidelineText, Proposal};
+use crate::ids::CommitId;
 use crate::model::check::Check;
 use crate::model::failure::PolicyFault;
-use crate::model::ids::CommitId;
 use crate::model::policy::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
-use crate::model::text::{excerpt, list_by, printable, some_of};
+use crate::text::{excerpt, list_by, printable, some_of};
 
 pub fn problems(fault: &PolicyFault) -> Vec<String> {
     match fault {

@@ -1,10 +1,11 @@
 //! What a person confirms before a decision.
 
 use super::{change, evidence, failure, findings, outline};
-use crate::model::event::{Subject, Verdict};
 use crate::model::rules::content::AheadBy;
-use crate::model::text::{count, excerpt, list, printable};
+use crate::store::event::{Subject, Verdict};
+use crate::text::{count, excerpt, first_of, list, printable};
 use crate::usecases::decide::Question;
+use crate::view::Dialog;
 
 /// The dialog does not scroll, and should fit a terminal of 80 by 24. So its lists are short, and their lines too.
 const MOST_LISTED: usize = 2;
@@ -16,11 +17,6 @@ fn one_line(text: &str) -> String {
         Some(_) => text.chars().take(LINE_CHARS - 1).chain(['…']).collect(),
         None => text,
     }
-}
-
-pub struct Dialog {
-    pub title: String,
-    pub facts: String,
 }
 
 pub fn dialog(question: &Question) -> Dialog {
@@ -70,7 +66,7 @@ fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>)
         Subject::Code => about_code(question),
     };
     let blockers = unit.open_blockers(subject).iter().map(|blocker| one_line(&findings::line(blocker))).collect();
-    facts.extend(outline::first_of(blockers, MOST_LISTED));
+    facts.extend(first_of(blockers, MOST_LISTED));
     facts.extend(ahead.as_ref().map(|ahead| match &ahead.how {
         AheadBy::Commits(commits) => {
             format!("This also accepts later commits that no reviewer has seen: {}.", change::commit_list(commits))

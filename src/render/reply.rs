@@ -7,8 +7,8 @@ use super::answer::{Brief, Outcome, outcome};
 use super::person;
 use crate::model::answer::Answer;
 use crate::model::failure::{Code, Failure, Result};
-use crate::model::secrets::Masker;
-use crate::model::text::{excerpt, head, list_by};
+use crate::secrets::Masker;
+use crate::text::{excerpt, head, list_by};
 
 /// Pi does not cut an extension's output, so we do.
 const MAX_BYTES: usize = 50_000;

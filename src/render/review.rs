@@ -1,16 +1,17 @@
 //! `/countersign review`: the summary that it submits, and what a person reads afterwards.
 
-use super::outline::{self, list_findings};
-use super::view::{Mark, Tone, View};
-use super::{change, checks, findings, next, rounds, who};
+use super::outline::list_findings;
+use super::{change, checks, findings, next, rounds};
+use crate::actor::who;
 use crate::model::check::RedOutcome;
-use crate::model::event::{Subject, Verdict};
 use crate::model::next::Wait;
 use crate::model::rules::rounds::is_unanswered;
-use crate::model::text::{count, excerpt, list_by};
 use crate::model::unit::Unit;
 use crate::model::views::Position;
+use crate::store::event::{Subject, Verdict};
+use crate::text::{count, excerpt, first_of, list_by, some_files};
 use crate::usecases::show::{Outline, Submittable};
+use crate::view::{Mark, Tone, View};
 
 const MOST_SUBJECTS: usize = 20;
 
@@ -40,9 +41,9 @@ pub fn summary(Submittable { outline, unchanged, notes }: &Submittable, own: Opt
 fn from_commits(Outline { commits, files, has_uncommitted }: &Outline) -> String {
     if commits.is_empty() {
         let paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
-        return format!("Uncommitted work in {}", change::files(&paths));
+        return format!("Uncommitted work in {}", some_files(&paths));
     }
-    let mut parts = outline::first_of(commits.iter().rev().map(|(_, it)| excerpt(it)).collect(), MOST_SUBJECTS);
+    let mut parts = first_of(commits.iter().rev().map(|(_, it)| excerpt(it)).collect(), MOST_SUBJECTS);
     parts.extend(has_uncommitted.then(|| "and uncommitted work".into()));
     list_by(parts, "; ")
 }

@@ -1,9 +1,9 @@
 //! What the reviewers that we started have cost, and where their transcripts are.
 
-use crate::model::actor::Signature;
-use crate::model::event::{ReviewEnding, Spent, Verdict};
-use crate::model::text::count;
+use crate::actor::Signature;
 use crate::model::unit::Unit;
+use crate::store::event::{ReviewEnding, Spent, Verdict};
+use crate::text::count;
 use crate::usecases::board::Transcripts;
 
 /// A model whose prices the host does not know costs 0, which is left out.

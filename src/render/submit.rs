@@ -2,18 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{change, checks, evidence, findings, next, who};
+use super::{change, checks, evidence, findings, next};
+use crate::actor::who;
 use crate::model::answer::{Settled, Submitted};
 use crate::model::change::{Delta, WorkNote};
 use crate::model::check::{CheckRun, RedOutcome};
-use crate::model::event::{Subject, Verdict};
 use crate::model::next::Wait;
 use crate::model::rules::rounds;
 use crate::model::sign_off::{CheckResult, SignOff};
-use crate::model::text::count;
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::model::warning::Warning;
+use crate::store::event::{Subject, Verdict};
+use crate::text::count;
 
 /// The text and the data.
 pub fn reply(

@@ -1,7 +1,7 @@
 //! What `verify` found, as Markdown for a pull request.
 
 use super::verify::{damaged, facts, headline, notes, path, problems};
-use crate::model::text::{head, list_by, printable};
+use crate::text::{head, list_by, printable};
 use crate::usecases::evidence::Evidence;
 use crate::usecases::verify::Verification;
 

@@ -1,11 +1,11 @@
 //! The `countersign` command's help, and its words about records, the policy and the hook.
 
 use super::verify;
-use super::view::{Mark, View};
-use crate::model::text::{count, excerpt, some_of};
 use crate::signoff::hook::{Installed, Reach};
+use crate::text::{count, excerpt, some_of};
 use crate::usecases::hook::Pushed;
 use crate::usecases::share::{Export, Pruned};
+use crate::view::{Mark, View, plain};
 
 pub const HELP: &str = "Usage: countersign <command> [options]
 
@@ -46,12 +46,6 @@ pub fn misuse(misuse: &Misuse) -> String {
         Misuse::NotTaken { command, option } => format!("{} takes no {option}.", excerpt(command)),
     };
     format!("{problem} `countersign --help` lists the commands and their options.")
-}
-
-pub fn plain(text: &str) -> View {
-    let mut view = View::default();
-    view.line(0, text);
-    view
 }
 
 pub const CONFIRM_POLICY: &str = "Write this policy?";

@@ -7,8 +7,8 @@ mod tests;
 pub use specs::specs;
 
 use crate::git::browse::{Node, TreeEntry};
-use crate::model::text::{count, list, short};
 use crate::review::tree_tools::{Browsed, FileLines, FoundLine, Hit, MAX_FILE_BYTES, Matches, Portion};
+use crate::text::{count, list, short};
 
 pub fn text(browsed: &Browsed) -> String {
     match browsed {

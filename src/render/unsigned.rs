@@ -1,9 +1,9 @@
 //! The footer, and the reminder that sends an agent back.
 
-use super::{change, next};
-use crate::model::event::Layer;
+use super::next;
 use crate::model::roles::SUBMIT;
-use crate::model::text::{count, excerpt, list_by};
+use crate::store::event::Layer;
+use crate::text::{count, excerpt, list_by, some_files};
 use crate::usecases::board::Footer;
 
 /// Nothing when all is signed and no unit is open. The end is what a narrow terminal cuts.
@@ -23,6 +23,6 @@ pub fn reminder(files: &[String]) -> String {
     format!(
         "You changed files that no reviewer has signed: {}. If the work is ready, call {SUBMIT}. Otherwise tell the \
          user plainly that it is unsigned, and why. Either way, end with your full answer.",
-        change::files(files)
+        some_files(files)
     )
 }

@@ -1,19 +1,19 @@
 //! What `verify` found, for a terminal.
 
-use super::view::{Mark, Tone, View};
-use super::{policy, who};
-use crate::model::actor::By;
+use super::policy;
+use crate::actor::{By, who};
 use crate::model::change::SIGNOFF_DIR;
 use crate::model::check::RedOutcome;
 use crate::model::exit_code;
 use crate::model::policy::POLICY_FILE;
 use crate::model::rules::requirements::Shortfall;
-use crate::model::text::{count, excerpt, list, some_of};
 use crate::signoff::Damage;
 use crate::signoff::record::MAX_RECORD_BYTES;
+use crate::text::{count, excerpt, list, some_of};
 use crate::usecases::evidence::{Evidence, Source};
 use crate::usecases::tip::Tip;
 use crate::usecases::verify::Verification;
+use crate::view::{Mark, Tone, View};
 
 /// Makes someone else's text safe where it will be shown.
 pub(super) type Quote = fn(&str) -> String;

@@ -1,8 +1,8 @@
 //! Warnings in words.
 
 use super::failure::{failure, ledger_flaw};
-use crate::model::text::{excerpt, some_of};
 use crate::model::warning::Warning;
+use crate::text::{excerpt, some_of};
 use crate::usecases::settings::{Fault, Problem};
 
 pub fn warning(warning: &Warning) -> String {

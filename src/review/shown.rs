@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::model::actor::Caller;
-use crate::model::ids::{SessionId, UnitId};
+use crate::actor::Caller;
+use crate::ids::{SessionId, UnitId};
 use crate::model::rules::delivery::Reading;
 
 /// A reviewer's session (none for a person) and a unit.

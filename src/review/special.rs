@@ -6,10 +6,10 @@ use super::diff::{FilePatch, Hidden, Patch, hidden};
 use super::lock_file;
 use crate::git::lfs::{Held, MAX_POINTER_BYTES, Version};
 use crate::git::{Git, patch_of};
+use crate::ids::TreeId;
 use crate::model::change::{ChangedFile, FileKind, FileStatus};
 use crate::model::edit::{Edit, FileVersion};
 use crate::model::failure::{ChangeFailure, Result};
-use crate::model::ids::TreeId;
 use crate::model::policy::Policy;
 use crate::model::rules::delivery::MAX_DIFF_BYTES;
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Damage, MAX_RECORD_BYTES, Record, is_record_name};
 use crate::git::Git;
+use crate::ids::CommitId;
 use crate::model::change::{Delta, SIGNOFF_DIR};
 use crate::model::edit::Edit;
 use crate::model::failure::{Failure, Result, SignOffFailure};
-use crate::model::ids::CommitId;
 use crate::process::unless_missing;
 
 /// For all the records that one head adds. It bounds the memory that a stranger's branch can take.

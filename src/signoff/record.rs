@@ -4,8 +4,8 @@ mod v1;
 
 use serde::Deserialize;
 
+use crate::ids::TreeId;
 use crate::model::edit::Edit;
-use crate::model::ids::TreeId;
 use crate::model::sign_off::SignOff;
 use v1::Stored;
 

@@ -2,10 +2,10 @@
 
 use super::gap::{Gap, Hop};
 use crate::git::Git;
+use crate::ids::TreeId;
 use crate::model::change::Delta;
 use crate::model::edit::FileVersion;
 use crate::model::failure::{ChangeFailure, Failure, Result};
-use crate::model::ids::TreeId;
 
 /// Why a replay could not be tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,13 +2,13 @@
 
 use super::step::{self, Permit};
 use super::{Workspace, cleanup};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::event::Step;
 use crate::model::failure::{Code, Result};
 use crate::model::inputs::abort_reason;
 use crate::model::warning::Warning;
+use crate::store::event::Step;
 
 pub fn abort(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
     let answer = match step::begin(workspace, caller, call) {

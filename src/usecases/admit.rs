@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use crate::ids::UnitId;
+use crate::input::{self, Object};
 use crate::model::call::{Arguments, Call};
 use crate::model::failure::{BadCall, Result};
-use crate::model::ids::UnitId;
-use crate::model::input::{self, Object};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::whitelist;
-use crate::model::text::MAX_INPUT_BYTES;
 use crate::process::read_file;
+use crate::text::MAX_INPUT_BYTES;
 
 /// Longer than any id that an engine makes, and short enough for a command line.
 const MAX_NAME_BYTES: usize = 1024;

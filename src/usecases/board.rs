@@ -5,14 +5,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Workspace, close, names};
-use crate::ledger::Entry;
+use crate::ids::UnitId;
 use crate::model::failure::{LedgerFlaw, Result};
-use crate::model::ids::UnitId;
 use crate::model::next::{Next, Wait};
 use crate::model::unit::Unit;
 use crate::model::views::{self, Position};
 use crate::model::warning::Warning;
 use crate::review::transcripts_dir;
+use crate::store::line::Entry;
 
 /// Finished trees beyond the newest few are only counted.
 const FINISHED_SHOWN: usize = 3;

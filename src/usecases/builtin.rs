@@ -1,21 +1,21 @@
 //! The built-in engine, which has no store but the ledger.
 
-use crate::ledger::Ledger;
+use crate::ids::CommitId;
 use crate::model::answer::{Answer, Body};
 use crate::model::call::Call;
 use crate::model::design;
 use crate::model::engine::{Engine, EngineKind, Testing};
-use crate::model::event::{Child, Plan};
 use crate::model::failure::{BadCall, Result};
-use crate::model::ids::CommitId;
 use crate::model::roles::Action;
-use crate::model::secrets::MASK;
 use crate::model::settings::Settings;
 use crate::model::state::State;
 use crate::model::unit::Unit;
 use crate::model::views::{Briefing, Summary};
 use crate::model::warning::Warning;
 use crate::process::Context;
+use crate::secrets::MASK;
+use crate::store::event::{Child, Plan};
+use crate::store::ledger::Ledger;
 
 pub struct Builtin<'a> {
     pub context: &'a Context,

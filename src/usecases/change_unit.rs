@@ -2,15 +2,15 @@
 
 use super::work::{Found, given_start};
 use super::{Workspace, step};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
+use crate::ids::{CommitId, UnitId};
 use crate::model::change::{Branch, Start, Target, Work, WorkNote};
 use crate::model::engine::EngineKind;
-use crate::model::event::{Event, Layer, Step};
 use crate::model::failure::{Code, Obstacle, Result};
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::rules::{self, rounds};
 use crate::model::state::State;
 use crate::model::unit::{Status, Unit};
+use crate::store::event::{Event, Layer, Step};
 
 const MAX_NAME_CHARS: usize = 32;
 

@@ -14,11 +14,11 @@ use crate::model::change::{Delta, Holding, Work};
 use crate::model::check::{Check, CheckRun, Red, RedReason};
 use crate::model::design;
 use crate::model::engine::Testing;
-use crate::model::event::{Subject, TestCommand, Tested};
 use crate::model::failure::{CheckFailure, GitFailure, Result};
 use crate::model::rules::content;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
+use crate::store::event::{Subject, TestCommand, Tested};
 
 /// A project can have thousands of loose files. The untracked ones are all counted.
 const MAX_NAMED: usize = 50;

@@ -1,7 +1,7 @@
 //! Letting go of what ended units and killed processes have left behind.
 
 use super::Workspace;
-use crate::model::ids::UnitId;
+use crate::ids::UnitId;
 use crate::process::scratch;
 
 /// Frees what ended units kept from `git gc`, and what killed processes left in the temporary directory. Whatever is

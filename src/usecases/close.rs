@@ -2,10 +2,9 @@
 
 use super::policy::InForce;
 use super::{Workspace, branch_end, cleanup, step};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::event::Step;
 use crate::model::failure::Result;
 use crate::model::next::{Next, Wait};
 use crate::model::roles::{Action, Role};
@@ -13,6 +12,7 @@ use crate::model::rules::requirements::{Facts, GitFacts};
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::model::warning::Warning;
+use crate::store::event::Step;
 
 pub fn retrospect(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
     let permit = step::begin(workspace, caller, call)?;

@@ -1,16 +1,16 @@
 //! Starting a unit.
 
 use super::{Workspace, step};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
+use crate::ids::UnitId;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::engine::EngineKind;
-use crate::model::event::{Event, Layer, Step};
 use crate::model::failure::{BadCall, Result};
-use crate::model::ids::UnitId;
 use crate::model::inputs::NewUnit;
 use crate::model::roles::Action;
 use crate::model::state::State;
+use crate::store::event::{Event, Layer, Step};
 
 pub fn create(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
     workspace.ledger.require_sound(&workspace.context.cancel)?;

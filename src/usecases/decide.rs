@@ -2,12 +2,11 @@
 
 use super::show::{self, Outline};
 use super::{Workspace, branch_end, close, perform, read, review, share, test, work};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
+use crate::ids::UnitId;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::event::Subject;
 use crate::model::failure::{Obstacle, Result};
-use crate::model::ids::UnitId;
 use crate::model::roles::{Action, Role};
 use crate::model::rules::content::{Ahead, Content, Drift};
 use crate::model::rules::delivery::Reading;
@@ -16,6 +15,7 @@ use crate::model::rules::requirements::Facts;
 use crate::model::rules::{self, Attempt};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
+use crate::store::event::Subject;
 
 /// What a person is asked to confirm.
 pub struct Question {

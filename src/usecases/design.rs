@@ -1,13 +1,13 @@
 //! Writing a design, or replacing one.
 
 use super::{Workspace, step};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::event::{Plan, Step};
 use crate::model::failure::Result;
 use crate::model::roles::Action;
 use crate::model::warning::Warning;
+use crate::store::event::{Plan, Step};
 
 pub fn design(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
     let permit = step::begin(workspace, caller, call)?;

@@ -2,23 +2,23 @@
 
 use super::policy::InForce;
 use super::{Workspace, secrets, work};
+use crate::actor::Caller;
 use crate::checks::{self, Guideline};
-use crate::model::actor::Caller;
+use crate::ids::{CommitId, UnitId};
+use crate::input::Object;
 use crate::model::answer::Answer;
 use crate::model::change::{ChangedFile, Work};
-use crate::model::event::Subject;
 use crate::model::failure::Result;
-use crate::model::ids::{CommitId, UnitId};
-use crate::model::input::Object;
 use crate::model::inputs::PageRequest;
 use crate::model::policy::is_ours;
 use crate::model::rules::content::Content;
 use crate::model::rules::delivery::Reading;
-use crate::model::secrets::Masker;
 use crate::model::unit::Unit;
 use crate::model::views::Briefing;
 use crate::model::warning::Warning;
 use crate::review::diff::{self, Diff, Hidden, Presented};
+use crate::secrets::Masker;
+use crate::store::event::Subject;
 
 /// Puts a dossier into words, in pages or as one. `render/` has the function; delivery needs to count its pages.
 pub type Pager = fn(&Dossier, bool) -> Vec<String>;

@@ -3,13 +3,13 @@
 use super::Workspace;
 use super::step::{self, Permit};
 use super::work::{self, Found};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::engine::refuse_commit_of_parent;
-use crate::model::event::{Recorded, Step, Submission};
 use crate::model::failure::Result;
 use crate::model::inputs;
+use crate::store::event::{Recorded, Step, Submission};
 
 pub fn execute(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
     let (base, call) = &inputs::take_base(call)?;

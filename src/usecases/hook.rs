@@ -4,9 +4,9 @@ use super::Workspace;
 use super::tip::{Named, Tip};
 use super::verify::{Verification, verify_commit};
 use crate::git::Git;
+use crate::ids::CommitId;
 use crate::model::change::Branch;
 use crate::model::failure::{Result, SignOffFailure};
-use crate::model::ids::CommitId;
 
 /// These name commits, and add nothing to a branch.
 const NOT_BRANCHES: [&str; 2] = ["refs/tags/", "refs/notes/"];

@@ -42,16 +42,16 @@ mod workspace;
 
 pub use workspace::{Workflow, Workspace};
 
+use crate::actor::{Actor, Caller};
 use crate::cw::Cw;
 use crate::git::{Git, Repo};
-use crate::model::actor::{Actor, Caller};
 use crate::model::answer::Answer;
 use crate::model::call::{Arguments, Call};
-use crate::model::event::Subject;
 use crate::model::failure::Result;
 use crate::model::roles::{Action, Role};
 use crate::model::warning::Warning;
 use crate::process::Context;
+use crate::store::event::Subject;
 
 /// One call of a role's tool.
 pub fn run(workflow: &Workflow, context: &Context, actor: &Actor, role: Role, arguments: &Arguments) -> Result<Answer> {

@@ -1,8 +1,8 @@
 //! Finding a unit by the short name that a person types.
 
 use super::Workspace;
+use crate::ids::UnitId;
 use crate::model::failure::{BadCall, Result};
-use crate::model::ids::UnitId;
 
 /// A name that fits no unit is given back as it is: an engine may know it, and otherwise its use says so.
 pub fn find_unit(workspace: &Workspace, typed: &str) -> Result<UnitId> {
@@ -37,7 +37,7 @@ mod tests {
     fn a_whole_name_wins_over_a_part_of_one() {
         let ids = ["slice:calc", "wave:calc::add", "wave:add-more", "change:fix-an-empty-key", "wave:x::add"];
         let ids = ids.map(UnitId::new);
-        let found = |typed| crate::model::text::list(fitting(&ids.each_ref(), typed));
+        let found = |typed| crate::text::list(fitting(&ids.each_ref(), typed));
         assert_eq!(found("calc"), "slice:calc");
         assert_eq!(found("Empty-Key"), "change:fix-an-empty-key");
         assert_eq!(found("calc::add"), "wave:calc::add");

@@ -2,10 +2,10 @@
 
 use crate::checks;
 use crate::git::Git;
+use crate::ids::CommitId;
 use crate::model::change::{Start, Target, Work};
 use crate::model::check::Check;
 use crate::model::failure::{CheckFailure, Failure, PolicyFault, Result};
-use crate::model::ids::CommitId;
 use crate::model::policy::{POLICY_FILE, Policy, is_ours};
 
 pub struct InForce {

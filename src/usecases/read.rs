@@ -1,12 +1,12 @@
 //! Reads: the engine's answer, and what the ledger has to add to it.
 
 use super::{Workspace, close, dossier, work};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
+use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body, Supplement};
 use crate::model::call::Call;
 use crate::model::engine::{Engine, EngineKind};
 use crate::model::failure::{BadCall, Result};
-use crate::model::ids::UnitId;
 use crate::model::roles::{Action, Role};
 use crate::model::rules::content::Content;
 use crate::model::state::State;

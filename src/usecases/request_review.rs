@@ -7,18 +7,18 @@ use serde_json::Value;
 use super::dossier::{self, Wanted};
 use super::lock::{self, Lock};
 use super::{Workspace, admit, perform, read, step};
-use crate::model::actor::{Actor, Caller};
+use crate::actor::{Actor, Caller};
+use crate::ids::{SessionId, TreeId, UnitId};
 use crate::model::answer::{Answer, Body, Submitted};
 use crate::model::call::{Arguments, Call};
-use crate::model::event::{Event, Spent, Step, Subject};
 use crate::model::failure::{BadCall, Failure, Obstacle, Result};
-use crate::model::ids::{SessionId, TreeId, UnitId};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::delivery::{Page, Reading};
 use crate::model::rules::{self, Attempt, rounds};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::review::{self, Browsed};
+use crate::store::event::{Event, Spent, Step, Subject};
 
 /// Page 1 is in the reviewer's first message, before its first turn.
 const BEFORE_FIRST_TURN: u32 = 0;

@@ -1,15 +1,15 @@
 //! Giving a verdict on a design or on code.
 
 use super::{Workspace, close, dossier, step};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::change::Work;
-use crate::model::event::{ContentId, Review, Step, Subject, Verdict};
 use crate::model::failure::{BadCall, Failure, Result};
 use crate::model::rules::delivery::Reading;
 use crate::model::unit::Unit;
 use crate::review::require_places;
+use crate::store::event::{ContentId, Review, Step, Subject, Verdict};
 
 pub fn review(workspace: &Workspace, caller: Caller, call: &Call, subject: Subject) -> Result<Answer> {
     review_accepting(workspace, caller, call, subject, None)

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::git::Repo;
-use crate::model::input::{self, Object};
+use crate::input::{self, Object};
 use crate::model::settings::Settings;
 use crate::process::{Environment, read_file};
 

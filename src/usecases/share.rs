@@ -8,17 +8,16 @@ use super::tip::{Named, Tip};
 use super::verify::{self, Verification};
 use super::{Workspace, names, secrets};
 use crate::git::Git;
+use crate::ids::UnitId;
 use crate::model::answer::Answer;
 use crate::model::change::Work;
 use crate::model::check::OWN_CHECK;
 use crate::model::failure::{Failure, Result, SignOffFailure};
-use crate::model::ids::UnitId;
 use crate::model::rules::requirements::shortfalls;
 use crate::model::sign_off::SignOff;
-use crate::model::text::printable;
 use crate::model::warning::Warning;
-
 use crate::signoff::{Record, folder};
+use crate::text::printable;
 
 pub struct Export {
     /// Paths from the top of the worktree.

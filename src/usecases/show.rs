@@ -2,9 +2,9 @@
 
 use super::policy::InForce;
 use super::{Workspace, change_unit, names, work};
+use crate::ids::CommitId;
 use crate::model::change::{ChangedFile, Target, Work, WorkNote};
 use crate::model::failure::Result;
-use crate::model::ids::CommitId;
 use crate::model::unit::{Status, Unit};
 use crate::review::diff::{self, Diff, Hidden, Presented};
 

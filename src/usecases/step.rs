@@ -1,22 +1,22 @@
 //! What every step on a unit shares: asking the rules before it, and recording it afterwards.
 
 use super::{Workspace, work};
-use crate::model::actor::Caller;
+use crate::actor::Caller;
+use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body};
 use crate::model::call::Call;
 use crate::model::change::Work;
-use crate::model::engine::{Engine, EngineKind, Receipt};
-use crate::model::event::{Event, Layer, Step, Subject};
+use crate::model::engine::{Engine, EngineKind};
 use crate::model::failure::{Advice, Code, Failure, Obstacle, Result};
-use crate::model::ids::UnitId;
 use crate::model::roles::Action;
-use crate::model::rules::content::Drift;
+use crate::model::rules::content::{self, Drift};
 use crate::model::rules::requirements::{Facts, GitFacts};
-use crate::model::rules::{self, Attempt, content};
+use crate::model::rules::{self, Attempt};
 use crate::model::state::State;
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::process::Cancel;
+use crate::store::event::{Event, Layer, Receipt, Step, Subject};
 
 /// A step that the rules allow. Its engine stays locked for as long as this lives.
 pub struct Permit<'a> {

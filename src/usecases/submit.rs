@@ -5,21 +5,21 @@ use super::policy::InForce;
 use super::request_review::{self, Assignment};
 use super::work::{self, Found};
 use super::{Workspace, admit, change_unit, close, execute, secrets, settled, share, step, test};
+use crate::actor::Caller;
 use crate::checks;
-use crate::model::actor::Caller;
+use crate::ids::{CommitId, UnitId};
 use crate::model::answer::{Answer, Body, Settled, Submitted};
 use crate::model::call::Call;
 use crate::model::change::{Work, WorkNote};
 use crate::model::check::Check;
-use crate::model::event::{Submission, TestCommand};
 use crate::model::failure::{BadCall, CheckFailure, Obstacle, Result};
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::requirements::Facts;
 use crate::model::rules::{self, person, rounds};
-use crate::model::secrets::{MASK, secrets_in_command};
-use crate::model::text::head;
 use crate::model::unit::Unit;
+use crate::secrets::{MASK, secrets_in_command};
+use crate::store::event::{Submission, TestCommand};
+use crate::text::head;
 
 /// A summary or a command past this is a file that was pasted by mistake.
 const MAX_TEXT_BYTES: usize = 16 * 1024;

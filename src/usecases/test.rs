@@ -3,14 +3,14 @@
 use super::checking::Checking;
 use super::step::{self, Permit};
 use super::{Workspace, secrets, work};
+use crate::actor::Caller;
 use crate::cw::guard;
-use crate::model::actor::Caller;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::check::Check;
-use crate::model::event::Step;
 use crate::model::failure::{Failure, Result};
 use crate::model::unit::{Status, Unit};
+use crate::store::event::Step;
 
 /// Stored as the reason.
 const ABORTED_DURING_RUN: &str = "Aborted during its test run.";

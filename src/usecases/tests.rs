@@ -10,8 +10,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::actor::PastCall;
-use crate::model::ids::{SessionId, UnitId};
+use crate::actor::PastCall;
+use crate::ids::{SessionId, UnitId};
 use crate::model::views;
 
 const SLICE: &str = "slice:s";

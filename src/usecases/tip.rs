@@ -1,9 +1,9 @@
 //! Which commit stands for the target when sign-offs are verified or pruned.
 
 use crate::git::Git;
+use crate::ids::CommitId;
 use crate::model::change::Target;
 use crate::model::failure::{ChangeFailure, Failure, Result, SignOffFailure};
-use crate::model::ids::CommitId;
 
 /// One copy of the target, or a commit that was named in its place.
 #[derive(Clone, Debug, PartialEq, Eq)]

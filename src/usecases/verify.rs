@@ -7,12 +7,12 @@ use super::evidence::{Evidence, Source, Weigher};
 use super::policy::InForce;
 use super::tip::{Named, Tip};
 use crate::git::{Fork, Git};
+use crate::ids::CommitId;
 use crate::model::change::Delta;
 use crate::model::edit::Edit;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
-use crate::model::ids::CommitId;
 use crate::model::policy::Policy;
-use crate::model::secrets::Masker;
+use crate::secrets::Masker;
 use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
 
 /// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.

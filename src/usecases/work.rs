@@ -1,14 +1,14 @@
 //! Finding a unit's work in git, and how it relates to earlier work.
 
 use super::{Workspace, step};
+use crate::actor::Signature;
 use crate::git::Git;
-use crate::model::actor::Signature;
+use crate::ids::{CommitId, UnitId};
 use crate::model::change::{LeftOut, Likeness, Start, Work, WorkNote};
-use crate::model::event::{Event, NewWork, Step, Subject};
 use crate::model::failure::{self, Result};
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
+use crate::store::event::{Event, NewWork, Step, Subject};
 
 /// How many of the newest units are asked whether they answer for a commit. One that none of them has is unsigned.
 pub const RECENT_UNITS: usize = 50;

@@ -8,18 +8,19 @@ use super::dossier::Pager;
 use super::secrets::GivenCommands;
 use crate::cw::{self, Choice, Cw};
 use crate::git::{Git, Repo};
-use crate::ledger::{self, Ledger};
+use crate::ids::UnitId;
 use crate::model::change::Target;
 use crate::model::check::inner_path;
 use crate::model::engine::{Engine, EngineKind};
 use crate::model::failure::Result;
-use crate::model::ids::UnitId;
 use crate::model::rules::requirements::Facts;
 use crate::model::state::State;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::process::Context;
 use crate::review::Readings;
+use crate::store::ledger::Ledger;
+use crate::store::migrate::migrate_into_git;
 
 /// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
 pub struct Workflow {
@@ -42,7 +43,7 @@ impl Workflow {
     pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a>> {
         let repo = Repo::around(&context.cwd)?;
         let ledger = self.ledger_of(&repo);
-        ledger::migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
+        migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
         let Self { readings, given_commands, pager, .. } = self;
         Ok(Workspace {
             context,

@@ -8,9 +8,8 @@ use napi::bindgen_prelude::*;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 
-use crate::model::leave::{SHELL_TOOLS, Trust};
-use crate::process::{Allowed, Ask, Leave};
-use crate::render;
+use crate::process::leave::trust::{SHELL_TOOLS, Trust};
+use crate::process::leave::{Allowed, Ask, Leave, words};
 
 /// The call waits until this is answered.
 /// @internal
@@ -56,7 +55,7 @@ impl LeaveFacts {
 
 fn asking(listener: QuestionListener) -> Ask {
     Arc::new(move |commands, cancel| {
-        let dialog = render::leave::dialog(commands);
+        let dialog = words::dialog(commands);
         let (reply, answers) = channel();
         let question = LeaveQuestion { title: dialog.title, facts: dialog.facts, reply };
         listener.call_with_return_value(question, ThreadsafeFunctionCallMode::NonBlocking, |_, _| Ok(()));

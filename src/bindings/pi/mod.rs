@@ -8,13 +8,13 @@ use napi_derive::napi;
 
 use super::bootstrap::{inject, inject_shared};
 use super::convert;
-
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::model::failure;
 use crate::model::settings::Settings;
-use crate::model::text;
-use crate::process::{Allowed, Context, Learned};
+use crate::process::leave::Allowed;
+use crate::process::{Context, Learned};
 use crate::render;
+use crate::text;
 use crate::usecases::Workflow;
 use crate::usecases::settings::{self, Sources};
 

@@ -7,18 +7,17 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 
 use super::tools::Asker;
+use crate::actor::Actor;
 use crate::bindings::{convert, task};
-use crate::model::actor::Actor;
+use crate::ids::SessionId;
 use crate::model::answer::Answer;
 use crate::model::call::Arguments;
-use crate::model::event::Spent;
 use crate::model::failure;
-use crate::model::ids::SessionId;
 use crate::model::roles::Role;
 use crate::model::warning::Warning;
 use crate::process::Context;
-
 use crate::render::{self, reply, tools, tree_tools};
+use crate::store::event::Spent;
 use crate::usecases::Workflow;
 use crate::usecases::request_review::{Assignment, Report};
 

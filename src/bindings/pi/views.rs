@@ -5,17 +5,16 @@ use napi_derive::napi;
 
 use super::tools::ToolCall;
 use super::{Session, Wording, or_reject};
-
 use crate::bindings::task;
 use crate::bindings::workflow::decision;
+use crate::ids::UnitId;
 use crate::model::failure;
-use crate::model::ids::UnitId;
 use crate::model::settings::BootstrapMode;
-use crate::model::text::printable;
 use crate::process::Context;
-use crate::render::view::{Mark, View};
 use crate::render::{self, doctor};
+use crate::text::printable;
 use crate::usecases::{self, Workspace, board, decide, names, settings, show};
+use crate::view::{Mark, View};
 
 /// @internal
 #[napi(object, object_from_js = false)]

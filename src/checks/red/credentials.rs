@@ -3,8 +3,9 @@
 //! The old code may be the very code that empties a database.
 
 use std::cell::RefCell;
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -12,10 +13,8 @@ use super::copy::link;
 use crate::model::check::{Check, OWN_CHECK};
 use crate::model::failure::{Failure, Result};
 use crate::model::globs::Globs;
-use crate::model::secrets::{
-    databases_in_file, opens_access, secrets_in_command, secrets_in_file, secrets_in_variable,
-};
 use crate::process::{Context, Shell, is_credential, secrets_on_disk, small_text};
+use crate::secrets::{databases_in_file, opens_access, secrets_in_command, secrets_in_file, secrets_in_variable};
 
 /// The folders of a home that hold credentials among other things. So does each folder in `.config`.
 const MIXED_FOLDERS: [&str; 6] = ["~/.cargo", "~/.config", "~/.docker", "~/.gem", "~/.gradle", "~/.m2"];

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::credentials::{Variables, Withholding};
 use crate::git::Git;
 use crate::model::failure::Result;
-use crate::model::secrets::{chooses_database, databases_in_file, is_read_by_postgres};
 use crate::process::small_text;
+use crate::secrets::{chooses_database, databases_in_file, is_read_by_postgres};
 
 /// Those of the `withheld` variables that choose a database for the code in `worktree`.
 pub fn database_variables(git: &Git, worktree: &Path, withheld: &Variables) -> Result<Vec<String>> {

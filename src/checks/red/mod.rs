@@ -17,16 +17,17 @@ use std::time::{Duration, Instant};
 use super::signs;
 use crate::git::Git;
 use crate::git::export::PrivateIndex;
+use crate::ids::TreeId;
 use crate::model::check::{Check, Red, RedReason, milliseconds};
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 use crate::model::policy::{Policy, is_ours};
 use crate::process::{Context, read_file};
 use credentials::Withholding;
+use trial::{Inconclusive, Trials};
+
 pub use credentials::withheld_variables;
 pub use fallback::database_variables;
 pub(super) use probe::is_source_file;
-use trial::{Inconclusive, Trials};
 
 /// A command with these words writes to a build folder or an installation that a copy would share with the user.
 const WRITES_OUTSIDE: [&str; 9] = [

@@ -12,8 +12,8 @@ use crate::checks::{run, signs};
 use crate::git::export::PrivateIndex;
 use crate::model::check::{Broken, Check, CheckRun, Ending, RedReason};
 use crate::model::failure::{ChangeFailure, Failure, ProcessFailure};
-use crate::model::text::excerpt;
 use crate::process::{Context, scratch};
+use crate::text::excerpt;
 
 /// Why the experiment ended early.
 pub struct Inconclusive {

@@ -7,16 +7,16 @@ use super::record::{Record, Written};
 use crate::cw::Cw;
 use crate::cw::output::{allow_execute, flag, parsed, prose_flag, succeeded, unreadable};
 use crate::cw::reconcile::{Observed, Store};
+use crate::ids::{CommitId, UnitId};
+use crate::input::Object;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::event::{Layer, Subject, Verdict};
 use crate::model::failure::{CwFailure, CwLacks, Result};
-use crate::model::ids::{CommitId, UnitId};
-use crate::model::input::Object;
 use crate::model::inputs::{NewUnit, abort_reason};
 use crate::model::judgment::Judgment;
 use crate::model::roles::{Action, Role};
 use crate::process::{Context, Spawn, Tail};
+use crate::store::event::{Layer, Subject, Verdict};
 
 pub struct Commands<'a> {
     pub cw: Cw,

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::model::event::{Layer, Subject};
-use crate::model::input::Object;
+use crate::input::Object;
 use crate::model::judgment::Judgment;
+use crate::store::event::{Layer, Subject};
 
 const NOT_ASSESSED: &str = "Not assessed separately: see the verdict in the countersign ledger.";
 

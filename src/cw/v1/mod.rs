@@ -9,26 +9,27 @@ mod record;
 
 use std::time::Instant;
 
-pub use commands::Commands;
-pub use record::Record;
-use record::Stage;
 use serde_json::json;
 
 use super::output::test_run;
 use super::reconcile::Reconciler;
+use crate::ids::{CommitId, UnitId};
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::check::{CheckRun, inner_path};
-use crate::model::engine::{Engine, EngineKind, Receipt, Testing};
-use crate::model::event::{Child, Plan, Subject, TestCommand, Verdict};
+use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::failure::{CwFailure, CwLacks, Failure, Result};
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::inputs::NewUnit;
 use crate::model::judgment::Judgment;
 use crate::model::roles::Action;
-use crate::model::text::list_by;
 use crate::model::unit::Unit;
 use crate::process::Tail;
+use crate::store::event::{Child, Plan, Receipt, Subject, TestCommand, Verdict};
+use crate::text::list_by;
+use record::Stage;
+
+pub use commands::Commands;
+pub use record::Record;
 
 /// Stored in place of the output of a run that cw made.
 const TEST_GATE: &str = "cw 1.x ran the command and does not show its output. Its gate needs exit code 0, and a last \

@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cw::reconcile::Observed;
-use crate::model::event::{Child, Layer, Subject};
-use crate::model::ids::UnitId;
+use crate::ids::UnitId;
 use crate::model::roles::Action;
 use crate::model::unit::Status;
+use crate::store::event::{Child, Layer, Subject};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]

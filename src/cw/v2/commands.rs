@@ -11,12 +11,11 @@ use crate::cw::Cw;
 use crate::cw::output::{allow_execute, flag, parsed, prose_flag, succeeded, unreadable};
 use crate::cw::reconcile::{Observed, Store};
 use crate::git::Repo;
+use crate::ids::{CommitId, UnitId};
+use crate::input::{self, Fields};
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::event::{Layer, Subject, Verdict};
 use crate::model::failure::{Code, CwFailure, CwLacks, Failure, Result};
-use crate::model::ids::{CommitId, UnitId};
-use crate::model::input::{self, Fields};
 use crate::model::inputs::NewUnit;
 use crate::model::judgment::Judgment;
 use crate::model::roles::{Action, Role};
@@ -24,6 +23,7 @@ use crate::model::split::check_order;
 use crate::model::warning::Warning;
 use crate::process::scratch::Scratch;
 use crate::process::{Capture, Context, Finished, Spawn, Tail};
+use crate::store::event::{Layer, Subject, Verdict};
 
 /// cw 2.x keeps its units per directory. This names one for all of a repository's folders and worktrees.
 const PROJECT_VARIABLE: &str = "CW_PROJECT_DIR";

@@ -9,24 +9,24 @@ mod record;
 use std::fs;
 use std::path::Path;
 
-pub use commands::Commands;
-pub use record::{Record, Spec};
-
 use super::output::{succeeded, test_run};
 use super::reconcile::Reconciler;
+use crate::ids::{CommitId, UnitId};
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::engine::{Engine, EngineKind, Receipt, Testing};
-use crate::model::event::{Child, Layer, Plan, Subject, Verdict};
+use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::failure::Result;
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::inputs::NewUnit;
 use crate::model::judgment::Judgment;
 use crate::model::roles::Action;
-use crate::model::text::{list_by, some_of};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::process::{Tail, read_file};
+use crate::store::event::{Child, Layer, Plan, Receipt, Subject, Verdict};
+use crate::text::{list_by, some_of};
+
+pub use commands::Commands;
+pub use record::{Record, Spec};
 
 /// cw says this only in Chinese, where it is the likeliest reason for a failed run of green tests.
 const PASSES_ON_PARENT: &str = "无区分力";

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cw::reconcile::Observed;
-use crate::model::event::{Layer, Subject};
-use crate::model::ids::{CommitId, UnitId};
+use crate::ids::{CommitId, UnitId};
 use crate::model::unit::Status;
 use crate::process::read_file;
+use crate::store::event::{Layer, Subject};
 
 pub fn verdict_kind(subject: Subject) -> &'static str {
     match subject {

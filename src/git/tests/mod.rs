@@ -13,10 +13,10 @@ use std::rc::Rc;
 use tempfile::TempDir;
 
 use super::{Git, Repo};
+use crate::ids::CommitId;
 use crate::model::change::*;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::failure::{Failure, Result};
-use crate::model::ids::CommitId;
 use crate::process::Context;
 
 /// `c NAME` commits a file of that name, with that subject.

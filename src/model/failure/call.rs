@@ -1,9 +1,9 @@
 //! A call that is wrong in itself.
 
 use super::Code;
+use crate::ids::UnitId;
 use crate::model::change::LeftOut;
 use crate::model::finding::FindingId;
-use crate::model::ids::UnitId;
 use crate::model::roles::{Action, Role};
 use crate::model::unit::Status;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Code;
+use crate::ids::CommitId;
 use crate::model::change::Branch;
-use crate::model::ids::CommitId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ChangeFailure {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::Code;
+use crate::ids::CommitId;
 use crate::model::check::{CheckRun, Ending};
-use crate::model::failure::Code;
-use crate::model::ids::CommitId;
-use crate::model::leave::Unallowed;
+use crate::process::leave::trust::Unallowed;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CheckFailure {

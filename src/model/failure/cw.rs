@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Code, Failure};
+use crate::ids::UnitId;
 use crate::model::engine::EngineKind;
-use crate::model::ids::UnitId;
 use crate::model::roles::Action;
 use crate::model::unit::Status;
 

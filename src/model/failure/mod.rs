@@ -13,20 +13,16 @@ use std::fmt::Display;
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::call::Call;
 use super::change::ChangedFile;
-use super::check::{Check, Ending};
+use super::check::Ending;
 use super::engine::EngineKind;
-use super::event::{Layer, ReviewEnding, Spent};
-use super::ids::UnitId;
 use super::next::Next;
 use super::roles::Action;
 use super::rules::delivery::Page;
-use super::sign_off::SignOff;
 use super::views::Position;
 use super::warning::Warning;
-use crate::cw::Cw;
-use crate::git::Git;
+use crate::ids::UnitId;
+use crate::store::event::{Layer, ReviewEnding, Spent};
 
 pub use browse::BrowseFailure;
 pub use call::BadCall;

@@ -1,7 +1,6 @@
 //! A step that the rules do not allow.
 
 use super::Code;
-use crate::model::event::Subject;
 use crate::model::finding::Finding;
 use crate::model::next::Next;
 use crate::model::roles::Role;
@@ -9,6 +8,7 @@ use crate::model::rules::content::Drift;
 use crate::model::rules::independence::Involvement;
 use crate::model::rules::requirements::{Unapproved, Unmet};
 use crate::model::unit::Status;
+use crate::store::event::Subject;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Code;
-use crate::model::ids::UnitId;
+use crate::ids::UnitId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SignOffFailure {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Code;
-use crate::model::ids::{CommitId, UnitId};
+use crate::ids::{CommitId, UnitId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ProcessFailure {

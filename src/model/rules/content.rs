@@ -3,13 +3,13 @@
 //! Code is a change: a base and a tree. A rewrite that keeps both keeps all that was said about it. One that replays
 //! cleanly onto another base keeps the verdict, and needs its checks again. Anything else voids both.
 
+use crate::ids::{CommitId, sha256};
 use crate::model::change::{Branch, Delta};
 use crate::model::check::CheckRun;
-use crate::model::event::{ContentId, NewWork, Subject, Verdict};
 use crate::model::failure::Obstacle;
-use crate::model::ids::{CommitId, sha256};
 use crate::model::roles::Action;
 use crate::model::unit::Unit;
+use crate::store::event::{ContentId, NewWork, Subject, Verdict};
 
 /// Names a unit's design and change at one moment. A verdict may give it as `about`.
 #[derive(Clone, Debug, PartialEq, Eq)]

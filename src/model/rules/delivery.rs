@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::content::Content;
+use crate::ids::CommitId;
 use crate::model::change::ChangedFile;
 use crate::model::failure::{BadCall, Result};
-use crate::model::ids::CommitId;
 
 /// The most diff that a reviewer is given.
 pub const MAX_DIFF_BYTES: usize = 1024 * 1024;

@@ -1,12 +1,12 @@
 //! Rule 2: a reviewer has a clean record.
 
-use crate::model::actor::{Actor, PastCall};
-use crate::model::event::Subject;
-use crate::model::ids::UnitId;
+use super::whitelist;
+use crate::actor::{Actor, PastCall};
+use crate::ids::UnitId;
 use crate::model::roles::{Role, TODO_TOOLS};
-use crate::model::rules::whitelist;
 use crate::model::state::State;
 use crate::model::unit::Unit;
+use crate::store::event::Subject;
 
 /// Tools that cannot shape the work. Any other might, so an unknown tool counts against a reviewer.
 const HARMLESS: [&str; 7] = ["read", "grep", "find", "ls", "tool_search", "contact_supervisor", "structured_output"];

@@ -9,16 +9,15 @@ pub mod requirements;
 pub mod rounds;
 pub mod whitelist;
 
-use requirements::{Facts, Requirement, Unmet};
-
-use super::actor::Caller;
 use super::call::Call;
-use super::event::{Subject, Verdict};
 use super::failure::{Failure, Obstacle, Refusal, Result};
 use super::next::Next;
 use super::roles::Action;
 use super::state::State;
 use super::unit::{Status, Unit};
+use crate::actor::Caller;
+use crate::store::event::{Subject, Verdict};
+use requirements::{Facts, Requirement, Unmet};
 
 /// A step that someone wants to take.
 #[derive(Clone, Copy)]

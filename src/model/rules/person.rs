@@ -4,13 +4,13 @@ use serde_json::json;
 use strum::{Display, EnumString};
 
 use super::requirements::Facts;
-use crate::model::actor::By;
+use crate::actor::By;
+use crate::input::Object;
 use crate::model::call::Call;
-use crate::model::event::{Subject, Verdict};
 use crate::model::failure::Obstacle;
-use crate::model::input::Object;
 use crate::model::roles::{Action, Role};
 use crate::model::unit::{SignedReview, Unit};
+use crate::store::event::{Subject, Verdict};
 
 /// Stored in place of a reason that a person left out.
 const NO_REASON: &str = "No reason given.";

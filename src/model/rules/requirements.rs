@@ -6,17 +6,16 @@ use strum::EnumDiscriminants;
 
 use super::content::{self, Ahead, Drift};
 use super::{Attempt, rounds};
-use crate::model::actor::By;
-use crate::model::change::BranchEnd;
+use crate::actor::By;
+use crate::ids::{CommitId, UnitId};
 use crate::model::check::Check;
-use crate::model::event::{Subject, Verdict};
-use crate::model::ids::{CommitId, UnitId};
 use crate::model::next::Next;
 use crate::model::roles::Action;
 use crate::model::settings::Settings;
 use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::state::State;
-use crate::model::unit::{Design, Status, Unit};
+use crate::model::unit::{Status, Unit};
+use crate::store::event::{Subject, Verdict};
 
 /// What a unit's requirements depend on, beyond the unit itself. The default holds nothing against it.
 #[derive(Clone, Debug, Default)]

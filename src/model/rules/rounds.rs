@@ -3,10 +3,10 @@
 use super::person;
 use super::requirements::Facts;
 use crate::model::change::{Target, Work};
-use crate::model::event::{Subject, Verdict};
 use crate::model::failure::Obstacle;
 use crate::model::settings::Settings;
 use crate::model::unit::{SignedReview, Unit};
+use crate::store::event::{Subject, Verdict};
 
 /// What a unit may use up before it waits for a person. The default sets no limit.
 #[derive(Clone, Copy, Debug, Default)]

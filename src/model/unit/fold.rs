@@ -1,13 +1,13 @@
 //! What each step means for one unit.
 
 use super::{Design, SignedReview, Standing, Status, Unit};
-use crate::model::actor::{By, Signature};
+use crate::actor::{By, Signature};
 use crate::model::change::Work;
-use crate::model::event::{NewWork, Plan, Recorded, Review, Step, Subject, Tested, Verdict};
 use crate::model::finding::{Finding, FindingId, Remark, Severity};
 use crate::model::rules::content;
 use crate::model::rules::rounds::Used;
 use crate::model::sign_off::SignOff;
+use crate::store::event::{NewWork, Plan, Recorded, Review, Step, Subject, Tested, Verdict};
 
 /// Enough for several rounds of several checks.
 const MAX_RUNS_KEPT: usize = 32;

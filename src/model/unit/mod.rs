@@ -6,16 +6,16 @@ use serde::Serialize;
 use serde_json::Value;
 use strum::Display;
 
-use super::actor::{By, Signature};
 use super::change::{BaseOrigin, Branch, Delta, Work};
 use super::check::{Check, CheckRun, Red};
 use super::engine::EngineKind;
-use super::event::{ContentId, Layer, Review, Spent, Subject, TestCommand, Tested, Verdict};
 use super::finding::Finding;
-use super::ids::{CommitId, DesignHash, TreeId, UnitId};
 use super::rules::requirements;
 use super::rules::rounds::Used;
 use super::sign_off::SignOff;
+use crate::actor::{By, Signature};
+use crate::ids::{CommitId, DesignHash, TreeId, UnitId};
+use crate::store::event::{ContentId, Layer, Review, Spent, Subject, TestCommand, Tested, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]

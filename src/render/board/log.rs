@@ -1,13 +1,14 @@
 //! One unit's history, an event a row.
 
 use super::{unseen, with_flaw};
-use crate::model::event::{Event, Recorded, Step};
-use crate::model::text::{excerpt, last_lines, list, list_by, some_of};
+use crate::actor::who;
 use crate::model::unit::{SignedReview, Unit};
 use crate::render::outline::list_findings;
-use crate::render::view::{Tone, View};
-use crate::render::{engine_name, evidence, findings, rounds, who};
+use crate::render::{engine_name, evidence, findings, rounds};
+use crate::store::event::{Event, Recorded, Step};
+use crate::text::{excerpt, last_lines, list, list_by, some_of};
 use crate::usecases::board::{Transcripts, UnitLog};
+use crate::view::{Tone, View};
 
 pub fn log(UnitLog { unit, entries, transcripts, flaw }: &UnitLog) -> View {
     let mut view = View::default();

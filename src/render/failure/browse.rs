@@ -1,7 +1,7 @@
 //! Why a reviewer's look at a tree gave nothing, and what to try.
 
 use crate::model::failure::BrowseFailure;
-use crate::model::text::{count, excerpt};
+use crate::text::{count, excerpt};
 
 pub fn describe(failure: &BrowseFailure) -> String {
     match failure {

@@ -2,13 +2,13 @@
 
 use strum::VariantArray;
 
+use crate::ids::UnitId;
 use crate::model::failure::BadCall;
-use crate::model::ids::UnitId;
 use crate::model::roles::Role;
-use crate::model::secrets::MASK;
-use crate::model::text::{excerpt, list, list_by, some_of};
 use crate::model::unit::Status;
 use crate::render::change;
+use crate::secrets::MASK;
+use crate::text::{excerpt, list, list_by, some_of};
 
 pub fn describe(failure: &BadCall) -> String {
     match failure {

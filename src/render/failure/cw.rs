@@ -1,8 +1,8 @@
 //! What went wrong with cw.
 
 use crate::model::failure::{CwFailure, CwLacks, Unusable};
-use crate::model::text::excerpt;
 use crate::render::{INSTALL_CW, engine_name};
+use crate::text::excerpt;
 
 pub fn describe(failure: &CwFailure) -> String {
     match failure {

@@ -12,11 +12,11 @@ pub use system::ledger_flaw;
 
 use super::dossier::too_large;
 use super::{checks, engine_name, evidence, examples, next, warning};
-use crate::model::event::{ReviewEnding, Spent};
 use crate::model::failure::{Advice, Code, Failure};
 use crate::model::next::Next;
 use crate::model::rules::delivery::Page;
-use crate::model::text::{head, printable};
+use crate::store::event::{ReviewEnding, Spent};
+use crate::text::{head, printable};
 
 /// The number and name of the countersign rule that refuses with this code.
 fn rule(code: Code) -> Option<(u8, &'static str)> {

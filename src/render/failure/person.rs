@@ -1,17 +1,17 @@
 //! The same failures for a person, who has commands and no tools.
 
 use super::{describe, how_it_ended, refusal};
+use crate::ids::UnitId;
 use crate::model::check::{CheckRun, Ending, OWN_CHECK};
-use crate::model::event::{ReviewEnding, Subject};
 use crate::model::failure::{
     BadCall, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal, SignOfTests,
 };
-use crate::model::ids::UnitId;
 use crate::model::policy::POLICY_FILE;
-use crate::model::text::{excerpt, list_by};
 use crate::model::warning::Warning;
 use crate::render::dossier::too_large;
-use crate::render::{self, change, checks, findings, next, policy};
+use crate::render::{self, checks, findings, next, policy};
+use crate::store::event::{ReviewEnding, Subject};
+use crate::text::{excerpt, list_by, some_files};
 
 const AGAIN: &str = "run /countersign review again";
 
@@ -65,18 +65,18 @@ pub fn not_signed(failure: &Failure) -> String {
         Failure::Change(ChangeFailure::DirtySubmodules { paths }) => format!(
             "A reviewer would not see the uncommitted files inside these submodules: {}. Commit or stash them there, \
              then {AGAIN}.",
-            change::files(paths)
+            some_files(paths)
         ),
         Failure::Change(ChangeFailure::NestedRepositories { paths }) => format!(
             "A reviewer would not see inside these nested git repositories: {}. Make them submodules or plain \
              directories, or have git ignore them, then {AGAIN}.",
-            change::files(paths)
+            some_files(paths)
         ),
         Failure::Change(ChangeFailure::NotCheckedOut { differs: files, .. })
         | Failure::Git(GitFailure::ChangedDuringRun { files, .. }) => format!(
             "These files changed while the work was being checked: {}. If a check writes them, keep them in the change \
              or have git ignore them. Then {AGAIN}.",
-            change::files(files)
+            some_files(files)
         ),
         _ => describe(failure),
     }

@@ -1,17 +1,17 @@
 //! The rules' refusals. Each ends with the way forward.
 
 use super::call::wrong_executor;
-use crate::model::actor::PastCall;
-use crate::model::event::{Layer, Subject};
+use crate::actor::PastCall;
+use crate::ids::UnitId;
 use crate::model::failure::{Obstacle, Refusal};
-use crate::model::ids::UnitId;
 use crate::model::next::Next;
 use crate::model::rules::content::Drift;
 use crate::model::rules::independence::Involvement;
 use crate::model::rules::requirements::{Shortfall, Unapproved, Unmet};
-use crate::model::text::{excerpt, some_of};
 use crate::render::findings;
 use crate::render::next::ahead;
+use crate::store::event::{Layer, Subject};
+use crate::text::{excerpt, some_of};
 
 /// Words what comes next, for an agent or for a person.
 type Advise = fn(&Next) -> String;

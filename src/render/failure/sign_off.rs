@@ -1,7 +1,7 @@
 //! Why sign-offs cannot be verified or shared.
 
 use crate::model::failure::SignOffFailure;
-use crate::model::text::excerpt;
+use crate::text::excerpt;
 
 const FETCH: &str = "git fetch origin '+refs/heads/*:refs/remotes/origin/*'";
 const CALL_IT_YOURSELF: &str = "have your hook run `countersign hook run` with the standard input that git gives it";

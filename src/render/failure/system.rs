@@ -1,7 +1,7 @@
 //! What went wrong with a child process, git or the ledger's file.
 
 use crate::model::failure::{GitFailure, LedgerFlaw, LineProblem, ProcessFailure, StartProblem, Stop};
-use crate::model::text::{excerpt, list_by, some_of};
+use crate::text::{excerpt, list_by, some_of};
 
 pub fn process(failure: &ProcessFailure) -> String {
     match failure {

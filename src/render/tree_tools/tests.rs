@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use super::{specs, text};
 use crate::git::{Git, Repo};
+use crate::ids::TreeId;
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 use crate::process::Context;
 use crate::review::browse;
 use crate::review::tree_tools::MAX_FILE_BYTES;

@@ -13,10 +13,10 @@ use super::read::{Window, decode, open};
 use super::{Browsed, MAX_FILE_BYTES, require_short};
 use crate::git::Git;
 use crate::git::browse::{Blob, Depth, Node, TreeEntry};
+use crate::ids::TreeId;
 use crate::model::failure::{BrowseFailure, Result};
-use crate::model::ids::TreeId;
-use crate::model::secrets::Masker;
-use crate::model::text::head;
+use crate::secrets::Masker;
+use crate::text::head;
 
 const DEFAULT_HITS: usize = 100;
 

@@ -11,8 +11,8 @@ use super::paths::{file_name, join, locate};
 use super::read::{Window, open};
 use crate::git::Git;
 use crate::git::browse::{Depth, Node, TreeEntry};
+use crate::ids::TreeId;
 use crate::model::failure::Result;
-use crate::model::ids::TreeId;
 
 const DEFAULT_ENTRIES: usize = 500;
 const DEFAULT_PATHS: usize = 1000;

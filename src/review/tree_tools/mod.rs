@@ -16,8 +16,8 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::git::Git;
 use crate::git::browse::TreeEntry;
+use crate::ids::TreeId;
 use crate::model::failure::{BrowseFailure, Result};
-use crate::model::ids::TreeId;
 
 /// A file is read whole, into Pi's process.
 pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;

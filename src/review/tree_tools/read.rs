@@ -10,10 +10,10 @@ use super::paths::locate;
 use super::{Browsed, MAX_FILE_BYTES};
 use crate::git::Git;
 use crate::git::browse::{Blob, Node, TreeEntry};
+use crate::ids::TreeId;
 use crate::model::failure::{BrowseFailure, Result};
-use crate::model::ids::TreeId;
-use crate::model::secrets::Masker;
-use crate::model::text::head;
+use crate::secrets::Masker;
+use crate::text::head;
 
 const DEFAULT_LINES: usize = 2000;
 

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Damage, Record};
-use crate::ledger::values::stored_enum;
-use crate::model::actor::{self, Signature};
+use crate::actor::{self, Signature};
+use crate::ids::{CommitId, SessionId, TreeId, UnitId, sha256};
 use crate::model::change::Delta;
+use crate::model::check;
 use crate::model::edit::{Edit, FileVersion};
-use crate::model::ids::{CommitId, SessionId, TreeId, UnitId, sha256};
 use crate::model::sign_off::{CheckResult, Judged, SignOff};
-use crate::model::{check, event};
+use crate::store::event;
+use crate::store::values::stored_enum;
 
 pub const VERSION: u64 = 1;
 

@@ -3,14 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::event::{self, ContentId, Event, NewWork, Receipt, Recorded, Review, Step, Tested};
 use super::values::{Engine, Layer, Signature, Subject, Verdict};
-use crate::model::actor::{self, By};
+use crate::actor::{self, By};
+use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::model::change::Branch;
 use crate::model::check::{CheckRun, Ending};
-use crate::model::engine::Receipt;
-use crate::model::event::{self, ContentId, Event, NewWork, Recorded, Review, Step, Tested};
 use crate::model::failure::LineProblem;
-use crate::model::ids::{CommitId, DesignHash, UnitId};
 
 pub const VERSION: u32 = 1;
 

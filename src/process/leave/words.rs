@@ -1,9 +1,9 @@
 //! The question before a command runs, and the refusal where nobody has said yes.
 
-use super::question::Dialog;
-use crate::model::leave::Unallowed;
+use super::trust::Unallowed;
 use crate::model::policy::POLICY_FILE;
-use crate::model::text::{excerpt, list_by, some_of, visible};
+use crate::text::{excerpt, list_by, some_of, visible};
+use crate::view::Dialog;
 
 /// Each command stands whole, with nothing in it that a terminal could hide.
 pub fn dialog(commands: &[Unallowed]) -> Dialog {

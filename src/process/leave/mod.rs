@@ -1,11 +1,14 @@
 //! Asking a person before a command runs, and remembering their yes.
 
+pub mod trust;
+pub mod words;
+
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Cancel;
 use crate::model::failure::{CheckFailure, Result};
-use crate::model::leave::{Trust, Unallowed};
+use trust::{Trust, Unallowed};
 
 /// Puts the commands before a person, and waits for the answer.
 pub type Ask = Arc<dyn Fn(&[Unallowed], &Cancel) -> Result<bool> + Send + Sync>;

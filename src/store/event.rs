@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{Display, EnumString};
 
-use super::actor::Signature;
-use super::change::{Branch, Work};
-use super::check::{Check, CheckRun, Red};
-use super::engine::{EngineKind, Receipt};
-use super::finding::{FindingId, Remark};
-use super::ids::{CommitId, DesignHash, UnitId};
-use super::roles::Action;
+use crate::actor::Signature;
+use crate::ids::{CommitId, DesignHash, UnitId};
+use crate::model::change::{Branch, Work};
+use crate::model::check::{Check, CheckRun, Red};
+use crate::model::engine::EngineKind;
+use crate::model::finding::{FindingId, Remark};
+use crate::model::roles::Action;
 
 /// Smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ impl ContentId {
     }
 
     pub fn short(&self) -> &str {
-        super::text::short(self.as_str())
+        crate::text::short(self.as_str())
     }
 }
 
@@ -315,3 +315,7 @@ impl Event {
         Self { unit: unit.clone(), step, signature, receipt: Receipt::default() }
     }
 }
+
+/// A number that an engine has the ledger keep with a review. Only that engine reads it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Receipt(pub usize);

@@ -20,7 +20,7 @@ pub(super) struct Pattern(LazyLock<Option<Regex>>);
 
 macro_rules! pattern {
     ($source:expr) => {
-        Pattern::new(|| $crate::model::secrets::shapes::compile($source))
+        Pattern::new(|| $crate::secrets::shapes::compile($source))
     };
 }
 pub(super) use pattern;

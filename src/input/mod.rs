@@ -10,8 +10,8 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::failure::{BadCall, Result};
-use super::text::{excerpt, head, list};
+use crate::model::failure::{BadCall, Result};
+use crate::text::{excerpt, head, list};
 use unique::Unique;
 
 pub type Object = Map<String, Value>;

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::ids::{CommitId, SessionId, TreeId};
-use crate::model::{actor, change, check, engine, event, finding};
+use super::event;
+use crate::actor;
+use crate::ids::{CommitId, SessionId, TreeId};
+use crate::model::{change, check, engine, finding};
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

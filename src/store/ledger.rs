@@ -1,26 +1,16 @@
 //! The append-only record of who did what.
 
-mod line;
-mod migrate;
-mod replay;
-mod v1;
-mod v2;
-pub mod values;
-
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-pub use line::{Entry, decode};
-pub use migrate::migrate_into_git;
-use replay::LedgerReader;
-
-use crate::model::engine::Receipt;
-use crate::model::event::Event;
+use super::event::{Event, Receipt};
+use super::line::{self, Entry, decode};
+use super::reader::LedgerReader;
+use crate::ids::UnitId;
 use crate::model::failure::{Advice, Failure, LedgerFlaw, Result};
-use crate::model::ids::UnitId;
 use crate::model::state::State;
 use crate::process::{Cancel, keep_to_owner, wait_for_lock};
 

@@ -2,7 +2,7 @@
 
 use strum::IntoStaticStr;
 
-use crate::model::text::printable;
+use crate::text::printable;
 
 /// The width of the column of labels.
 const LABEL_WIDTH: usize = 10;
@@ -80,4 +80,15 @@ impl View {
     pub fn to_text(&self) -> String {
         self.rows.iter().map(|row| format!("{}{}", row.lead, row.text)).collect::<Vec<_>>().join("\n")
     }
+}
+
+pub struct Dialog {
+    pub title: String,
+    pub facts: String,
+}
+
+pub fn plain(text: &str) -> View {
+    let mut view = View::default();
+    view.line(0, text);
+    view
 }

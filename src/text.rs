@@ -100,6 +100,20 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The first `most` lines, and how many more there are.
+pub fn first_of(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most + 1 {
+        let more = lines.split_off(most).len();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// A few paths, each on one line.
+pub fn some_files(paths: &[String]) -> String {
+    some_of(&paths.iter().map(|path| excerpt(path)).collect::<Vec<_>>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,8 +8,7 @@ use serde_json::Value;
 use super::files::Secrecy;
 use super::shapes::{self, MIN_CODE_BYTES, Spot};
 use super::{Secret, settings};
-use crate::model::design::names_a_command;
-use crate::model::text::printable;
+use crate::text::printable;
 
 pub const MASK: &str = "***";
 /// Shorter values, such as `1` or `false`, are switches, and masking them would garble the output.
@@ -116,4 +115,9 @@ fn replace(text: &[u8], spots: impl IntoIterator<Item = Vec<Spot>>, mask: impl F
     }
     masked.extend_from_slice(&text[done..]);
     masked
+}
+
+/// Whether a key of a design holds a command, on any engine.
+pub fn names_a_command(key: &str) -> bool {
+    matches!(key, "testCommand" | "command")
 }

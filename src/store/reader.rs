@@ -5,11 +5,10 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::SystemTime;
 
+use super::event::{Event, Receipt, Step};
 use super::line::{decode, trim};
-use crate::model::engine::Receipt;
-use crate::model::event::{Event, Step};
+use crate::ids::{UnitId, sha256};
 use crate::model::failure::{LedgerFlaw, LineProblem};
-use crate::model::ids::{UnitId, sha256};
 use crate::model::state::State;
 
 /// What the file holds on a unit, beyond the model.

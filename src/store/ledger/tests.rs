@@ -1,20 +1,21 @@
 use tempfile::TempDir;
 
 use super::*;
-use crate::model::actor::Signature;
+use crate::actor::Signature;
 use crate::model::engine::EngineKind;
-use crate::model::event::{Layer, Step};
 use crate::model::failure::Code;
 use crate::render;
+use crate::store::event::{Layer, Step};
+use crate::store::{v1, v2};
 
 /// Written by version 1 of the format. It must open, whole, in every later release: never regenerate it.
-const SAMPLE_V1: &str = include_str!("../../__test__/fixtures/ledger-v1.jsonl");
+const SAMPLE_V1: &str = include_str!("../../../__test__/fixtures/ledger-v1.jsonl");
 
 /// Version 2 lines after some of version 1. Never regenerate this one either.
-const SAMPLE_V2: &str = include_str!("../../__test__/fixtures/ledger-v2.jsonl");
+const SAMPLE_V2: &str = include_str!("../../../__test__/fixtures/ledger-v2.jsonl");
 
 /// Made up, so that it holds every value that a line of version 2 can.
-const SAMPLE_VALUES: &str = include_str!("../../__test__/fixtures/ledger-v2-values.jsonl");
+const SAMPLE_VALUES: &str = include_str!("../../../__test__/fixtures/ledger-v2-values.jsonl");
 
 fn holding(text: &str) -> (TempDir, Ledger) {
     let dir = tempfile::tempdir().unwrap();

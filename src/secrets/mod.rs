@@ -11,7 +11,7 @@ mod stream;
 mod tests;
 
 pub use files::Secrecy;
-pub use mask::{MASK, Masker};
+pub use mask::{MASK, Masker, names_a_command};
 pub use names::{chooses_database, is_read_by_postgres, opens_access};
 pub use settings::{databases_in_file, secrets_in_file};
 pub use shapes::holds_private_key;

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
+use super::event::Event;
 use super::{v1, v2};
-use crate::model::event::Event;
 use crate::model::failure::LineProblem;
 
 /// An event, with what the file adds to it.

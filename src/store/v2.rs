@@ -4,13 +4,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::event::{self, ContentId, Event, Receipt, Step};
 use super::values::{
     Branch, Engine, Finding, Layer, Red, ReviewEnding, Run, Signature, Subject, Verdict, Work, boxed, each, is_default,
 };
-use crate::model::engine::Receipt;
-use crate::model::event::{self, ContentId, Event, Step};
+use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::model::finding::FindingId;
-use crate::model::ids::{CommitId, DesignHash, UnitId};
 
 pub const VERSION: u32 = 2;
 

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::ids::SessionId;
+use crate::ids::SessionId;
+use crate::text::excerpt;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PastCall {
@@ -80,4 +81,17 @@ pub struct Signature {
 
 impl Signature {
     pub const OUTSIDE: Self = Self { by: By::Outside, session: None, model: None };
+}
+
+/// Who did something. Pi's session ids start with a timestamp, so it is their end that tells them apart.
+pub fn who(signature: &Signature) -> String {
+    let session: Vec<char> = signature.session.iter().flat_map(|session| session.as_str().chars()).collect();
+    let kept = if session.len() > 20 { 6 } else { session.len() };
+    let end: String = session[session.len() - kept..].iter().collect();
+    match (signature.by, signature.model.as_deref()) {
+        (By::Person, _) => "a person".into(),
+        (By::Outside, _) => "cw directly".into(),
+        (By::Agent, Some(model)) => excerpt(&format!("{end} ({})", model.rsplit('/').next().unwrap_or(model))),
+        (By::Agent, None) => excerpt(&end),
+    }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::model::text::excerpt;
+use crate::text::excerpt;
 
 pub struct Unique(pub Value);
 

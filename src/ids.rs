@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::text;
+use crate::text;
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::Ledger;
+use super::ledger::Ledger;
 use crate::git::Git;
 use crate::model::failure::{Failure, Result};
 use crate::process::unless_missing;

@@ -1,0 +1,10 @@
+//! The ledger, and each stored format as frozen types of its own.
+
+pub mod event;
+pub mod ledger;
+pub mod line;
+pub mod migrate;
+mod reader;
+mod v1;
+mod v2;
+pub mod values;
