@@ -2,15 +2,18 @@
 
 // The bindings need Node's symbols, which a test binary does not have.
 pub mod actor;
+pub mod app;
 #[cfg(all(feature = "bindings", not(test)))]
 pub mod bindings;
 pub mod bootstrap;
-pub mod checks;
+pub mod candidate;
 pub mod cw;
+pub mod evidence;
 pub mod git;
 pub mod ids;
 pub mod input;
 pub mod model;
+pub mod policy;
 pub mod process;
 pub mod render;
 pub mod review;

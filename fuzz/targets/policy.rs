@@ -1,7 +1,7 @@
 //! Any text as a project's policy.
 #![no_main]
 
-use pi_countersign::model::policy::{POLICY_FILE, Policy};
+use pi_countersign::policy::{POLICY_FILE, Policy};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let policy = match Policy::parse(text) {

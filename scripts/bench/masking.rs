@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use pi_countersign::ids::UnitId;
 use pi_countersign::model::failure::{Failure, Result};
-use pi_countersign::model::settings::Settings;
+use pi_countersign::policy::settings::Settings;
 use pi_countersign::process::Context;
 use pi_countersign::render;
 use pi_countersign::usecases::dossier::{self, Wanted};

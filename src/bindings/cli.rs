@@ -9,16 +9,17 @@ use serde_json::{Value, json};
 use super::pi::views::Report;
 use super::verify::{Unverified, Verified};
 use super::{convert, task};
+use crate::app::init;
 use crate::ids::UnitId;
 use crate::model::failure;
+use crate::policy::settings::layers::{self, Sources};
 use crate::process::Context;
 use crate::render::team::{self, Misuse};
 use crate::render::{self, summary};
 use crate::signoff::hook::{self, Program};
 use crate::text::printable;
-use crate::usecases::settings::{self, Sources};
 use crate::usecases::verify::verify;
-use crate::usecases::{self, Workflow, Workspace, board, init, share};
+use crate::usecases::{self, Workflow, Workspace, board, share};
 use crate::view::{View, plain};
 
 const DONE: u32 = 0;
@@ -170,12 +171,12 @@ fn propose_or_write(workspace: &Workspace, yes: Option<bool>) -> failure::Result
     Ok(match yes {
         None => CommandResult {
             question: Some(team::CONFIRM_POLICY),
-            ..CommandResult::done(plain(&render::policy::proposal(&proposal)), json)
+            ..CommandResult::done(plain(&crate::policy::words::proposal(&proposal)), json)
         },
         Some(false) => CommandResult::done(plain(team::NOT_CONFIRMED), json),
         Some(true) => {
             init::write(workspace, &proposal)?;
-            CommandResult::done(plain(&render::policy::written()), json)
+            CommandResult::done(plain(&crate::policy::words::written()), json)
         }
     })
 }
@@ -216,8 +217,9 @@ pub fn run_command<'env>(
     task::spawn(env, signal, move |cancel| {
         let project: &[_] = &line.trusted_dirs.iter().map(Into::into).collect::<Vec<_>>();
         let sources = Sources { agent_dir: Path::new(&line.agent_dir), project, env: &context.env, flag: None };
-        let (settings, problems) = settings::load(&sources);
-        let warnings = problems.iter().map(|problem| printable(&render::settings_problem(problem))).collect();
+        let (settings, problems) = layers::load(&sources);
+        let warnings =
+            problems.iter().map(|problem| printable(&crate::policy::words::settings_problem(problem))).collect();
         CommandResult { warnings, ..answer(&Context { settings, cancel, ..context }, &line) }
     })
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use napi::bindgen_prelude::*;
 
-use crate::model::settings::Settings;
+use crate::policy::settings::Settings;
 use crate::process::{Context, Environment};
 use crate::text::excerpt;
 

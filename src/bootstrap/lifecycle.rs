@@ -1,6 +1,6 @@
 //! Which requests carry the bootstrap.
 
-use crate::model::settings::BootstrapMode;
+use crate::policy::settings::BootstrapMode;
 use crate::process::Environment;
 
 /// The Pi events that can change a request's messages.

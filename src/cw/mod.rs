@@ -18,7 +18,7 @@ use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::engine::{Engine, EngineKind};
 use crate::model::failure::{Advice, Code, CwFailure, Failure, Result, Unusable};
-use crate::model::settings::EngineChoice;
+use crate::policy::settings::EngineChoice;
 use crate::process::Context;
 use crate::store::ledger::Ledger;
 use reconcile::Reconciler;

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::evidence::outcome::{CheckRun, milliseconds};
 use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body, Printed};
-use crate::model::check::{CheckRun, milliseconds};
 use crate::model::failure::{BadCall, CwFailure, Failure, Result};
 use crate::model::roles::Role;
 use crate::model::rules::whitelist;

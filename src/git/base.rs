@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
+use super::target::Target;
+use super::work::{BaseOrigin, Branch, Delta, Start, Widening, Work, WorkNote};
 use crate::ids::{CommitId, TreeId};
-use crate::model::change::{BaseOrigin, Branch, Delta, Start, Target, Widening, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::Git;
 use super::history::Commit;
+use super::target::Target;
+use super::work::Branch;
 use crate::ids::CommitId;
-use crate::model::change::{Branch, Target};
 use crate::model::failure::Result;
 
 pub(super) struct WorktreeHead {

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, Read};
 
 use super::Git;
+use super::file::{ChangedFile, FileKind, FileStatus, FileVersion};
 use super::parse::{escaped, records, unreadable};
 use super::status::RawPath;
+use super::work::Delta;
 use crate::ids::TreeId;
-use crate::model::change::{ChangedFile, Delta, FileKind, FileStatus};
-use crate::model::edit::FileVersion;
 use crate::model::failure::Result;
 
 /// As much of a file as git reads to call it binary.

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::Git;
 use super::diff::DiffEntry;
+use super::file::{Edit, FileVersion};
 use super::parse::{absent, escaped, records, unreadable};
+use super::work::Delta;
 use crate::ids::TreeId;
-use crate::model::change::Delta;
-use crate::model::edit::{Edit, FileVersion};
 use crate::model::failure::Result;
 
 fn exact_path(raw: &[u8]) -> String {

@@ -5,10 +5,31 @@ use std::slice;
 
 use super::Git;
 use super::branches::WorktreeHead;
-use crate::ids::CommitId;
-use crate::model::change::{Branch, BranchEnd, End, Target, Work};
+use super::target::Target;
+use super::work::{Branch, Work};
+use crate::ids::{CommitId, TreeId};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
+
+/// Where a unit's branch ends now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BranchEnd {
+    pub kind: End,
+    pub commit: CommitId,
+    /// Without [`SIGNOFF_DIR`]. Checks that ran on another tree say nothing about this one.
+    pub tree: TreeId,
+    pub branch: Branch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// The branch holds the work's commit or one with its tree, or is still at the commit under a snapshot.
+    Continued,
+    /// It holds neither, as after a rebase or an edit. The work must be recorded again and compared.
+    Rewritten,
+    /// The branch is gone and the target holds the change. The end is the target's tip.
+    Merged,
+}
 
 /// How many of the target's commits are tried as the squash of a change.
 const MAX_SQUASH_CANDIDATES: usize = 20;

@@ -3,8 +3,8 @@
 use std::slice;
 
 use super::Git;
+use super::target::Target;
 use crate::ids::{CommitId, TreeId};
-use crate::model::change::Target;
 use crate::model::failure::{Result, SignOffFailure};
 
 pub enum Fork {

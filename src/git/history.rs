@@ -2,8 +2,8 @@
 
 use super::Git;
 use super::run::Command;
+use super::work::{SIGNOFF_DIR, Work};
 use crate::ids::{CommitId, TreeId};
-use crate::model::change::{SIGNOFF_DIR, Work};
 use crate::model::failure::Result;
 
 /// How many commits are searched for a tree. One that is not found counts as rewritten, which errs towards review.

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use super::Git;
 use super::diff::looks_like_text;
+use super::file::FileVersion;
 use super::run::temporary;
 use crate::ids::{TreeId, sha256};
-use crate::model::edit::FileVersion;
 use crate::model::failure::Result;
 
 /// The format allows no more.

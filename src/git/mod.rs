@@ -7,6 +7,7 @@ mod diff;
 mod edits;
 mod end;
 pub mod export;
+pub mod file;
 mod fork;
 mod history;
 mod hooks;
@@ -30,17 +31,23 @@ mod target;
 mod tests;
 pub mod touched;
 mod uncovered;
+pub mod words;
+pub mod work;
 
 use std::path::Path;
 
 use crate::ids::CommitId;
-use crate::model::change::Branch;
 use crate::model::failure::{ChangeFailure, GitFailure, Result};
 use crate::process::Context;
+use work::Branch;
 
+pub use end::{BranchEnd, End};
 pub use fork::Fork;
 pub use patch::patch_of;
+pub use replay::Likeness;
 pub use repo::Repo;
+pub use snapshot::{Holding, Snapshot};
+pub use target::Target;
 
 pub struct Git<'a> {
     pub context: &'a Context,

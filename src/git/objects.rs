@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::Git;
 use super::parse::{records, unreadable};
 use super::run::temporary;
+use super::work::SIGNOFF_DIR;
 use crate::ids::{CommitId, TreeId};
-use crate::model::change::SIGNOFF_DIR;
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
 

@@ -5,11 +5,10 @@ use std::io::Read;
 
 use super::Git;
 use super::diff::{DiffEntry, Sizes};
+use super::file::{ChangedFile, Edit};
 use super::parse::{escaped, unreadable};
 use super::run::temporary;
 use crate::ids::TreeId;
-use crate::model::change::ChangedFile;
-use crate::model::edit::Edit;
 use crate::model::failure::Result;
 
 /// More than git's header lines take for one file, beyond what is kept of them.

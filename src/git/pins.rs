@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Git;
+use super::work::Work;
 use crate::ids::{CommitId, sha256};
-use crate::model::change::Work;
 use crate::model::failure::Result;
 
 const PINS: &str = "refs/countersign/";

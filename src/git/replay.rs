@@ -4,10 +4,21 @@ use super::Git;
 use super::objects::private_commit;
 use super::parse::unreadable;
 use super::private::PrivateDir;
+use super::work::Delta;
 use crate::ids::{CommitId, TreeId};
-use crate::model::change::{Delta, Likeness};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
+
+/// How a change compares with one that was signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likeness {
+    Same,
+    /// The same edits on another base.
+    Replayed,
+    Different,
+    /// The bases differ, and this git cannot replay.
+    GitTooOld,
+}
 
 /// Git's exit code for an option that it does not know.
 const USAGE: i32 = 129;

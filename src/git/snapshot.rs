@@ -7,10 +7,36 @@ use super::Git;
 use super::objects::private_commit;
 use super::parse::{escaped, records};
 use super::status::{RawPath, WorktreeStatus};
-use crate::ids::CommitId;
-use crate::model::change::{Holding, LeftOut, Snapshot, Unasked, Work};
+use super::work::{Branch, LeftOut, Unasked, Work};
+use crate::ids::{CommitId, TreeId};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
+
+/// The working tree as it stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    /// HEAD itself when nothing differs from it.
+    pub commit: CommitId,
+    /// Without [`SIGNOFF_DIR`].
+    pub tree: TreeId,
+    pub head: Option<CommitId>,
+    pub branch: Branch,
+    pub is_dirty: bool,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// How a worktree compares with a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holding {
+    /// The top of the worktree.
+    pub dir: PathBuf,
+    /// The files that are not as the change has them, but for the two kinds below.
+    pub differs: Vec<String>,
+    /// The untracked files that the change lacks, also those inside submodules.
+    pub untracked: Vec<String>,
+    /// The files, none of them the change's, with an edit that git is told to overlook.
+    pub overlooked: Vec<String>,
+}
 
 fn names(paths: &[RawPath]) -> Vec<String> {
     paths.iter().map(|path| escaped(path)).collect()

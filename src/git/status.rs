@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::parse::{escaped, records};
 use super::run::{Command, temporary};
+use super::work::{Branch, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
 use super::{Git, Repo};
 use crate::ids::{CommitId, TreeId};
-use crate::model::change::{Branch, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
 use crate::model::failure::Result;
 use crate::process::scratch::Scratch;
 use crate::process::{is_credential, unless_missing};

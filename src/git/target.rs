@@ -1,10 +1,37 @@
 //! The branch that work merges into, and the commit whose policy judges the work.
 
 use super::Git;
+use super::work::{Branch, Work};
 use crate::ids::CommitId;
-use crate::model::change::{Target, Work};
 use crate::model::failure::Result;
 use crate::model::failure::change::ChangeFailure;
+
+/// The branch that work merges into. At least one of its copies exists.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub name: String,
+    pub local: Option<CommitId>,
+    pub remote: Option<CommitId>,
+}
+
+impl Target {
+    pub fn is(&self, branch: Option<&Branch>) -> bool {
+        matches!(branch, Some(Branch::Named(name)) if *name == self.name)
+    }
+
+    /// The copy that the team has: the remote one, where there is one.
+    pub fn published(&self) -> Option<&CommitId> {
+        self.remote.as_ref().or(self.local.as_ref())
+    }
+
+    /// The copies that work on `branch` is measured against. Work on the target itself has only the remote one.
+    pub fn copies_for(&self, branch: Option<&Branch>) -> Vec<CommitId> {
+        let local = self.local.iter().filter(|_| !self.is(branch));
+        let mut copies: Vec<CommitId> = self.remote.iter().chain(local).cloned().collect();
+        copies.dedup();
+        copies
+    }
+}
 
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 const LOCAL: &str = "refs/heads/";

@@ -6,8 +6,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::Git;
 use super::parse::{escaped, records};
 use super::status::{WorktreeStatus, is_signoff};
+use super::work::Delta;
 use crate::ids::TreeId;
-use crate::model::change::Delta;
 use crate::model::failure::Result;
 
 /// The caller's worktree at one moment.

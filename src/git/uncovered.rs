@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
+use super::target::Target;
+use super::work::Work;
 use crate::ids::CommitId;
-use crate::model::change::{Target, Work};
 use crate::model::failure::Result;
 
 impl Git<'_> {

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::call::Call;
-use super::check::inner_path;
 use super::failure::Result;
 use super::inputs::{self, LAYERS};
 use super::roles::Action;
@@ -15,8 +14,9 @@ use super::state::State;
 use super::unit::{Status, Unit};
 use crate::ids::UnitId;
 use crate::input::{self, Fields};
+use crate::policy::check::{TestCommand, inner_path};
 use crate::secrets::names_a_command;
-use crate::store::event::{Child, Layer, Plan, TestCommand};
+use crate::store::event::{Child, Layer, Plan};
 use crate::text::excerpt;
 
 #[derive(Serialize, Deserialize)]

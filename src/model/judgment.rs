@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::check::inner_path;
 use super::failure::{BadCall, Result};
 use super::finding::{Finding, FindingId, Remark, Severity};
 use crate::input::{self, Fields, Object};
+use crate::policy::check::inner_path;
 use crate::store::event::Verdict;
 use crate::text::list_by;
 

@@ -2,22 +2,15 @@
 
 pub mod answer;
 pub mod call;
-pub mod change;
-pub mod check;
 pub mod design;
-pub mod edit;
 pub mod engine;
-pub mod exit_code;
 pub mod failure;
 pub mod finding;
-pub mod globs;
 pub mod inputs;
 pub mod judgment;
 pub mod next;
-pub mod policy;
 pub mod roles;
 pub mod rules;
-pub mod settings;
 pub mod sign_off;
 pub mod split;
 pub mod state;

@@ -1,12 +1,14 @@
 //! What a pass says about a change, complete in itself, so that it can leave the ledger.
 
-use super::change::Delta;
-use super::check::{Check, CheckRun, RedOutcome};
 use super::rules::requirements::Shortfall;
 use super::state::State;
 use super::unit::{Status, Unit};
 use crate::actor::Signature;
+use crate::evidence::outcome::CheckRun;
+use crate::evidence::red::RedOutcome;
+use crate::git::work::Delta;
 use crate::ids::{TreeId, UnitId};
+use crate::policy::check::Check;
 use crate::store::event::{Subject, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 use super::failure::{BadCall, LineProblem, Result};
 use super::unit::{Status, Unit};
 use crate::actor::By;
+use crate::evidence::outcome::Tested;
 use crate::ids::{TreeId, UnitId};
-use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step, Subject, Tested, Verdict};
+use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step, Subject, Verdict};
 
 #[derive(Debug, Default)]
 pub struct State {

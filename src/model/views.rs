@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::next::Next;
 use super::rules::requirements::Facts;
-use super::settings::Settings;
 use super::state::State;
 use super::unit::{Status, Unit};
 use crate::ids::{CommitId, UnitId};
+use crate::policy::settings::Settings;
 use crate::store::event::Layer;
 
 pub fn next(state: &State, unit: &Unit, settings: &Settings) -> Next {

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::change::WorkNote;
 use super::failure::{Failure, LedgerFlaw};
 use super::roles::Action;
+use crate::git::work::WorkNote;
 use crate::ids::UnitId;
 use crate::store::event::Subject;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::leave::Leave;
 use super::{Cancel, Environment, Learned, Shell};
-use crate::model::settings::Settings;
+use crate::policy::settings::Settings;
 
 /// Receives a few printable lines about a slow step, now and then.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
@@ -43,7 +43,7 @@ impl Context {
     /// The built-in engine in `cwd`, with this process's PATH and no git configuration.
     pub fn for_test(cwd: &std::path::Path) -> Self {
         let env = Environment::from_iter([("PATH".into(), std::env::var("PATH").unwrap())]);
-        let settings = Settings { engine: crate::model::settings::EngineChoice::Builtin, ..Settings::default() };
+        let settings = Settings { engine: crate::policy::settings::EngineChoice::Builtin, ..Settings::default() };
         Self::new(cwd.to_owned(), env, settings)
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{briefing, evidence, findings, next, submit, warning};
 use crate::actor::who;
+use crate::evidence::data::{checks_json, red_json};
 use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body, Supplement};
 use crate::model::next::Wait;
@@ -79,7 +80,7 @@ fn brief(answer: &Answer) -> Brief {
     match (&answer.body, answer.position.as_deref()) {
         (Body::Status(_), _) if answer.dossier.is_some() => Brief::Instead(String::new()),
         (Body::Recorded(step), _) => match &**step {
-            Step::Checks(tested) => Brief::Instead(evidence::lines(tested).join("\n")),
+            Step::Checks(tested) => Brief::Instead(crate::evidence::words::lines(tested).join("\n")),
             _ => Brief::None,
         },
         (Body::Reviewed(signed, _), Some(position)) => {
@@ -111,8 +112,8 @@ fn recorded(position: Option<&Position>, step: &Step) -> Value {
     match step {
         Step::Checks(tested) => {
             data["test"] = evidence::test_json(unit);
-            data["checks"] = evidence::checks_json(&tested.runs);
-            data["red"] = evidence::red_json(tested.red.as_deref());
+            data["checks"] = checks_json(&tested.runs);
+            data["red"] = red_json(tested.red.as_deref());
         }
         Step::Review(review) => data["verdict"] = json!(review.verdict),
         Step::Work(execution) if !execution.children.is_empty() => data["children"] = json!(execution.children),

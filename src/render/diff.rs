@@ -1,7 +1,7 @@
 //! `/countersign diff`: a change, with each finding under the line that it is about.
 
 use super::outline::{self, list_findings};
-use super::{board, change, findings};
+use super::{board, findings};
 use crate::model::finding::Finding;
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Patch};
@@ -41,7 +41,7 @@ pub fn view(Viewed { unit, change }: &Viewed) -> View {
 fn heading(view: &mut View, unit: Option<&Unit>, ShownChange { work, outline, not_shown, .. }: &ShownChange) {
     let name = match (unit, &work.branch) {
         (Some(unit), _) => excerpt(unit.id.as_str()),
-        (None, Some(branch)) => change::branch(branch),
+        (None, Some(branch)) => crate::git::words::branch(branch),
         (None, None) => work.commit.short().into(),
     };
     let base = work.delta.base.as_ref().map_or("the start", |base| base.short());

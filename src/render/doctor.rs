@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{INSTALL_CW, engine_name, failure, policy, team, tools};
+use super::{INSTALL_CW, engine_name, failure, team, tools};
 use crate::bootstrap::{subagent_tool, todo_tool};
+use crate::candidate::in_force::InForce;
 use crate::cw::{Choice, Cw};
-use crate::model::change::Target;
+use crate::git::Target;
 use crate::model::failure::{CwFailure, Failure, Result, Unusable};
-use crate::model::policy::POLICY_FILE;
-use crate::model::settings::{BootstrapMode, EngineChoice, Settings};
+use crate::policy::POLICY_FILE;
+use crate::policy::settings::{BootstrapMode, EngineChoice, Settings};
 use crate::signoff::hook::Reach;
 use crate::text::{count, list_by};
 use crate::usecases::doctor::{Checkup, Draft, LedgerCounts};
-use crate::usecases::policy::InForce;
 use crate::view::{Mark, View};
 
 /// The first Pi with `context_with_system`.
@@ -45,7 +45,7 @@ pub fn report(checkup: Checkup, host: Host) -> View {
 
     let target_name = checkup.target.as_ref().ok().and_then(Option::as_ref).map_or("the target branch", |it| &it.name);
     problems.extend(checkup.draft.map(|draft| match draft {
-        Draft::NotYetInForce => policy::not_yet_in_force(target_name),
+        Draft::NotYetInForce => crate::policy::words::not_yet_in_force(target_name),
         Draft::Invalid(faults) => format!("Mend {POLICY_FILE} before it is merged:\n- {}", list_by(faults, "\n- ")),
     }));
 
@@ -115,7 +115,11 @@ fn describe_target(target: Option<Target>) -> String {
 fn describe_policy(in_force: InForce) -> String {
     match in_force.commit.filter(|_| in_force.is_written) {
         Some(commit) => {
-            format!("{POLICY_FILE} of {}\n{}", commit.short(), policy::summary(&in_force.policy).join("\n"))
+            format!(
+                "{POLICY_FILE} of {}\n{}",
+                commit.short(),
+                crate::policy::words::summary(&in_force.policy).join("\n")
+            )
         }
         None => "none (optional: /countersign init)".into(),
     }

@@ -1,7 +1,7 @@
 //! A reviewer's dossier. It says each thing once, and ends with the diff.
 
-use super::{briefing, evidence, findings, next, outline, policy};
-use crate::model::change::ChangedFile;
+use super::{briefing, evidence, findings, next, outline};
+use crate::git::file::ChangedFile;
 use crate::model::next::Wait;
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
@@ -74,7 +74,7 @@ fn text(dossier: &Dossier) -> String {
     sections.extend([
         (
             "Project guidelines, from the target branch",
-            list_by(dossier.guidelines.iter().map(policy::guideline), "\n\n"),
+            list_by(dossier.guidelines.iter().map(crate::policy::words::guideline), "\n\n"),
         ),
         ("Evidence", evidence::for_reviewer(unit).unwrap_or_default()),
         ("Open blockers", open_blockers(unit)),

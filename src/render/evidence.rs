@@ -2,29 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::checks::{failed_run, red_for_reviewer, red_line, red_reason, run_line};
-use crate::model::change::Branch;
-use crate::model::check::{CheckRun, Ending, Red, RedOutcome};
-use crate::model::exit_code;
+use crate::evidence::data::{exit_code, without_nulls};
+use crate::evidence::outcome::CheckRun;
+use crate::evidence::red::words::red_for_reviewer;
+use crate::evidence::words::{NO_CHECK, failed_run, run_line};
+use crate::git::work::Branch;
 use crate::model::unit::Unit;
-use crate::store::event::Tested;
 use crate::text::{count, last_lines, list, list_by};
-
-pub const NO_CHECK: &str = "No check ran: the project has none for this change, and no testCommand was given.";
 
 /// A reviewer needs the summary of a green run, and the gist of an earlier red one.
 const SHOWN_LINES: usize = 6;
 const SHOWN_CHARS_A_LINE: usize = 400;
-
-/// A line for each run, and one for the red evidence if there is any.
-pub fn lines(tested: &Tested) -> Vec<String> {
-    let mut lines: Vec<String> = tested.runs.iter().map(run_line).collect();
-    if lines.is_empty() {
-        lines.push(NO_CHECK.into());
-    }
-    lines.extend(tested.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
-    lines
-}
 
 /// The runs that failed, each with its next step. The others get a line.
 pub fn failures(unit: &Unit, is_submit: bool) -> String {
@@ -75,45 +63,6 @@ pub fn for_reviewer(unit: &Unit) -> Option<String> {
     }
     parts.extend(unit.red.as_deref().map(red_for_reviewer));
     Some(parts.join("\n"))
-}
-
-fn exit_code(run: &CheckRun) -> Option<i32> {
-    match run.ending {
-        Ending::Exited { code } => Some(code),
-        _ => None,
-    }
-}
-
-fn without_nulls(mut data: Value) -> Value {
-    if let Some(fields) = data.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-    }
-    data
-}
-
-pub fn checks_json(runs: &[CheckRun]) -> Value {
-    let one = |run: &CheckRun| {
-        without_nulls(json!({
-            "name": run.name,
-            "command": run.command,
-            "cwd": run.cwd,
-            "passed": run.passed,
-            "hidesExitCode": exit_code::is_hidden(&run.command).then_some(true),
-            "exitCode": exit_code(run),
-            "durationMs": run.duration_ms,
-            "log": run.log,
-        }))
-    };
-    runs.iter().map(one).collect()
-}
-
-pub fn red_json(red: Option<&Red>) -> Value {
-    match red {
-        Some(red) => {
-            json!({ "outcome": red.outcome, "reason": red_reason(&red.reason), "durationMs": red.duration_ms })
-        }
-        None => json!({ "outcome": RedOutcome::None }),
-    }
 }
 
 /// All the checks as one run: the first that failed or else the last, which is the author's own.

@@ -3,8 +3,6 @@
 pub mod answer;
 pub mod board;
 pub mod briefing;
-pub mod change;
-pub mod checks;
 pub mod diff;
 pub mod doctor;
 pub mod dossier;
@@ -14,7 +12,6 @@ mod failure;
 mod findings;
 mod next;
 mod outline;
-pub mod policy;
 pub mod question;
 pub mod reply;
 pub mod review;
@@ -29,7 +26,7 @@ pub mod verify;
 mod warning;
 
 pub use failure::{failure, person};
-pub use warning::{settings_problem, warning};
+pub use warning::warning;
 
 use crate::model::engine::EngineKind;
 

@@ -1,7 +1,7 @@
 //! What a unit waits for, and who does it.
 
-use super::change::commit_list;
 use super::examples;
+use crate::git::words::commit_list;
 use crate::model::engine::EngineKind;
 use crate::model::next::{Next, Wait};
 use crate::model::roles::{Action, REQUEST_REVIEW, Role};
@@ -29,7 +29,7 @@ fn tool(next: &Next) -> Option<&'static str> {
 /// Why a unit cannot close although its work is signed, and the ways forward.
 pub fn ahead(Ahead { work, end, branch, how }: &Ahead, next: &Next) -> String {
     let id = &next.unit;
-    let branch = super::change::branch(branch);
+    let branch = crate::git::words::branch(branch);
     let record = if next.layer == Layer::Change { "call cw_submit again" } else { "record it with cw_dev execute" };
     match how {
         AheadBy::Commits(commits) => format!(

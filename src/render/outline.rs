@@ -1,7 +1,7 @@
 //! What a change consists of, and what a reviewer found, in a few rows.
 
 use super::findings;
-use crate::model::change::{ChangedFile, FileKind};
+use crate::git::file::{ChangedFile, FileKind};
 use crate::model::finding::Finding;
 use crate::review::diff::Hidden;
 use crate::review::lock_file::Digest;

@@ -1,6 +1,6 @@
 //! What a person confirms before a decision.
 
-use super::{change, evidence, failure, findings, outline};
+use super::{failure, findings, outline};
 use crate::model::rules::content::AheadBy;
 use crate::store::event::{Subject, Verdict};
 use crate::text::{count, excerpt, first_of, list, printable};
@@ -50,7 +50,7 @@ fn about_code(question: &Question) -> Vec<String> {
         None => {}
     }
     match &question.unit.test {
-        Some(tested) => facts.extend(evidence::lines(tested)),
+        Some(tested) => facts.extend(crate::evidence::words::lines(tested)),
         None => facts.push("Its checks have not run.".into()),
     }
     facts
@@ -69,7 +69,10 @@ fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>)
     facts.extend(first_of(blockers, MOST_LISTED));
     facts.extend(ahead.as_ref().map(|ahead| match &ahead.how {
         AheadBy::Commits(commits) => {
-            format!("This also accepts later commits that no reviewer has seen: {}.", change::commit_list(commits))
+            format!(
+                "This also accepts later commits that no reviewer has seen: {}.",
+                crate::git::words::commit_list(commits)
+            )
         }
         AheadBy::Rewrite => {
             format!("This accepts the branch as it now ends, at {}, and runs its checks.", ahead.end.short())

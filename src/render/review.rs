@@ -1,9 +1,11 @@
 //! `/countersign review`: the summary that it submits, and what a person reads afterwards.
 
 use super::outline::list_findings;
-use super::{change, checks, findings, next, rounds};
+use super::{findings, next, rounds};
 use crate::actor::who;
-use crate::model::check::RedOutcome;
+use crate::evidence::red::RedOutcome;
+use crate::evidence::red::words::red_line;
+use crate::evidence::words::run_line;
 use crate::model::next::Wait;
 use crate::model::rules::rounds::is_unanswered;
 use crate::model::unit::Unit;
@@ -22,7 +24,7 @@ pub fn summary(Submittable { outline, unchanged, notes }: &Submittable, own: Opt
         let text = "There is nothing to review: the work does not differ from its base. If it is committed already, \
                     name the commit before it, as in /countersign review HEAD~1";
         refusal.line(0, text);
-        notes.iter().for_each(|note| refusal.line(0, &change::note(note)));
+        notes.iter().for_each(|note| refusal.line(0, &crate::git::words::note(note)));
         return Err(refusal);
     }
     match (own, unchanged) {
@@ -77,12 +79,12 @@ pub fn verdict(Position { unit, next }: &Position, new_files: &[String]) -> View
     }
     list_findings(&mut view, 2, &unit.current_findings(Subject::Code));
 
-    let mut facts: Vec<String> = unit.test.iter().flat_map(|tested| &tested.runs).map(checks::run_line).collect();
+    let mut facts: Vec<String> = unit.test.iter().flat_map(|tested| &tested.runs).map(run_line).collect();
     if facts.is_empty() {
         facts.push("No check ran. /countersign init proposes a policy with the project's checks.".into());
     }
-    facts.extend(unit.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(checks::red_line));
-    facts.extend(change::new_files(new_files));
+    facts.extend(unit.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
+    facts.extend(crate::git::words::new_files(new_files));
     facts.extend(review.and_then(findings::not_shown));
     let own_round = unit.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
     facts.extend(own_round.map(|(_, spent)| format!("The review took {}.", rounds::cost(spent))));

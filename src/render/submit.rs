@@ -2,11 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{change, checks, evidence, findings, next};
+use super::{findings, next};
 use crate::actor::who;
+use crate::evidence::data::{checks_json, red_json};
+use crate::evidence::outcome::CheckRun;
+use crate::evidence::red::RedOutcome;
+use crate::evidence::words::run_line;
+use crate::git::work::{Delta, WorkNote};
 use crate::model::answer::{Settled, Submitted};
-use crate::model::change::{Delta, WorkNote};
-use crate::model::check::{CheckRun, RedOutcome};
 use crate::model::next::Wait;
 use crate::model::rules::rounds;
 use crate::model::sign_off::{CheckResult, SignOff};
@@ -44,7 +47,7 @@ fn bare_data(delta: Option<&Delta>) -> Value {
         "verdict": null,
         "findings": [],
         "checks": [],
-        "red": evidence::red_json(None),
+        "red": red_json(None),
         "base": delta.and_then(|delta| delta.base.as_ref()),
         "tree": delta.map(|delta| &delta.tree),
         "tokens": 0,
@@ -61,8 +64,8 @@ fn settled(why: &Settled, run: Option<&CheckRun>) -> (String, Value) {
         Settled::Signed(sign_off) => signed_before(sign_off),
     };
     let Some(run) = run else { return (format!("{text} Nothing was run."), data) };
-    data["checks"] = evidence::checks_json(std::slice::from_ref(run));
-    (format!("{text}\n{}", checks::run_line(run)), data)
+    data["checks"] = checks_json(std::slice::from_ref(run));
+    (format!("{text}\n{}", run_line(run)), data)
 }
 
 fn signed_before(sign_off: &SignOff) -> (String, Value) {
@@ -88,8 +91,8 @@ fn data(unit: &Unit, tokens: u64) -> Value {
     data["signed"] = json!(verdict(unit) == Some(Verdict::Pass));
     data["verdict"] = json!(verdict(unit));
     data["findings"] = findings::as_json(&unit.current_findings(Subject::Code));
-    data["checks"] = evidence::checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
-    data["red"] = evidence::red_json(unit.red.as_deref());
+    data["checks"] = checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
+    data["red"] = red_json(unit.red.as_deref());
     data["tokens"] = json!(tokens);
     data
 }
@@ -107,8 +110,8 @@ fn text(position: &Position, new_files: &[String]) -> String {
     }];
     lines.extend(review.and_then(findings::comment).map(str::to_owned));
     lines.push(findings::list(&unit.current_findings(Subject::Code)));
-    lines.extend(unit.test.iter().flat_map(|tested| evidence::lines(tested)));
-    lines.extend(change::new_files(new_files));
+    lines.extend(unit.test.iter().flat_map(|tested| crate::evidence::words::lines(tested)));
+    lines.extend(crate::git::words::new_files(new_files));
     lines.extend(review.and_then(findings::not_shown));
     lines.push(what_to_do(position));
     lines.retain(|line| !line.is_empty());

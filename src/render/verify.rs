@@ -1,12 +1,11 @@
 //! What `verify` found, for a terminal.
 
-use super::policy;
 use crate::actor::{By, who};
-use crate::model::change::SIGNOFF_DIR;
-use crate::model::check::RedOutcome;
-use crate::model::exit_code;
-use crate::model::policy::POLICY_FILE;
+use crate::evidence::exit_code;
+use crate::evidence::red::RedOutcome;
+use crate::git::work::SIGNOFF_DIR;
 use crate::model::rules::requirements::Shortfall;
+use crate::policy::POLICY_FILE;
 use crate::signoff::Damage;
 use crate::signoff::record::MAX_RECORD_BYTES;
 use crate::text::{count, excerpt, list, some_of};
@@ -98,7 +97,7 @@ pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
 
 /// Each file that cannot be used, and why.
 pub fn damaged(it: &Verification, quote: Quote) -> Vec<(String, String)> {
-    let problems = it.bad_policy.iter().flat_map(policy::problems);
+    let problems = it.bad_policy.iter().flat_map(crate::policy::words::problems);
     let policy = problems.map(|problem| (POLICY_FILE.to_owned(), format!("is invalid: {}", quote(&problem))));
     policy.chain(it.damaged.iter().map(|(file, why)| (file.clone(), damage(why, quote)))).collect()
 }

@@ -3,14 +3,13 @@
 use super::failure::{failure, ledger_flaw};
 use crate::model::warning::Warning;
 use crate::text::{excerpt, some_of};
-use crate::usecases::settings::{Fault, Problem};
 
 pub fn warning(warning: &Warning) -> String {
     match warning {
         Warning::Failed(cause) => failure(cause),
         Warning::Ledger(flaw) => ledger_flaw(flaw),
         Warning::InputIgnored(action) => format!("{action} takes no input on this engine, so it was ignored."),
-        Warning::Work(note) => super::change::note(note),
+        Warning::Work(note) => crate::git::words::note(note),
         Warning::GitCannotReplay => {
             "The base has moved, and git before 2.40 cannot tell a clean rebase from an edit, so the verdict is void."
                 .into()
@@ -60,13 +59,5 @@ pub fn warning(warning: &Warning) -> String {
         Warning::CwOutputCut => "cw's output was cut at 16 MB.".into(),
         Warning::CwShowsEveryUnit => "cw 2.x shows every unit here, not just one.".into(),
         Warning::CwHasNoAbort => "cw 2.x has no abort. The ledger records it, and cw goes on listing the unit.".into(),
-    }
-}
-
-pub fn settings_problem(Problem { place, fault }: &Problem) -> String {
-    match fault {
-        Fault::Field(problem) => format!("{place}: {problem}."),
-        Fault::Unparsable(problem) => format!("{place} {problem}. It is ignored until you mend it."),
-        Fault::Unreadable(cause) => format!("{place} cannot be read: {cause}. It is ignored until you mend it."),
     }
 }

@@ -8,12 +8,13 @@ use std::slice;
 use super::lock_file::Digest;
 use super::special::{self, Showing, Special};
 use crate::git::Git;
+use crate::git::file::{ChangedFile, FileKind, FileStatus};
+use crate::git::work::Delta;
 use crate::ids::TreeId;
-use crate::model::change::{ChangedFile, Delta, FileKind, FileStatus};
 use crate::model::failure::{Code, Result};
-use crate::model::policy::{Policy, is_lock_file, is_ours};
 use crate::model::rules::delivery::MAX_DIFF_BYTES;
 use crate::model::unit::SignedReview;
+use crate::policy::{Policy, is_lock_file, is_ours};
 use crate::secrets::Masker;
 
 /// Endings of files that are read after the source and its tests.

@@ -1,7 +1,7 @@
 //! A finding points at a file and a line that exist.
 
 use crate::git::Git;
-use crate::model::change::Delta;
+use crate::git::work::Delta;
 use crate::model::failure::{BadCall, Result};
 use crate::model::finding::Remark;
 use crate::process::read_file;

@@ -4,14 +4,13 @@
 
 use super::diff::{FilePatch, Hidden, Patch, hidden};
 use super::lock_file;
+use crate::git::file::{ChangedFile, Edit, FileKind, FileStatus, FileVersion};
 use crate::git::lfs::{Held, MAX_POINTER_BYTES, Version};
 use crate::git::{Git, patch_of};
 use crate::ids::TreeId;
-use crate::model::change::{ChangedFile, FileKind, FileStatus};
-use crate::model::edit::{Edit, FileVersion};
 use crate::model::failure::{ChangeFailure, Result};
-use crate::model::policy::Policy;
 use crate::model::rules::delivery::MAX_DIFF_BYTES;
+use crate::policy::Policy;
 
 pub const MAX_LOCK_DIFF_BYTES: usize = 20 * 1024;
 /// For all of them together, beside the rest of the diff. Text that a change moves into LFS counts as the rest does.

@@ -9,10 +9,10 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use super::gap::{Gap, Real};
 use super::record::Record;
 use super::replay::{Doubt, Replay, replay};
+use crate::git::file::Edit;
 use crate::git::{Fork, Git};
-use crate::model::edit::Edit;
 use crate::model::failure::Result;
-use crate::model::policy::Policy;
+use crate::policy::Policy;
 
 /// Every set of up to 7 records is tried.
 const MAX_SETS: usize = 128;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Damage, MAX_RECORD_BYTES, Record, is_record_name};
 use crate::git::Git;
+use crate::git::file::Edit;
+use crate::git::work::{Delta, SIGNOFF_DIR};
 use crate::ids::CommitId;
-use crate::model::change::{Delta, SIGNOFF_DIR};
-use crate::model::edit::Edit;
 use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::process::unless_missing;
 

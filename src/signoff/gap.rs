@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::model::edit::{Edit, FileVersion};
+use crate::git::file::{Edit, FileVersion};
 
 /// A file going from one version to another. None is no file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

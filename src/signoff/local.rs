@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use crate::git::Git;
-use crate::model::change::Delta;
+use crate::git::work::Delta;
 use crate::model::failure::{ChangeFailure, Failure, Result};
 use crate::model::sign_off::SignOff;
 

@@ -4,8 +4,8 @@ mod v1;
 
 use serde::Deserialize;
 
+use crate::git::file::Edit;
 use crate::ids::TreeId;
-use crate::model::edit::Edit;
 use crate::model::sign_off::SignOff;
 use v1::Stored;
 

@@ -2,9 +2,9 @@
 
 use super::gap::{Gap, Hop};
 use crate::git::Git;
+use crate::git::file::FileVersion;
+use crate::git::work::Delta;
 use crate::ids::TreeId;
-use crate::model::change::Delta;
-use crate::model::edit::FileVersion;
 use crate::model::failure::{ChangeFailure, Failure, Result};
 
 /// Why a replay could not be tried.

@@ -5,12 +5,13 @@ use serde_json::Value;
 use strum::{Display, EnumString};
 
 use crate::actor::Signature;
+use crate::evidence::outcome::Tested;
+use crate::git::work::{Branch, Work};
 use crate::ids::{CommitId, DesignHash, UnitId};
-use crate::model::change::{Branch, Work};
-use crate::model::check::{Check, CheckRun, Red};
 use crate::model::engine::EngineKind;
 use crate::model::finding::{FindingId, Remark};
 use crate::model::roles::Action;
+use crate::policy::check::TestCommand;
 
 /// Smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, Serialize, Deserialize)]
@@ -198,20 +199,6 @@ impl NewWork {
     }
 }
 
-/// An author's own test command.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TestCommand {
-    pub command: String,
-    /// Relative to the top of the worktree.
-    pub cwd: Option<String>,
-}
-
-impl TestCommand {
-    pub fn as_check(&self) -> Check {
-        Check::own(&self.command, self.cwd.as_deref())
-    }
-}
-
 /// What an author says with a submit. What it leaves out stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Submission {
@@ -224,29 +211,6 @@ pub struct Recorded {
     pub code: Option<NewWork>,
     pub children: Vec<Child>,
     pub submission: Submission,
-}
-
-/// One run of all a change's checks.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Tested {
-    pub commit: CommitId,
-    pub runs: Vec<CheckRun>,
-    pub red: Option<Box<Red>>,
-    /// The hash of the policy in force, if there was one.
-    pub policy: Option<String>,
-    /// Some of the files that were there and are not in the change, and how many there were.
-    pub untracked: Vec<String>,
-    pub untracked_count: usize,
-    /// Files that had an edit which git is told to overlook, and which is not in the change.
-    pub overlooked: Vec<String>,
-    /// A command that failed on this change since its pass has been replaced, which a reviewer has to see.
-    pub voids_review: bool,
-}
-
-impl Tested {
-    pub fn passed(&self) -> bool {
-        self.runs.iter().all(|run| run.passed)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]

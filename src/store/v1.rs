@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::event::{self, ContentId, Event, NewWork, Receipt, Recorded, Review, Step, Tested};
+use super::event::{self, ContentId, Event, NewWork, Receipt, Recorded, Review, Step};
 use super::values::{Engine, Layer, Signature, Subject, Verdict};
 use crate::actor::{self, By};
+use crate::evidence::outcome::{CheckRun, Ending, Tested};
+use crate::git::work::Branch;
 use crate::ids::{CommitId, DesignHash, UnitId};
-use crate::model::change::Branch;
-use crate::model::check::{CheckRun, Ending};
 use crate::model::failure::LineProblem;
 
 pub const VERSION: u32 = 1;

@@ -8,8 +8,10 @@ use super::event::{self, ContentId, Event, Receipt, Step};
 use super::values::{
     Branch, Engine, Finding, Layer, Red, ReviewEnding, Run, Signature, Subject, Verdict, Work, boxed, each, is_default,
 };
+use crate::evidence::outcome;
 use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::model::finding::FindingId;
+use crate::policy::check;
 
 pub const VERSION: u32 = 2;
 
@@ -253,12 +255,22 @@ impl Test {
     fn into_step(self) -> Step {
         let Self { hash: commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review, .. } = self;
         let (runs, red) = (each(runs), boxed(red));
-        Step::Checks(event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
+        Step::Checks(outcome::Tested {
+            commit,
+            runs,
+            red,
+            policy,
+            untracked,
+            untracked_count,
+            overlooked,
+            voids_review,
+        })
     }
 
-    fn action(tested: event::Tested) -> Action {
+    fn action(tested: outcome::Tested) -> Action {
         let passed = tested.passed();
-        let event::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review } = tested;
+        let outcome::Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review } =
+            tested;
         let (hash, runs, red) = (commit, each(runs), boxed(red));
         Action::Test(Self { hash, passed, runs, red, policy, untracked, untracked_count, overlooked, voids_review })
     }
@@ -275,7 +287,7 @@ impl Execute {
             objective,
             depends_on,
         };
-        let test_command = test_command.map(|command| event::TestCommand { command, cwd: test_cwd });
+        let test_command = test_command.map(|command| check::TestCommand { command, cwd: test_cwd });
         let submission = event::Submission { summary, test_command };
         Step::Work(event::Recorded { code, children: children.into_iter().map(child).collect(), submission })
     }

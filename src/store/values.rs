@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::event;
 use crate::actor;
+use crate::evidence::{outcome, red};
+use crate::git::work;
 use crate::ids::{CommitId, SessionId, TreeId};
-use crate::model::{change, check, engine, finding};
+use crate::model::{engine, finding};
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -90,27 +92,27 @@ stored_enum! {
 
 stored_enum! {
     #[serde(rename_all = "camelCase")]
-    Origin => change::BaseOrigin { Given, Target, Design, Parent }
+    Origin => work::BaseOrigin { Given, Target, Design, Parent }
 }
 
 stored_enum! {
     #[serde(tag = "kind", rename_all = "camelCase")]
-    Ending => check::Ending { Exited { code: i32 }, Signalled, TimedOut { seconds: u64 }, NotStarted, Untold }
+    Ending => outcome::Ending { Exited { code: i32 }, Signalled, TimedOut { seconds: u64 }, NotStarted, Untold }
 }
 
 stored_enum! {
     #[serde(rename_all = "camelCase")]
-    Broken => check::Broken { NoDirectory, NotFound, NotExecutable, NoScript, Syntax, PipeClosed, DiskFull }
+    Broken => outcome::Broken { NoDirectory, NotFound, NotExecutable, NoScript, Syntax, PipeClosed, DiskFull }
 }
 
 stored_enum! {
     #[serde(rename_all = "camelCase")]
-    RedOutcome => check::RedOutcome { Fails, Passes, Inconclusive, None }
+    RedOutcome => red::RedOutcome { Fails, Passes, Inconclusive, None }
 }
 
 stored_enum! {
     #[serde(tag = "kind", rename_all = "camelCase")]
-    RedReason => check::RedReason {
+    RedReason => red::RedReason {
         TestsFail,
         DoesNotBuild,
         TestsPass,
@@ -162,7 +164,7 @@ pub enum Branch {
     Detached(String),
 }
 
-impl From<Branch> for change::Branch {
+impl From<Branch> for work::Branch {
     fn from(stored: Branch) -> Self {
         match stored {
             Branch::Named(name) => Self::Named(name),
@@ -171,11 +173,11 @@ impl From<Branch> for change::Branch {
     }
 }
 
-impl From<change::Branch> for Branch {
-    fn from(live: change::Branch) -> Self {
+impl From<work::Branch> for Branch {
+    fn from(live: work::Branch) -> Self {
         match live {
-            change::Branch::Named(name) => Self::Named(name),
-            change::Branch::Detached(dir) => Self::Detached(dir),
+            work::Branch::Named(name) => Self::Named(name),
+            work::Branch::Detached(dir) => Self::Detached(dir),
         }
     }
 }
@@ -201,15 +203,15 @@ pub struct Work {
     origin: Origin,
 }
 
-impl From<Work> for change::Work {
+impl From<Work> for work::Work {
     fn from(Work { commit, is_snapshot, head, trees, bases, branch, origin }: Work) -> Self {
-        let delta = change::Delta { base: trees.base, base_tree: trees.base_tree, tree: trees.tree };
+        let delta = work::Delta { base: trees.base, base_tree: trees.base_tree, tree: trees.tree };
         Self { commit, is_snapshot, head, delta, bases, branch: branch.map(Into::into), origin: origin.into() }
     }
 }
 
-impl From<change::Work> for Work {
-    fn from(change::Work { commit, is_snapshot, head, delta, bases, branch, origin }: change::Work) -> Self {
+impl From<work::Work> for Work {
+    fn from(work::Work { commit, is_snapshot, head, delta, bases, branch, origin }: work::Work) -> Self {
         let trees = Trees { base: delta.base, base_tree: delta.base_tree, tree: delta.tree };
         Self { commit, is_snapshot, head, trees, bases, branch: branch.map(Into::into), origin: origin.into() }
     }
@@ -233,7 +235,7 @@ pub struct Run {
     log: Option<PathBuf>,
 }
 
-impl From<Run> for check::CheckRun {
+impl From<Run> for outcome::CheckRun {
     fn from(stored: Run) -> Self {
         let Run { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log } = stored;
         let (ending, broken) = (ending.into(), broken.map(Into::into));
@@ -241,9 +243,9 @@ impl From<Run> for check::CheckRun {
     }
 }
 
-impl From<check::CheckRun> for Run {
-    fn from(live: check::CheckRun) -> Self {
-        let check::CheckRun { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log } =
+impl From<outcome::CheckRun> for Run {
+    fn from(live: outcome::CheckRun) -> Self {
+        let outcome::CheckRun { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log } =
             live;
         let (ending, broken) = (ending.into(), broken.map(Into::into));
         Self { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log }
@@ -262,14 +264,14 @@ pub struct Red {
     duration_ms: u64,
 }
 
-impl From<Red> for check::Red {
+impl From<Red> for red::Red {
     fn from(Red { outcome, reason, restored, output, duration_ms }: Red) -> Self {
         Self { outcome: outcome.into(), reason: reason.into(), restored, output, duration_ms }
     }
 }
 
-impl From<check::Red> for Red {
-    fn from(check::Red { outcome, reason, restored, output, duration_ms }: check::Red) -> Self {
+impl From<red::Red> for Red {
+    fn from(red::Red { outcome, reason, restored, output, duration_ms }: red::Red) -> Self {
         Self { outcome: outcome.into(), reason: reason.into(), restored, output, duration_ms }
     }
 }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::Workspace;
 use super::work::RECENT_UNITS;
-use crate::model::change::{End, Target, Work};
+use crate::git::work::Work;
+use crate::git::{End, Target};
 use crate::model::failure::Result;
 use crate::model::rules::content::{Ahead, AheadBy};
 use crate::model::state::State;

@@ -3,8 +3,9 @@
 use super::work::{Found, given_start};
 use super::{Workspace, step};
 use crate::actor::Caller;
+use crate::git::Target;
+use crate::git::work::{Branch, Start, Work, WorkNote};
 use crate::ids::{CommitId, UnitId};
-use crate::model::change::{Branch, Start, Target, Work, WorkNote};
 use crate::model::engine::EngineKind;
 use crate::model::failure::{Code, Obstacle, Result};
 use crate::model::rules::{self, rounds};

@@ -4,21 +4,24 @@ use std::path::Path;
 use std::slice;
 
 use super::Workspace;
-use super::policy::InForce;
 use super::step::Permit;
-use crate::checks::{self, RedRequest};
+use crate::candidate::in_force::InForce;
 use crate::cw::guard;
+use crate::evidence::RedRequest;
+use crate::evidence::outcome::{CheckRun, Tested};
+use crate::evidence::red::{Red, RedReason};
+use crate::git::Holding;
+use crate::git::work::{Delta, Work};
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::change::{Delta, Holding, Work};
-use crate::model::check::{Check, CheckRun, Red, RedReason};
 use crate::model::design;
 use crate::model::engine::Testing;
 use crate::model::failure::{CheckFailure, GitFailure, Result};
 use crate::model::rules::content;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
-use crate::store::event::{Subject, TestCommand, Tested};
+use crate::policy::check::{Check, TestCommand};
+use crate::store::event::Subject;
 
 /// A project can have thousands of loose files. The untracked ones are all counted.
 const MAX_NAMED: usize = 50;
@@ -80,10 +83,11 @@ impl<'a> Checking<'a> {
 
     fn ask_engine(&self) -> Result<(Answer, Testing)> {
         let withheld = match self.permit.unit.tests_run_the_base() {
-            true => checks::withheld_variables(self.workspace.context, &self.in_force.policy.lend)?,
+            true => crate::evidence::withheld_variables(self.workspace.context, &self.in_force.policy.lend)?,
             false => Default::default(),
         };
-        let databases = checks::database_variables(&self.workspace.git(), &self.workspace.repo.root, &withheld)?;
+        let databases =
+            crate::evidence::database_variables(&self.workspace.git(), &self.workspace.repo.root, &withheld)?;
         if !databases.is_empty() {
             return Err(CheckFailure::DatabaseWithheld(databases).into());
         }
@@ -137,7 +141,7 @@ impl<'a> Checking<'a> {
         let usual_output = usual_run.map_or("", |run| &run.output);
         let (worktree, left_out) = (&holding.dir, &[&holding.untracked[..], &holding.overlooked].concat());
         let request = RedRequest { worktree, base_tree, tree, paths, check, policy, usual_output, left_out };
-        Ok(Some(Box::new(checks::red_evidence(self.workspace.context, &self.workspace.git(), &request)?)))
+        Ok(Some(Box::new(crate::evidence::red_evidence(self.workspace.context, &self.workspace.git(), &request)?)))
     }
 }
 
@@ -146,7 +150,7 @@ fn to_run(workspace: &Workspace, unit: &Unit, stored: &TestCommand) -> Result<Ch
 }
 
 fn run(workspace: &Workspace, worktree: &Path, check: &Check) -> Result<CheckRun> {
-    checks::run(workspace.context, worktree, check, &workspace.ledger.dir().join("logs"))
+    crate::evidence::run(workspace.context, worktree, check, &workspace.ledger.dir().join("logs"))
 }
 
 /// Runs a command on work that has no unit to record it.

@@ -1,8 +1,8 @@
 //! Looking back on a unit, and closing it.
 
-use super::policy::InForce;
 use super::{Workspace, branch_end, cleanup, step};
 use crate::actor::Caller;
+use crate::candidate::in_force::InForce;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::failure::Result;

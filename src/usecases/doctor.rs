@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use super::Workspace;
-use super::policy::InForce;
-use crate::checks;
+use crate::candidate::in_force::InForce;
 use crate::cw::{self, Choice, Cw};
-use crate::model::change::{Start, Target};
+use crate::git::Target;
+use crate::git::work::Start;
 use crate::model::failure::{Code, Failure, Result};
-use crate::model::policy::{POLICY_FILE, Policy};
-use crate::model::settings::Settings;
+use crate::policy::load::load_policy;
+use crate::policy::settings::Settings;
+use crate::policy::{POLICY_FILE, Policy};
 use crate::process::read_file;
 use crate::signoff::hook::{self, Reach};
 
@@ -74,7 +75,7 @@ fn draft(workspace: &Workspace, target: Option<&Target>, in_force: Option<&InFor
     // A branch that is only behind the target has nothing to merge.
     let git = workspace.git();
     let work = git.head().and_then(|head| git.work(Some(&head), Start::Target, None, target).ok());
-    let at_base = work.and_then(|(work, _)| checks::load_policy(&git, work.delta.base.as_ref()).ok()?);
+    let at_base = work.and_then(|(work, _)| load_policy(&git, work.delta.base.as_ref()).ok()?);
     at_base.is_none_or(|old| old.hash() != here.hash()).then_some(Draft::NotYetInForce)
 }
 

@@ -1,21 +1,22 @@
 //! Gathering all that a reviewer has to judge, and delivering it.
 
-use super::policy::InForce;
 use super::{Workspace, secrets, work};
 use crate::actor::Caller;
-use crate::checks::{self, Guideline};
+use crate::candidate::in_force::InForce;
+use crate::git::file::ChangedFile;
+use crate::git::work::Work;
 use crate::ids::{CommitId, UnitId};
 use crate::input::Object;
 use crate::model::answer::Answer;
-use crate::model::change::{ChangedFile, Work};
 use crate::model::failure::Result;
 use crate::model::inputs::PageRequest;
-use crate::model::policy::is_ours;
 use crate::model::rules::content::Content;
 use crate::model::rules::delivery::Reading;
 use crate::model::unit::Unit;
 use crate::model::views::Briefing;
 use crate::model::warning::Warning;
+use crate::policy::is_ours;
+use crate::policy::load::{Guideline, load_guidelines};
 use crate::review::diff::{self, Diff, Hidden, Presented};
 use crate::secrets::Masker;
 use crate::store::event::Subject;
@@ -83,7 +84,7 @@ pub fn gather(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Dos
         None if !has_git => (Vec::new(), None),
         None => {
             let in_force = InForce::before_work(&git, workspace.target()?.as_ref())?;
-            (checks::load_guidelines(&git, in_force.commit.as_ref(), &in_force.policy)?, None)
+            (load_guidelines(&git, in_force.commit.as_ref(), &in_force.policy)?, None)
         }
         Some(work) => {
             let (guidelines, code) = code_of(workspace, unit, work, &masker, wanted)?;
@@ -115,7 +116,7 @@ fn code_of(
         commits,
         files,
     };
-    Ok((checks::load_guidelines(&git, commit.as_ref(), &policy)?, code))
+    Ok((load_guidelines(&git, commit.as_ref(), &policy)?, code))
 }
 
 fn reviewed_elsewhere(

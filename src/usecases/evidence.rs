@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use crate::git::Git;
-use crate::model::change::FileKind;
-use crate::model::check::Check;
-use crate::model::edit::Edit;
+use crate::git::file::{Edit, FileKind};
 use crate::model::failure::Result;
-use crate::model::policy::{Policy, is_lock_file};
 use crate::model::rules::requirements::{Shortfall, shortfalls};
+use crate::policy::check::Check;
+use crate::policy::{Policy, is_lock_file};
 use crate::review::special::was_plain_text;
 use crate::signoff::Record;
 

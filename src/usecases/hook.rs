@@ -4,8 +4,8 @@ use super::Workspace;
 use super::tip::{Named, Tip};
 use super::verify::{Verification, verify_commit};
 use crate::git::Git;
+use crate::git::work::Branch;
 use crate::ids::CommitId;
-use crate::model::change::Branch;
 use crate::model::failure::{Result, SignOffFailure};
 
 /// These name commits, and add nothing to a branch.

@@ -2,9 +2,9 @@
 
 use super::{Workspace, close, dossier, step};
 use crate::actor::Caller;
+use crate::git::work::Work;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::change::Work;
 use crate::model::failure::{BadCall, Failure, Result};
 use crate::model::rules::delivery::Reading;
 use crate::model::unit::Unit;

@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::Workspace;
 use crate::ids::UnitId;
 use crate::model::failure::{BadCall, Result};
+use crate::policy::check::TestCommand;
 use crate::process::{Context, Shell, secrets_on_disk};
 use crate::secrets::{MASK, secrets_in_command, secrets_in_variable};
-use crate::store::event::TestCommand;
 
 /// Tells the masker what the worktree's private files hold. It asks git once for each workspace.
 pub fn learn(workspace: &Workspace) -> Result<()> {

@@ -1,16 +1,16 @@
 //! A submit of work that needs no review: it is exempt, or signed already.
 
-use super::policy::InForce;
 use super::work::{self, Found};
 use super::{Workspace, checking, share};
+use crate::candidate::in_force::InForce;
+use crate::git::work::{Work, WorkNote};
 use crate::model::answer::{Answer, Body, Settled, Submitted};
-use crate::model::change::{Work, WorkNote};
-use crate::model::check::Check;
 use crate::model::failure::Result;
 use crate::model::rules::requirements;
 use crate::model::sign_off::SignOff;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
+use crate::policy::check::Check;
 
 pub fn find(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Option<Settled>> {
     if in_force.is_exempt() {

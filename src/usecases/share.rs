@@ -3,19 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use super::evidence::{Evidence, Source};
-use super::policy::InForce;
 use super::tip::{Named, Tip};
 use super::verify::{self, Verification};
 use super::{Workspace, names, secrets};
+use crate::candidate::in_force::InForce;
 use crate::git::Git;
+use crate::git::work::Work;
 use crate::ids::UnitId;
 use crate::model::answer::Answer;
-use crate::model::change::Work;
-use crate::model::check::OWN_CHECK;
 use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::model::rules::requirements::shortfalls;
 use crate::model::sign_off::SignOff;
 use crate::model::warning::Warning;
+use crate::policy::check::OWN_CHECK;
 use crate::signoff::{Record, folder};
 use crate::text::printable;
 

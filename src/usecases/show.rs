@@ -1,9 +1,11 @@
 //! A change as a person looks at it: a unit's, or the current branch's.
 
-use super::policy::InForce;
 use super::{Workspace, change_unit, names, work};
+use crate::candidate::in_force::InForce;
+use crate::git::Target;
+use crate::git::file::ChangedFile;
+use crate::git::work::{Work, WorkNote};
 use crate::ids::CommitId;
-use crate::model::change::{ChangedFile, Target, Work, WorkNote};
 use crate::model::failure::Result;
 use crate::model::unit::{Status, Unit};
 use crate::review::diff::{self, Diff, Hidden, Presented};

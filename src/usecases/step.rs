@@ -2,10 +2,10 @@
 
 use super::{Workspace, work};
 use crate::actor::Caller;
+use crate::git::work::Work;
 use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body};
 use crate::model::call::Call;
-use crate::model::change::Work;
 use crate::model::engine::{Engine, EngineKind};
 use crate::model::failure::{Advice, Code, Failure, Obstacle, Result};
 use crate::model::roles::Action;

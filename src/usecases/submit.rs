@@ -1,24 +1,24 @@
 //! One call for any change: record it, check it, and have it reviewed.
 
 use super::lock::{self, Lock};
-use super::policy::InForce;
 use super::request_review::{self, Assignment};
 use super::work::{self, Found};
 use super::{Workspace, admit, change_unit, close, execute, secrets, settled, share, step, test};
 use crate::actor::Caller;
-use crate::checks;
+use crate::candidate::in_force::InForce;
+use crate::evidence::tests_exist::sign_of_tests;
+use crate::git::work::{Work, WorkNote};
 use crate::ids::{CommitId, UnitId};
 use crate::model::answer::{Answer, Body, Settled, Submitted};
 use crate::model::call::Call;
-use crate::model::change::{Work, WorkNote};
-use crate::model::check::Check;
 use crate::model::failure::{BadCall, CheckFailure, Obstacle, Result};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::requirements::Facts;
 use crate::model::rules::{self, person, rounds};
 use crate::model::unit::Unit;
+use crate::policy::check::{Check, TestCommand};
 use crate::secrets::{MASK, secrets_in_command};
-use crate::store::event::{Submission, TestCommand};
+use crate::store::event::Submission;
 use crate::text::head;
 
 /// A summary or a command past this is a file that was pasted by mistake.
@@ -207,7 +207,7 @@ fn require_no_tests(workspace: &Workspace, work: &Work, in_force: &InForce) -> R
         return Ok(());
     }
     let folder = workspace.folder_in_worktree();
-    let sign = checks::sign_of_tests(&workspace.git(), folder.as_deref(), &work.delta.tree, &in_force.policy)?;
+    let sign = sign_of_tests(&workspace.git(), folder.as_deref(), &work.delta.tree, &in_force.policy)?;
     sign.map_or(Ok(()), |sign| Err(CheckFailure::NoTestCommand(sign).into()))
 }
 

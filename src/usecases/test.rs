@@ -7,9 +7,9 @@ use crate::actor::Caller;
 use crate::cw::guard;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::check::Check;
 use crate::model::failure::{Failure, Result};
 use crate::model::unit::{Status, Unit};
+use crate::policy::check::Check;
 use crate::store::event::Step;
 
 /// Stored as the reason.

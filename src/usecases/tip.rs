@@ -1,8 +1,7 @@
 //! Which commit stands for the target when sign-offs are verified or pruned.
 
-use crate::git::Git;
+use crate::git::{Git, Target};
 use crate::ids::CommitId;
-use crate::model::change::Target;
 use crate::model::failure::{ChangeFailure, Failure, Result, SignOffFailure};
 
 /// One copy of the target, or a commit that was named in its place.

@@ -8,15 +8,15 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::Workspace;
-use super::policy::InForce;
+use crate::candidate::in_force::InForce;
 use crate::git::touched::Worktree;
+use crate::git::work::Delta;
 use crate::ids::sha256;
-use crate::model::change::Delta;
 use crate::model::failure::{Code, Result};
 use crate::model::next::Wait;
-use crate::model::settings::Remind;
 use crate::model::unit::Unit;
 use crate::model::views;
+use crate::policy::settings::Remind;
 
 /// Past either limit, an uncommitted file counts as changed whenever it is written, even with the same bytes.
 const MAX_HASHED_FILES: usize = 1000;

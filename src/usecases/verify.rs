@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::Workspace;
 use super::evidence::{Evidence, Source, Weigher};
-use super::policy::InForce;
 use super::tip::{Named, Tip};
+use crate::candidate::in_force::InForce;
+use crate::git::file::Edit;
+use crate::git::work::Delta;
 use crate::git::{Fork, Git};
 use crate::ids::CommitId;
-use crate::model::change::Delta;
-use crate::model::edit::Edit;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
-use crate::model::policy::Policy;
+use crate::policy::Policy;
 use crate::secrets::Masker;
 use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
 

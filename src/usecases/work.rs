@@ -2,9 +2,9 @@
 
 use super::{Workspace, step};
 use crate::actor::Signature;
-use crate::git::Git;
+use crate::git::work::{LeftOut, Start, Work, WorkNote};
+use crate::git::{Git, Likeness};
 use crate::ids::{CommitId, UnitId};
-use crate::model::change::{LeftOut, Likeness, Start, Work, WorkNote};
 use crate::model::failure::{self, Result};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;

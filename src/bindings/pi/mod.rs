@@ -10,13 +10,13 @@ use super::bootstrap::{inject, inject_shared};
 use super::convert;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::model::failure;
-use crate::model::settings::Settings;
+use crate::policy::settings::Settings;
+use crate::policy::settings::layers::{self, Sources};
 use crate::process::leave::Allowed;
 use crate::process::{Context, Learned};
 use crate::render;
 use crate::text;
 use crate::usecases::Workflow;
-use crate::usecases::settings::{self, Sources};
 
 /// @internal
 #[napi(catch_unwind)]
@@ -28,7 +28,7 @@ pub fn printable(text: String) -> String {
 /// @internal
 #[napi(catch_unwind)]
 pub fn project_settings_dirs(cwd: String) -> Vec<String> {
-    settings::project_dirs(Path::new(&cwd)).iter().map(|dir| dir.to_string_lossy().into_owned()).collect()
+    layers::project_dirs(Path::new(&cwd)).iter().map(|dir| dir.to_string_lossy().into_owned()).collect()
 }
 
 /// @internal
@@ -80,13 +80,13 @@ impl Session {
     pub fn new(env: &Env, options: SessionOptions) -> Result<Self> {
         let (cwd, env) = (PathBuf::from(options.cwd), convert::environment(env, None)?);
         let trusted_dirs: Vec<PathBuf> = options.trusted_dirs.into_iter().map(PathBuf::from).collect();
-        let (settings, problems) = settings::load(&Sources {
+        let (settings, problems) = layers::load(&Sources {
             agent_dir: Path::new(&options.agent_dir),
             project: &trusted_dirs,
             env: &env,
             flag: options.bootstrap_flag.as_deref(),
         });
-        let mut problems: Vec<String> = problems.iter().map(render::settings_problem).collect();
+        let mut problems: Vec<String> = problems.iter().map(crate::policy::words::settings_problem).collect();
         let skill = Skill::read(Path::new(&options.skill_file)).map_err(|error| problems.push(error.to_string())).ok();
         let lifecycle = Lifecycle::new(settings.bootstrap, is_delegated(&options.system_prompt, &env));
         Ok(Self {

@@ -9,11 +9,11 @@ use crate::bindings::task;
 use crate::bindings::workflow::decision;
 use crate::ids::UnitId;
 use crate::model::failure;
-use crate::model::settings::BootstrapMode;
+use crate::policy::settings::{BootstrapMode, layers};
 use crate::process::Context;
 use crate::render::{self, doctor};
 use crate::text::printable;
-use crate::usecases::{self, Workspace, board, decide, names, settings, show};
+use crate::usecases::{self, Workspace, board, decide, names, show};
 use crate::view::{Mark, View};
 
 /// @internal
@@ -171,14 +171,14 @@ impl Session {
         let HostFacts { pi_version, tools, skill_listing } = facts;
         let bootstrap_mode = self.lifecycle.mode();
         let bootstrap = self.skill.as_ref().filter(|_| bootstrap_mode != BootstrapMode::Off);
-        let untrusted = settings::project_dirs(&self.cwd).into_iter().filter(|dir| !self.trusted_dirs.contains(dir));
+        let untrusted = layers::project_dirs(&self.cwd).into_iter().filter(|dir| !self.trusted_dirs.contains(dir));
         let host = doctor::Host {
             pi_version,
             bootstrap_mode,
             bootstrap_bytes: bootstrap.map_or(0, |skill| skill.bootstrap(&tools).len()),
             skill_bytes: skill_listing.len(),
             problems: self.problems.clone(),
-            ignored_files: untrusted.map(|dir| settings::project_file(&dir)).collect(),
+            ignored_files: untrusted.map(|dir| layers::project_file(&dir)).collect(),
             tools,
         };
         self.view(env, |workspace| Ok(Report::from(doctor::report(usecases::doctor::checkup(workspace), host))))

@@ -13,18 +13,19 @@ use serde_json::json;
 
 use super::output::test_run;
 use super::reconcile::Reconciler;
+use crate::evidence::outcome::CheckRun;
 use crate::ids::{CommitId, UnitId};
 use crate::model::answer::Answer;
 use crate::model::call::Call;
-use crate::model::check::{CheckRun, inner_path};
 use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::failure::{CwFailure, CwLacks, Failure, Result};
 use crate::model::inputs::NewUnit;
 use crate::model::judgment::Judgment;
 use crate::model::roles::Action;
 use crate::model::unit::Unit;
+use crate::policy::check::{TestCommand, inner_path};
 use crate::process::Tail;
-use crate::store::event::{Child, Plan, Receipt, Subject, TestCommand, Verdict};
+use crate::store::event::{Child, Plan, Receipt, Subject, Verdict};
 use crate::text::list_by;
 use record::Stage;
 

@@ -1,5 +1,7 @@
 use super::*;
-use crate::model::policy::Policy;
+use crate::git::file::{FileKind, FileStatus};
+use crate::git::replay::Likeness;
+use crate::policy::Policy;
 use crate::review::diff::{Diff, present};
 
 fn file(path: &str, status: FileStatus, kind: FileKind, [added, removed, bytes]: [u64; 3]) -> ChangedFile {

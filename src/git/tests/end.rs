@@ -1,4 +1,5 @@
 use super::*;
+use crate::git::end::End;
 
 const MOVE_MAIN: &str = "git switch -q main; c theirs; git switch -q f;";
 

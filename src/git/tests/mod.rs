@@ -12,9 +12,12 @@ use std::rc::Rc;
 
 use tempfile::TempDir;
 
+use super::file::ChangedFile;
+use super::snapshot::Snapshot;
+use super::target::Target;
+use super::work::*;
 use super::{Git, Repo};
 use crate::ids::CommitId;
-use crate::model::change::*;
 use crate::model::failure::change::ChangeFailure;
 use crate::model::failure::{Failure, Result};
 use crate::process::Context;

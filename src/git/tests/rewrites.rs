@@ -3,6 +3,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::git::replay::Likeness;
 
 /// We edit the end of `shared`, and the target edits its start.
 const START: &str = "seq 40 >shared; c shared; git switch -qc f";

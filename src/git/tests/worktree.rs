@@ -1,4 +1,5 @@
 use super::*;
+use crate::git::end::End;
 
 const WITH_SUBMODULE: &str = "git clone -q . ../lib; git submodule -q add ../lib; git commit -qm lib;";
 

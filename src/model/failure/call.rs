@@ -1,8 +1,8 @@
 //! A call that is wrong in itself.
 
 use super::Code;
+use crate::git::work::LeftOut;
 use crate::ids::UnitId;
-use crate::model::change::LeftOut;
 use crate::model::finding::FindingId;
 use crate::model::roles::{Action, Role};
 use crate::model::unit::Status;

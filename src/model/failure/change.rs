@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Code;
+use crate::git::work::Branch;
 use crate::ids::CommitId;
-use crate::model::change::Branch;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ChangeFailure {

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::Code;
+use crate::evidence::outcome::{CheckRun, Ending};
+use crate::evidence::tests_exist::SignOfTests;
 use crate::ids::CommitId;
-use crate::model::check::{CheckRun, Ending};
 use crate::process::leave::trust::Unallowed;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,13 +45,6 @@ pub enum PolicyFault {
     Invalid {
         problems: Vec<String>,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SignOfTests {
-    /// The one that `init` would propose, as it runs from the caller's folder.
-    Command(String),
-    File(String),
 }
 
 impl CheckFailure {

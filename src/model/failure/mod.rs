@@ -13,21 +13,21 @@ use std::fmt::Display;
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::change::ChangedFile;
-use super::check::Ending;
 use super::engine::EngineKind;
 use super::next::Next;
 use super::roles::Action;
 use super::rules::delivery::Page;
 use super::views::Position;
 use super::warning::Warning;
+use crate::evidence::outcome::Ending;
+use crate::git::file::ChangedFile;
 use crate::ids::UnitId;
 use crate::store::event::{Layer, ReviewEnding, Spent};
 
 pub use browse::BrowseFailure;
 pub use call::BadCall;
 pub use change::ChangeFailure;
-pub use check::{CheckFailure, PolicyFault, SignOfTests};
+pub use check::{CheckFailure, PolicyFault};
 pub use cw::{CwFailure, CwLacks, Unusable};
 pub use refusal::{Obstacle, Refusal};
 pub use sign_off::SignOffFailure;

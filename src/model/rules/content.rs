@@ -3,9 +3,9 @@
 //! Code is a change: a base and a tree. A rewrite that keeps both keeps all that was said about it. One that replays
 //! cleanly onto another base keeps the verdict, and needs its checks again. Anything else voids both.
 
+use crate::evidence::outcome::CheckRun;
+use crate::git::work::{Branch, Delta};
 use crate::ids::{CommitId, sha256};
-use crate::model::change::{Branch, Delta};
-use crate::model::check::CheckRun;
 use crate::model::failure::Obstacle;
 use crate::model::roles::Action;
 use crate::model::unit::Unit;

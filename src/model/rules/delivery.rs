@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::content::Content;
+use crate::git::file::ChangedFile;
 use crate::ids::CommitId;
-use crate::model::change::ChangedFile;
 use crate::model::failure::{BadCall, Result};
 
 /// The most diff that a reviewer is given.

@@ -8,13 +8,13 @@ use super::content::{self, Ahead, Drift};
 use super::{Attempt, rounds};
 use crate::actor::By;
 use crate::ids::{CommitId, UnitId};
-use crate::model::check::Check;
 use crate::model::next::Next;
 use crate::model::roles::Action;
-use crate::model::settings::Settings;
 use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::state::State;
 use crate::model::unit::{Status, Unit};
+use crate::policy::check::Check;
+use crate::policy::settings::Settings;
 use crate::store::event::{Subject, Verdict};
 
 /// What a unit's requirements depend on, beyond the unit itself. The default holds nothing against it.

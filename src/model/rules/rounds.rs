@@ -2,10 +2,11 @@
 
 use super::person;
 use super::requirements::Facts;
-use crate::model::change::{Target, Work};
+use crate::git::Target;
+use crate::git::work::Work;
 use crate::model::failure::Obstacle;
-use crate::model::settings::Settings;
 use crate::model::unit::{SignedReview, Unit};
+use crate::policy::settings::Settings;
 use crate::store::event::{Subject, Verdict};
 
 /// What a unit may use up before it waits for a person. The default sets no limit.

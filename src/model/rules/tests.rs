@@ -4,17 +4,17 @@ use serde_json::json;
 
 use super::*;
 use crate::actor::{Actor, Signature};
+use crate::evidence::outcome::{CheckRun, Tested};
+use crate::git::work::{BaseOrigin, Delta, Work};
 use crate::ids::{CommitId, SessionId, TreeId, UnitId};
-use crate::model::change::{BaseOrigin, Delta, Work};
-use crate::model::check::CheckRun;
 use crate::model::engine::EngineKind;
 use crate::model::failure::Code as Refused;
 use crate::model::failure::Code::*;
 use crate::model::next::Wait;
 use crate::model::roles::Role;
-use crate::model::settings::Settings;
 use crate::model::unit::Status;
-use crate::store::event::{Child, Event, Layer, NewWork, Plan, Recorded, Review, Step, Tested};
+use crate::policy::settings::Settings;
+use crate::store::event::{Child, Event, Layer, NewWork, Plan, Recorded, Review, Step};
 
 const APPROVED: &str = "design pass";
 const TESTED: &str = "design pass commit green";

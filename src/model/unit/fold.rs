@@ -2,12 +2,13 @@
 
 use super::{Design, SignedReview, Standing, Status, Unit};
 use crate::actor::{By, Signature};
-use crate::model::change::Work;
+use crate::evidence::outcome::Tested;
+use crate::git::work::Work;
 use crate::model::finding::{Finding, FindingId, Remark, Severity};
 use crate::model::rules::content;
 use crate::model::rules::rounds::Used;
 use crate::model::sign_off::SignOff;
-use crate::store::event::{NewWork, Plan, Recorded, Review, Step, Subject, Tested, Verdict};
+use crate::store::event::{NewWork, Plan, Recorded, Review, Step, Subject, Verdict};
 
 /// Enough for several rounds of several checks.
 const MAX_RUNS_KEPT: usize = 32;

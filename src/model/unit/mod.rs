@@ -6,16 +6,18 @@ use serde::Serialize;
 use serde_json::Value;
 use strum::Display;
 
-use super::change::{BaseOrigin, Branch, Delta, Work};
-use super::check::{Check, CheckRun, Red};
 use super::engine::EngineKind;
 use super::finding::Finding;
 use super::rules::requirements;
 use super::rules::rounds::Used;
 use super::sign_off::SignOff;
 use crate::actor::{By, Signature};
+use crate::evidence::outcome::{CheckRun, Tested};
+use crate::evidence::red::Red;
+use crate::git::work::{BaseOrigin, Branch, Delta, Work};
 use crate::ids::{CommitId, DesignHash, TreeId, UnitId};
-use crate::store::event::{ContentId, Layer, Review, Spent, Subject, TestCommand, Tested, Verdict};
+use crate::policy::check::{Check, TestCommand};
+use crate::store::event::{ContentId, Layer, Review, Spent, Subject, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]

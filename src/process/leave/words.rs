@@ -1,7 +1,7 @@
 //! The question before a command runs, and the refusal where nobody has said yes.
 
 use super::trust::Unallowed;
-use crate::model::policy::POLICY_FILE;
+use crate::policy::POLICY_FILE;
 use crate::text::{excerpt, list_by, some_of, visible};
 use crate::view::Dialog;
 

@@ -4,7 +4,7 @@ use super::{unseen, with_flaw};
 use crate::actor::who;
 use crate::model::unit::{SignedReview, Unit};
 use crate::render::outline::list_findings;
-use crate::render::{engine_name, evidence, findings, rounds};
+use crate::render::{engine_name, findings, rounds};
 use crate::store::event::{Event, Recorded, Step};
 use crate::text::{excerpt, last_lines, list, list_by, some_of};
 use crate::usecases::board::{Transcripts, UnitLog};
@@ -65,7 +65,7 @@ fn describe_event(
         Step::Work(Recorded { children, .. }) => ("split".into(), list(children.iter().map(|child| &child.unit_id))),
         Step::Pin(work) => (format!("base of {} found", work.commit.short()), String::new()),
         Step::Checks(tested) => {
-            let mut details = evidence::lines(tested);
+            let mut details = crate::evidence::words::lines(tested);
             details
                 .extend((!tested.untracked.is_empty()).then(|| format!("Untracked: {}", some_of(&tested.untracked))));
             details.extend(tested.runs.last().map(|run| last_lines(&run.output, 10)));

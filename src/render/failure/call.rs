@@ -6,7 +6,6 @@ use crate::ids::UnitId;
 use crate::model::failure::BadCall;
 use crate::model::roles::Role;
 use crate::model::unit::Status;
-use crate::render::change;
 use crate::secrets::MASK;
 use crate::text::{excerpt, list, list_by, some_of};
 
@@ -24,7 +23,7 @@ pub fn describe(failure: &BadCall) -> String {
         BadCall::EmptyChange { left_out } => {
             let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
                 already, give base: the commit before it.";
-            format!("{text}\n{}", change::left_out(left_out)).trim_end().into()
+            format!("{text}\n{}", crate::git::words::left_out(left_out)).trim_end().into()
         }
         BadCall::MaskedCommand(command) => format!(
             "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \

@@ -11,7 +11,7 @@ mod system;
 pub use system::ledger_flaw;
 
 use super::dossier::too_large;
-use super::{checks, engine_name, evidence, examples, next, warning};
+use super::{engine_name, evidence, examples, next, warning};
 use crate::model::failure::{Advice, Code, Failure};
 use crate::model::next::Next;
 use crate::model::rules::delivery::Page;
@@ -44,8 +44,8 @@ pub(super) fn describe(failure: &Failure) -> String {
         Failure::Refused(refusal) => refusal::describe(refusal, super::next::advice),
         Failure::Browse(failure) => browse::describe(failure),
         Failure::Call(failure) => call::describe(failure),
-        Failure::Change(failure) => super::change::failure(failure),
-        Failure::Check(failure) => checks::failure(failure),
+        Failure::Change(failure) => crate::git::words::failure(failure),
+        Failure::Check(failure) => crate::evidence::words::failure(failure),
         Failure::Cw(failure) => cw::describe(failure),
         Failure::Git(failure) => system::git(failure),
         Failure::Process(failure) => system::process(failure),

@@ -1,15 +1,16 @@
 //! The same failures for a person, who has commands and no tools.
 
 use super::{describe, how_it_ended, refusal};
+use crate::evidence::outcome::{CheckRun, Ending};
+use crate::evidence::tests_exist::SignOfTests;
+use crate::evidence::words::{diagnosis, run_line, with_output};
 use crate::ids::UnitId;
-use crate::model::check::{CheckRun, Ending, OWN_CHECK};
-use crate::model::failure::{
-    BadCall, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal, SignOfTests,
-};
-use crate::model::policy::POLICY_FILE;
+use crate::model::failure::{BadCall, ChangeFailure, CheckFailure, Failure, GitFailure, Obstacle, Refusal};
 use crate::model::warning::Warning;
+use crate::policy::POLICY_FILE;
+use crate::policy::check::OWN_CHECK;
 use crate::render::dossier::too_large;
-use crate::render::{self, checks, findings, next, policy};
+use crate::render::{self, findings, next};
 use crate::store::event::{ReviewEnding, Subject};
 use crate::text::{excerpt, list_by, some_files};
 
@@ -50,7 +51,7 @@ pub fn not_signed(failure: &Failure) -> String {
         Failure::TooLargeToReview { id, largest } => {
             format!("The diff of {id} {} Otherwise split the work, or {}.", too_large(largest), decide(id))
         }
-        Failure::Check(CheckFailure::BadPolicy { commit, fault }) => policy::fault(commit, fault),
+        Failure::Check(CheckFailure::BadPolicy { commit, fault }) => crate::policy::words::fault(commit, fault),
         Failure::Check(CheckFailure::NoTestCommand(sign)) => {
             let command = if let SignOfTests::Command(command) = sign { command } else { "<the command>" };
             format!("This project has tests, and no policy runs them. Run /countersign review --test \"{command}\"")
@@ -116,7 +117,7 @@ fn refused(Refusal { obstacle, next }: &Refusal) -> String {
 
 fn check_run(run: &CheckRun) -> String {
     if run.passed {
-        return checks::run_line(run);
+        return run_line(run);
     }
     let may_be_the_command = run.broken.is_some() || matches!(run.ending, Ending::TimedOut { .. });
     let otherwise = match (may_be_the_command, run.name == OWN_CHECK) {
@@ -124,6 +125,6 @@ fn check_run(run: &CheckRun) -> String {
         (true, false) => format!(" If the check itself is wrong, mend it in {POLICY_FILE} on the target branch."),
         (true, true) => " If the command itself is wrong, give another with --test \"<the command>\".".into(),
     };
-    let cause = checks::diagnosis(run).map_or("It found a fault.", |(cause, _)| cause);
-    format!("{}\n{cause} Fix that, then {AGAIN}.{otherwise}", checks::with_output(run))
+    let cause = diagnosis(run).map_or("It found a fault.", |(cause, _)| cause);
+    format!("{}\n{cause} Fix that, then {AGAIN}.{otherwise}", with_output(run))
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Damage, Record};
 use crate::actor::{self, Signature};
+use crate::evidence::red;
+use crate::git::file::{Edit, FileVersion};
+use crate::git::work::Delta;
 use crate::ids::{CommitId, SessionId, TreeId, UnitId, sha256};
-use crate::model::change::Delta;
-use crate::model::check;
-use crate::model::edit::{Edit, FileVersion};
 use crate::model::sign_off::{CheckResult, Judged, SignOff};
 use crate::store::event;
 use crate::store::values::stored_enum;
@@ -144,7 +144,7 @@ stored_enum! {
 
 stored_enum! {
     #[serde(rename_all = "lowercase")]
-    StoredRed => check::RedOutcome { Fails, Passes, Inconclusive, None }
+    StoredRed => red::RedOutcome { Fails, Passes, Inconclusive, None }
 }
 
 /// A version is a mode and a hash, with a space between them.

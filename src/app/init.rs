@@ -1,0 +1,20 @@
+//! Giving a project its first policy.
+
+use crate::model::failure::{CheckFailure, Result};
+use crate::policy::POLICY_FILE;
+use crate::policy::propose::{Proposal, write_policy};
+use crate::usecases::Workspace;
+
+/// Nothing is written. A project that has a policy is told so before anybody is asked to confirm.
+pub fn propose(workspace: &Workspace) -> Result<Proposal> {
+    workspace.git().common_dir()?;
+    let path = workspace.repo.root.join(POLICY_FILE);
+    if path.symlink_metadata().is_ok() {
+        return Err(CheckFailure::PolicyExists { path }.into());
+    }
+    Ok(crate::policy::propose::propose(&workspace.repo.root))
+}
+
+pub fn write(workspace: &Workspace, proposal: &Proposal) -> Result<()> {
+    write_policy(&workspace.repo.root, &proposal.text).map(drop)
+}

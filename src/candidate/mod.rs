@@ -1,0 +1,3 @@
+//! What is to be signed.
+
+pub mod in_force;

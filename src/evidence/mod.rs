@@ -1,0 +1,22 @@
+//! A change's checks, and the evidence that its tests would notice if it were missing.
+
+pub mod data;
+mod excerpt;
+pub mod exit_code;
+mod log;
+pub mod outcome;
+pub mod red;
+mod run;
+mod signs;
+pub mod tests_exist;
+pub mod words;
+
+pub use red::{RedRequest, database_variables, red_evidence, withheld_variables};
+pub use run::run;
+
+#[cfg(test)]
+#[cfg(unix)]
+mod fixture;
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
