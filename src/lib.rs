@@ -21,5 +21,6 @@ pub mod secrets;
 pub mod signoff;
 pub mod store;
 pub mod text;
+pub mod tool;
 pub mod usecases;
 pub mod view;

@@ -17,10 +17,10 @@ use pi_countersign::model::rules::person::Decision;
 use pi_countersign::model::unit::Unit;
 use pi_countersign::model::views::Briefing;
 use pi_countersign::render;
+use pi_countersign::review::dossier::Dossier;
 use pi_countersign::store::event::Event;
 use pi_countersign::store::ledger::{Health, Ledger};
 use pi_countersign::store::line::decode;
-use pi_countersign::usecases::dossier::Dossier;
 use pi_countersign::usecases::{Workspace, board, decide};
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
@@ -137,7 +137,7 @@ fn report_on_unit(workspace: &Workspace, unit: &Unit) {
     let briefing = workspace.read_state(|state| Ok(Briefing::of(state, unit, &SCENE.context.settings))).unwrap();
     let (about, masker) = (Content::of(unit), Default::default());
     let dossier = Dossier { briefing, about, prompts: vec![], guidelines: vec![], code: None, masker };
-    assert!(!render::dossier::pages(&dossier, true).is_empty());
+    assert!(!pi_countersign::review::dossier::words::pages(&dossier, true).is_empty());
     for decision in [Decision::Approve, Decision::Reject, Decision::Abort] {
         if let Ok(question) = decide::propose(workspace, decision, &unit.id) {
             let dialog = render::question::dialog(&question);
@@ -149,7 +149,7 @@ fn report_on_unit(workspace: &Workspace, unit: &Unit) {
 
 fn report(ledger: Ledger) {
     let (units, shown) = (view(&ledger).1, &Shown::default());
-    let (context, repo, pager) = (&SCENE.context, SCENE.repo.clone(), render::dossier::pages);
+    let (context, repo, pager) = (&SCENE.context, SCENE.repo.clone(), pi_countersign::review::dossier::words::pages);
     let (given_commands, knows_secrets) = (&Default::default(), true.into());
     let workspace = &Workspace { context, repo, ledger: Arc::new(ledger), shown, given_commands, knows_secrets, pager };
     is_printable(&render::board::board(&board::board(workspace).unwrap()).to_text());

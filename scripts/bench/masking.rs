@@ -11,7 +11,6 @@ use pi_countersign::ids::UnitId;
 use pi_countersign::model::failure::{Failure, Result};
 use pi_countersign::policy::settings::Settings;
 use pi_countersign::process::Context;
-use pi_countersign::render;
 use pi_countersign::usecases::dossier::{self, Wanted};
 use pi_countersign::usecases::{Workflow, Workspace, show};
 
@@ -31,7 +30,7 @@ fn median(mut samples: Vec<f64>) -> f64 {
 fn main() -> Result<()> {
     let [cwd, unit] = [1, 2].map(|place| env::args().nth(place).unwrap_or_default());
     let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default());
-    let workflow = Workflow::new(render::dossier::pages);
+    let workflow = Workflow::new(pi_countersign::review::dossier::words::pages);
     let open = |workspace: &Workspace| dossier::open(workspace, &UnitId::new(&*unit), &Wanted::default());
     let diff = show::change(&workflow.open(context)?, Some(&unit))?.change.map(|shown| shown.diff);
     let (mut fresh, mut masked, mut plain) = (Vec::new(), Vec::new(), Vec::new());

@@ -194,7 +194,7 @@ fn answer(context: &Context, line: &CommandLine) -> CommandResult {
     if let Some(option) = option_not_taken(line, &command) {
         return CommandResult::misuse(&Misuse::NotTaken { command, option });
     }
-    let workflow = Workflow::new(render::dossier::pages);
+    let workflow = Workflow::new(crate::review::dossier::words::pages);
     workflow.open(context).and_then(|workspace| run(&workspace, line)).unwrap_or_else(|failure| {
         let unverified = Unverified::from(&failure);
         match command.as_str() {

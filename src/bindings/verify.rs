@@ -201,7 +201,7 @@ pub fn verify<'env>(env: &'env Env, options: Option<VerifyOptions>) -> Result<Ob
     let VerifyOptions { cwd, env: variables, base, head, timeout_seconds, signal } = options.unwrap_or_default();
     let context = context(env, cwd, variables, json!({ "timeoutSeconds": number(timeout_seconds) }))?;
     task::spawn(env, signal, move |cancel| {
-        let (workflow, context) = (Workflow::new(render::dossier::pages), Context { cancel, ..context });
+        let (workflow, context) = (Workflow::new(crate::review::dossier::words::pages), Context { cancel, ..context });
         let workspace = workflow.open(&context);
         match workspace.and_then(|workspace| usecases::verify::verify(&workspace, base.as_deref(), head.as_deref())) {
             Ok(verification) => Either::A(Verified::from(&verification)),

@@ -16,7 +16,6 @@ use crate::model::answer::Answer;
 use crate::model::failure;
 use crate::model::rules::person;
 use crate::process::Context;
-use crate::render;
 use crate::render::reply::reply;
 use crate::usecases;
 use crate::usecases::decide::decide;
@@ -171,7 +170,7 @@ impl Workflow {
             "targetBranch": options.target_branch,
         });
         Ok(Self {
-            inner: Arc::new(usecases::Workflow::new(render::dossier::pages)),
+            inner: Arc::new(usecases::Workflow::new(crate::review::dossier::words::pages)),
             context: context(env, options.cwd, options.env, settings)?,
         })
     }

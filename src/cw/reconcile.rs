@@ -19,7 +19,8 @@ use crate::model::state::State;
 use crate::model::unit::{Status, Unit};
 use crate::model::warning::Warning;
 use crate::process::{Context, wait_for_lock};
-use crate::store::event::{Event, Layer, Plan, Receipt, Step, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::{Event, Layer, Plan, Receipt, Step};
 use crate::store::ledger::Ledger;
 
 /// Stored as the reason.

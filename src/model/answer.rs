@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use super::failure::{CwFailure, Result};
 use super::rules::content::Content;
-use super::rules::delivery::Page;
 use super::sign_off::SignOff;
-use super::unit::SignedReview;
 use super::views::{Briefing, Position, Summary};
 use super::warning::Warning;
 use crate::evidence::outcome::CheckRun;
 use crate::git::work::Delta;
 use crate::ids::UnitId;
 use crate::policy::settings::Settings;
+use crate::review::reading::Page;
+use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
 
 /// What an engine's own program printed.

@@ -7,13 +7,14 @@ use super::answer::Answer;
 use super::call::Call;
 use super::failure::{BadCall, Result};
 use super::inputs::{self, NewUnit};
-use super::judgment::Judgment;
 use super::roles::Action;
 use super::unit::Unit;
 use crate::evidence::outcome::CheckRun;
 use crate::ids::{CommitId, UnitId};
 use crate::policy::check::TestCommand;
-use crate::store::event::{Child, Plan, Receipt, Subject};
+use crate::review::judgment::Judgment;
+use crate::review::verdict::Subject;
+use crate::store::event::{Child, Plan, Receipt};
 
 /// The engine that a unit was created on. It stays there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

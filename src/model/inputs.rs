@@ -40,25 +40,6 @@ impl NewUnit {
     }
 }
 
-/// What a reviewer asks of `status`. Other keys are ignored, as for any read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PageRequest {
-    /// From 1.
-    pub page: usize,
-    pub is_whole: bool,
-}
-
-impl PageRequest {
-    pub fn parse(input: &Object, is_paged: bool) -> Result<Self> {
-        let mut fields = Fields::new(input);
-        let number = |value: &Value| input::word(value).filter(|page| *page > 0);
-        let page = if is_paged { fields.optional("page", "a page's number, from 1", number) } else { None };
-        let is_whole = fields.optional("whole", "true or false", input::word);
-        fields.rest();
-        fields.finish().map(|()| Self { page: page.unwrap_or(1), is_whole: is_whole.unwrap_or(false) })
-    }
-}
-
 /// The `base` in the input of `execute`, and the call without it.
 pub fn take_base(call: &Call) -> Result<(Option<String>, Call)> {
     let mut fields = Fields::new(&call.input);

@@ -7,7 +7,8 @@ use super::rules::requirements::{self, Facts, Shortfall, Unapproved, Unmet};
 use super::rules::rounds::{self, UsedUp};
 use super::unit::Unit;
 use crate::ids::UnitId;
-use crate::store::event::{Layer, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::Layer;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wait {

@@ -9,7 +9,7 @@ use crate::evidence::red::RedOutcome;
 use crate::git::work::Delta;
 use crate::ids::{TreeId, UnitId};
 use crate::policy::check::Check;
-use crate::store::event::{Subject, Verdict};
+use crate::review::verdict::{Subject, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckResult {

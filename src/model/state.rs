@@ -9,7 +9,8 @@ use super::unit::{Status, Unit};
 use crate::actor::By;
 use crate::evidence::outcome::Tested;
 use crate::ids::{TreeId, UnitId};
-use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step, Subject, Verdict};
+use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step};
 
 #[derive(Debug, Default)]
 pub struct State {

@@ -6,7 +6,7 @@ use super::failure::{Failure, LedgerFlaw};
 use super::roles::Action;
 use crate::git::work::WorkNote;
 use crate::ids::UnitId;
-use crate::store::event::Subject;
+use crate::review::verdict::Subject;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {

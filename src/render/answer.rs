@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{briefing, evidence, findings, next, submit, warning};
+use super::{briefing, evidence, next, submit, warning};
 use crate::actor::who;
 use crate::evidence::data::{checks_json, red_json};
 use crate::ids::UnitId;
 use crate::model::answer::{Answer, Body, Supplement};
 use crate::model::next::Wait;
 use crate::model::rules::content::Content;
-use crate::model::unit::{SignedReview, Status};
+use crate::model::unit::Status;
 use crate::model::views::{Briefing, Position, Summary};
+use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
 use crate::text::{excerpt, list_by};
 
@@ -88,8 +89,9 @@ fn brief(answer: &Answer) -> Brief {
             let by = who(&signed.signature);
             let lines = [
                 Some(format!("The {subject} review of {}, by {by}: {}.", position.unit.id, signed.review.verdict)),
-                findings::comment(signed).map(str::to_owned),
-                Some(findings::list(&position.unit.current_findings(subject))).filter(|list| !list.is_empty()),
+                crate::review::finding::words::comment(signed).map(str::to_owned),
+                Some(crate::review::finding::words::list(&position.unit.current_findings(subject)))
+                    .filter(|list| !list.is_empty()),
             ];
             Brief::Instead(list_by(lines.into_iter().flatten(), "\n"))
         }
@@ -133,8 +135,8 @@ fn reviewed(id: Option<&UnitId>, signed: &SignedReview, usage: &Value) -> Value 
         "unitId": id,
         "review": review.about.subject().action(),
         "verdict": review.verdict,
-        "findings": findings::as_text(signed),
-        "findingList": findings::as_json(&signed.findings),
+        "findings": crate::review::finding::words::as_text(signed),
+        "findingList": crate::review::finding::words::as_json(&signed.findings),
         "model": signature.model,
         "tokens": usage["totalTokens"],
         "usage": usage,
@@ -163,7 +165,7 @@ fn review(SignedReview { review, signature, findings, .. }: &SignedReview) -> Va
     data["comment"] = json!(review.comment);
     data["hash"] = json!(review.about);
     data["seen"] = json!(review.is_seen);
-    data["findings"] = findings::as_json(findings);
+    data["findings"] = crate::review::finding::words::as_json(findings);
     data
 }
 

@@ -5,14 +5,14 @@ mod log;
 pub use log::log;
 
 use super::failure::ledger_flaw;
-use super::outline::list_findings;
 use super::{next, rounds, warning};
 use crate::actor::{By, who};
 use crate::model::failure::LedgerFlaw;
 use crate::model::next::Wait;
-use crate::model::unit::{SignedReview, Status, Unit};
+use crate::model::unit::{Status, Unit};
 use crate::model::views::Position;
-use crate::store::event::{Subject, Verdict};
+use crate::review::finding::words::list_findings;
+use crate::review::verdict::{SignedReview, Subject, Verdict};
 use crate::text::{count, excerpt, some_of};
 use crate::usecases::board::Board;
 use crate::view::{Mark, Tone, View};

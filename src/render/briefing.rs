@@ -1,10 +1,10 @@
 //! All that a fresh agent needs to know about one unit.
 
-use super::{evidence, findings, next};
+use super::{evidence, next};
 use crate::actor::who;
-use crate::model::unit::{SignedReview, Unit};
+use crate::model::unit::Unit;
 use crate::model::views::{Briefing, Summary};
-use crate::store::event::Verdict;
+use crate::review::verdict::{SignedReview, Verdict};
 use crate::text::list_by;
 
 fn name(unit: &Summary) -> String {
@@ -23,7 +23,7 @@ fn review(signed: &SignedReview) -> String {
     let subject = review.about.subject();
     let hash = review.about.short();
     let by = who(signature);
-    let text = findings::as_text(signed).replace('\n', "\n  ");
+    let text = crate::review::finding::words::as_text(signed).replace('\n', "\n  ");
     format!("- {subject} {hash}: {} by {by}. {text}", review.verdict).trim_end().to_owned()
 }
 
@@ -70,5 +70,5 @@ pub fn record(briefing: &Briefing) -> String {
 /// The findings of a reject that still stands.
 pub fn open_findings(unit: &Unit) -> Option<String> {
     let signed = unit.current_review(unit.subject()).filter(|signed| signed.review.verdict == Verdict::Fail)?;
-    Some(format!("Findings on its {}: {}", unit.subject(), findings::as_text(signed)))
+    Some(format!("Findings on its {}: {}", unit.subject(), crate::review::finding::words::as_text(signed)))
 }

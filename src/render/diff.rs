@@ -1,11 +1,12 @@
 //! `/countersign diff`: a change, with each finding under the line that it is about.
 
-use super::outline::{self, list_findings};
-use super::{board, findings};
-use crate::model::finding::Finding;
+use super::board;
 use crate::model::unit::Unit;
 use crate::review::diff::{Diff, Patch};
-use crate::store::event::Subject;
+use crate::review::finding::Finding;
+use crate::review::finding::words::list_findings;
+use crate::review::outline;
+use crate::review::verdict::Subject;
 use crate::text::{excerpt, some_of, visible};
 use crate::usecases::show::{ShownChange, Viewed};
 use crate::view::{Mark, Tone, View};
@@ -112,7 +113,9 @@ fn file_patch(view: &mut View, patch: &str, found: &[Finding]) {
     let header = lines.next().unwrap_or_default();
     let is_here = |it: &&Finding| it.remark.file.as_ref().is_some_and(|file| header.ends_with(&format!(" b/{file}")));
     let mut waiting: Vec<&Finding> = found.iter().filter(is_here).collect();
-    let place = |view: &mut View, it: &Finding| view.push("  ▲ ".into(), &findings::line(it), outline::tone(it));
+    let place = |view: &mut View, it: &Finding| {
+        view.push("  ▲ ".into(), &crate::review::finding::words::line(it), crate::review::finding::words::tone(it))
+    };
     view.blank();
     view.push(String::new(), header, Tone::Accent);
     let mut next_line = None;
@@ -138,7 +141,7 @@ fn file_patch(view: &mut View, patch: &str, found: &[Finding]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::finding::{FindingId, Remark, Severity};
+    use crate::review::finding::{FindingId, Remark, Severity};
 
     #[test]
     fn a_finding_stands_under_its_line_of_the_new_file() {

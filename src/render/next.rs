@@ -9,7 +9,8 @@ use crate::model::rules::content::{Ahead, AheadBy};
 use crate::model::rules::rounds::UsedUp;
 use crate::model::unit::Unit;
 use crate::model::views::Position;
-use crate::store::event::{Layer, Subject, Verdict};
+use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::Layer;
 use crate::text::{list_by, some_of};
 
 pub const RESUBMIT: &str =

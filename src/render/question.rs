@@ -1,8 +1,9 @@
 //! What a person confirms before a decision.
 
-use super::{failure, findings, outline};
+use super::failure;
 use crate::model::rules::content::AheadBy;
-use crate::store::event::{Subject, Verdict};
+use crate::review::outline;
+use crate::review::verdict::{Subject, Verdict};
 use crate::text::{count, excerpt, first_of, list, printable};
 use crate::usecases::decide::Question;
 use crate::view::Dialog;
@@ -65,7 +66,11 @@ fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>)
         ),
         Subject::Code => about_code(question),
     };
-    let blockers = unit.open_blockers(subject).iter().map(|blocker| one_line(&findings::line(blocker))).collect();
+    let blockers = unit
+        .open_blockers(subject)
+        .iter()
+        .map(|blocker| one_line(&crate::review::finding::words::line(blocker)))
+        .collect();
     facts.extend(first_of(blockers, MOST_LISTED));
     facts.extend(ahead.as_ref().map(|ahead| match &ahead.how {
         AheadBy::Commits(commits) => {

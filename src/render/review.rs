@@ -1,7 +1,6 @@
 //! `/countersign review`: the summary that it submits, and what a person reads afterwards.
 
-use super::outline::list_findings;
-use super::{findings, next, rounds};
+use super::{next, rounds};
 use crate::actor::who;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::red_line;
@@ -10,9 +9,11 @@ use crate::model::next::Wait;
 use crate::model::rules::rounds::is_unanswered;
 use crate::model::unit::Unit;
 use crate::model::views::Position;
-use crate::store::event::{Subject, Verdict};
+use crate::review::finding::words::list_findings;
+use crate::review::outline::Outline;
+use crate::review::verdict::{Subject, Verdict};
 use crate::text::{count, excerpt, first_of, list_by, some_files};
-use crate::usecases::show::{Outline, Submittable};
+use crate::usecases::show::Submittable;
 use crate::view::{Mark, Tone, View};
 
 const MOST_SUBJECTS: usize = 20;
@@ -74,7 +75,7 @@ pub fn verdict(Position { unit, next }: &Position, new_files: &[String]) -> View
         }
         None => view.marked(0, Mark::Open, &format!("{id} waits for {}.", next::waits_for(next))),
     }
-    if let Some(comment) = review.and_then(findings::comment) {
+    if let Some(comment) = review.and_then(crate::review::finding::words::comment) {
         view.line(2, comment);
     }
     list_findings(&mut view, 2, &unit.current_findings(Subject::Code));
@@ -85,7 +86,7 @@ pub fn verdict(Position { unit, next }: &Position, new_files: &[String]) -> View
     }
     facts.extend(unit.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
     facts.extend(crate::git::words::new_files(new_files));
-    facts.extend(review.and_then(findings::not_shown));
+    facts.extend(review.and_then(crate::review::finding::words::not_shown));
     let own_round = unit.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
     facts.extend(own_round.map(|(_, spent)| format!("The review took {}.", rounds::cost(spent))));
     view.push("  ".into(), &facts.join("\n"), Tone::Muted);

@@ -2,7 +2,7 @@
 
 use crate::actor::Signature;
 use crate::model::unit::Unit;
-use crate::store::event::{ReviewEnding, Spent, Verdict};
+use crate::review::verdict::{ReviewEnding, Spent, Verdict};
 use crate::text::count;
 use crate::usecases::board::Transcripts;
 

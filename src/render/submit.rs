@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{findings, next};
+use super::next;
 use crate::actor::who;
 use crate::evidence::data::{checks_json, red_json};
 use crate::evidence::outcome::CheckRun;
@@ -16,7 +16,7 @@ use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::model::warning::Warning;
-use crate::store::event::{Subject, Verdict};
+use crate::review::verdict::{Subject, Verdict};
 use crate::text::count;
 
 /// The text and the data.
@@ -90,7 +90,7 @@ fn data(unit: &Unit, tokens: u64) -> Value {
     data["unitId"] = json!(unit.id);
     data["signed"] = json!(verdict(unit) == Some(Verdict::Pass));
     data["verdict"] = json!(verdict(unit));
-    data["findings"] = findings::as_json(&unit.current_findings(Subject::Code));
+    data["findings"] = crate::review::finding::words::as_json(&unit.current_findings(Subject::Code));
     data["checks"] = checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
     data["red"] = red_json(unit.red.as_deref());
     data["tokens"] = json!(tokens);
@@ -108,11 +108,11 @@ fn text(position: &Position, new_files: &[String]) -> String {
         Some(Verdict::Fail) => format!("Not signed: {id} was rejected by {by}, with {blockers}."),
         None => format!("Not signed yet: {id} has passed its checks, and waits for a review."),
     }];
-    lines.extend(review.and_then(findings::comment).map(str::to_owned));
-    lines.push(findings::list(&unit.current_findings(Subject::Code)));
+    lines.extend(review.and_then(crate::review::finding::words::comment).map(str::to_owned));
+    lines.push(crate::review::finding::words::list(&unit.current_findings(Subject::Code)));
     lines.extend(unit.test.iter().flat_map(|tested| crate::evidence::words::lines(tested)));
     lines.extend(crate::git::words::new_files(new_files));
-    lines.extend(review.and_then(findings::not_shown));
+    lines.extend(review.and_then(crate::review::finding::words::not_shown));
     lines.push(what_to_do(position));
     lines.retain(|line| !line.is_empty());
     lines.join("\n")

@@ -1,17 +1,10 @@
 //! The tools as a model sees them. They are sent with every request, so every byte counts.
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use strum::VariantArray;
 
 use crate::model::roles::{REQUEST_REVIEW, Role, SUBMIT};
-
-#[derive(Serialize)]
-pub struct Tool {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub parameters: Value,
-}
+use crate::tool::{Tool, closed_object};
 
 fn purpose(role: Role) -> &'static str {
     match role {
@@ -21,11 +14,6 @@ fn purpose(role: Role) -> &'static str {
         Role::Review => "Review work you had no hand in. Read status first.",
         Role::Lead => "Start or abort reviewed work. create input: {layer:wave|slice|feature|epic,slug,objective}",
     }
-}
-
-/// Closed, because a `verdict` beside `input` must be an error and not a verdict lost.
-pub(super) fn closed_object(properties: Value, required: &[&str]) -> Value {
-    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
 pub fn of_role(role: Role) -> Tool {

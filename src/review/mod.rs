@@ -1,14 +1,18 @@
-//! What a review needs beyond the rules: the diff to deliver, who has been shown what, and a started reviewer's tools.
+//! A review: the dossier, its delivery, the started reviewer's tools, and the verdict.
 
 pub mod diff;
+pub mod dossier;
+pub mod finding;
+pub mod judgment;
 pub mod lock_file;
+pub mod outline;
 mod places;
-mod shown;
+pub mod reading;
 pub mod special;
 mod transcript;
 pub mod tree_tools;
+pub mod verdict;
 
 pub use places::require_places;
-pub use shown::Readings;
 pub use transcript::{save_transcript, transcripts_dir};
 pub use tree_tools::{Browsed, browse};

@@ -1,9 +1,9 @@
 //! A finding points at a file and a line that exist.
 
+use super::finding::Remark;
 use crate::git::Git;
 use crate::git::work::Delta;
 use crate::model::failure::{BadCall, Result};
-use crate::model::finding::Remark;
 use crate::process::read_file;
 
 /// For code, a place is in the change or, since a finding may be about what was removed, in its base. For a design it

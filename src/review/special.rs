@@ -4,12 +4,12 @@
 
 use super::diff::{FilePatch, Hidden, Patch, hidden};
 use super::lock_file;
+use super::reading::MAX_DIFF_BYTES;
 use crate::git::file::{ChangedFile, Edit, FileKind, FileStatus, FileVersion};
 use crate::git::lfs::{Held, MAX_POINTER_BYTES, Version};
 use crate::git::{Git, patch_of};
 use crate::ids::TreeId;
 use crate::model::failure::{ChangeFailure, Result};
-use crate::model::rules::delivery::MAX_DIFF_BYTES;
 use crate::policy::Policy;
 
 pub const MAX_LOCK_DIFF_BYTES: usize = 20 * 1024;

@@ -9,9 +9,8 @@ use crate::evidence::outcome::Tested;
 use crate::git::work::{Branch, Work};
 use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::model::engine::EngineKind;
-use crate::model::finding::{FindingId, Remark};
-use crate::model::roles::Action;
 use crate::policy::check::TestCommand;
+use crate::review::verdict::{Review, Spent, Subject};
 
 /// Smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, Serialize, Deserialize)]
@@ -33,73 +32,6 @@ impl Layer {
             Self::Feature => Self::Slice,
             Self::Slice | Self::Wave | Self::Change => Self::Wave,
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Pass,
-    Fail,
-}
-
-/// What a review is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Subject {
-    Design,
-    Code,
-}
-
-impl Subject {
-    pub const BOTH: [Self; 2] = [Self::Design, Self::Code];
-
-    pub fn of(action: Action) -> Option<Self> {
-        Self::BOTH.into_iter().find(|subject| subject.action() == action)
-    }
-
-    pub fn action(self) -> Action {
-        match self {
-            Self::Design => Action::DesignReview,
-            Self::Code => Action::ExecReview,
-        }
-    }
-}
-
-/// The design or the commit that a review judged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(untagged)]
-pub enum ContentId {
-    Design(DesignHash),
-    Code(CommitId),
-}
-
-impl ContentId {
-    pub fn new(subject: Subject, hash: String) -> Self {
-        match subject {
-            Subject::Design => Self::Design(DesignHash::new(hash)),
-            Subject::Code => Self::Code(CommitId::new(hash)),
-        }
-    }
-
-    pub fn subject(&self) -> Subject {
-        match self {
-            Self::Design(_) => Subject::Design,
-            Self::Code(_) => Subject::Code,
-        }
-    }
-
-    pub fn as_str(&self) -> &str {
-        match self {
-            Self::Design(hash) => hash.as_str(),
-            Self::Code(commit) => commit.as_str(),
-        }
-    }
-
-    pub fn short(&self) -> &str {
-        crate::text::short(self.as_str())
     }
 }
 
@@ -144,40 +76,6 @@ impl Plan {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Review {
-    pub about: ContentId,
-    pub verdict: Verdict,
-    pub comment: String,
-    /// Whether all that there was to judge had been delivered.
-    pub is_seen: bool,
-    pub remarks: Vec<Remark>,
-    pub resolved: Vec<FindingId>,
-    /// The files that the reviewer was told of, but not shown.
-    pub not_shown: Vec<String>,
-    /// Later work on the branch that a person's pass takes in. It becomes the unit's.
-    pub accepted: Option<Box<Work>>,
-    /// The same, where only its commit was recorded. A [`Step::Pin`] then adds the work.
-    pub accepted_commit: Option<CommitId>,
-}
-
-impl Review {
-    /// A verdict with nothing but its comment.
-    pub fn plain(about: ContentId, verdict: Verdict, comment: String, is_seen: bool) -> Self {
-        Self {
-            about,
-            verdict,
-            comment,
-            is_seen,
-            remarks: Vec::new(),
-            resolved: Vec::new(),
-            not_shown: Vec::new(),
-            accepted: None,
-            accepted_commit: None,
-        }
-    }
-}
-
 /// A unit's new code.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewWork {
@@ -211,30 +109,6 @@ pub struct Recorded {
     pub code: Option<NewWork>,
     pub children: Vec<Child>,
     pub submission: Submission,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
-#[strum(serialize_all = "kebab-case")]
-pub enum ReviewEnding {
-    Verdict,
-    NoVerdict,
-    Error,
-    Timeout,
-    Aborted,
-    Tokens,
-}
-
-/// What one attempt of a started reviewer cost, with a verdict or without.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Spent {
-    pub subject: Subject,
-    pub ending: ReviewEnding,
-    pub tokens: u64,
-    /// In dollars, at the prices that the host knows.
-    pub cost: f64,
-    pub duration_ms: u64,
-    /// The name of its file among the transcripts.
-    pub transcript: Option<String>,
 }
 
 /// One call takes one step, so that a writer that dies leaves all of it or none.

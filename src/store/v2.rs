@@ -4,14 +4,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::event::{self, ContentId, Event, Receipt, Step};
+use super::event::{self, Event, Receipt, Step};
 use super::values::{
     Branch, Engine, Finding, Layer, Red, ReviewEnding, Run, Signature, Subject, Verdict, Work, boxed, each, is_default,
 };
 use crate::evidence::outcome;
 use crate::ids::{CommitId, DesignHash, UnitId};
-use crate::model::finding::FindingId;
 use crate::policy::check;
+use crate::review::finding::FindingId;
+use crate::review::verdict::{self, ContentId};
 
 pub const VERSION: u32 = 2;
 
@@ -167,14 +168,14 @@ impl Line {
             }
             Action::Design(plan) => plan.into_step(false),
             Action::Replan(plan) => plan.into_step(true),
-            Action::DesignReview(review) => review.into_step(event::Subject::Design),
-            Action::ExecReview(review) => review.into_step(event::Subject::Code),
+            Action::DesignReview(review) => review.into_step(verdict::Subject::Design),
+            Action::ExecReview(review) => review.into_step(verdict::Subject::Code),
             Action::Execute(execute) => execute.into_step(),
             Action::Pin { work } => Step::Pin(Box::new((*work).into())),
             Action::Test(test) => test.into_step(),
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 let (subject, ending) = (subject.into(), ending.into());
-                Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript })
+                Step::Attempt(verdict::Spent { subject, ending, tokens, cost, duration_ms, transcript })
             }
             Action::Retrospect { note } => Step::Retrospect { note },
             Action::Closeout => Step::Close,
@@ -194,7 +195,7 @@ impl Line {
             Step::Work(execution) => Execute::action(execution),
             Step::Pin(work) => Action::Pin { work: Box::new((*work).into()) },
             Step::Checks(tested) => Test::action(tested),
-            Step::Attempt(event::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
+            Step::Attempt(verdict::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 let (subject, ending) = (subject.into(), ending.into());
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
             }
@@ -223,16 +224,22 @@ impl Plan {
 }
 
 impl Review {
-    fn into_step(self, subject: event::Subject) -> Step {
+    fn into_step(self, subject: verdict::Subject) -> Step {
         let Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, .. } = self;
         let about = ContentId::new(subject, hash);
-        let plain = event::Review::plain(about, verdict.into(), comment, seen);
+        let plain = verdict::Review::plain(about, verdict.into(), comment, seen);
         let resolved = resolved.into_iter().map(FindingId).collect();
-        Step::Review(event::Review { remarks: each(findings), resolved, not_shown, accepted: boxed(accepted), ..plain })
+        Step::Review(verdict::Review {
+            remarks: each(findings),
+            resolved,
+            not_shown,
+            accepted: boxed(accepted),
+            ..plain
+        })
     }
 
-    fn action(review: event::Review, Receipt(engine_reviews): Receipt) -> Action {
-        let event::Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted, .. } = review;
+    fn action(review: verdict::Review, Receipt(engine_reviews): Receipt) -> Action {
+        let verdict::Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted, .. } = review;
         let review = Self {
             hash: about.as_str().to_owned(),
             verdict: verdict.into(),
@@ -245,8 +252,8 @@ impl Review {
             engine_reviews,
         };
         match about.subject() {
-            event::Subject::Design => Action::DesignReview(review),
-            event::Subject::Code => Action::ExecReview(review),
+            verdict::Subject::Design => Action::DesignReview(review),
+            verdict::Subject::Code => Action::ExecReview(review),
         }
     }
 }

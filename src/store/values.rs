@@ -11,7 +11,8 @@ use crate::actor;
 use crate::evidence::{outcome, red};
 use crate::git::work;
 use crate::ids::{CommitId, SessionId, TreeId};
-use crate::model::{engine, finding};
+use crate::model::engine;
+use crate::review::{finding, verdict};
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -67,12 +68,12 @@ stored_enum! {
 
 stored_enum! {
     #[serde(rename_all = "lowercase")]
-    Verdict => event::Verdict { Pass, Fail }
+    Verdict => verdict::Verdict { Pass, Fail }
 }
 
 stored_enum! {
     #[serde(rename_all = "lowercase")]
-    Subject => event::Subject { Design, Code }
+    Subject => verdict::Subject { Design, Code }
 }
 
 stored_enum! {
@@ -87,7 +88,7 @@ stored_enum! {
 
 stored_enum! {
     #[serde(rename_all = "kebab-case")]
-    ReviewEnding => event::ReviewEnding { Verdict, NoVerdict, Error, Timeout, Aborted, Tokens }
+    ReviewEnding => verdict::ReviewEnding { Verdict, NoVerdict, Error, Timeout, Aborted, Tokens }
 }
 
 stored_enum! {

@@ -21,7 +21,7 @@ use crate::model::rules::content;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::policy::check::{Check, TestCommand};
-use crate::store::event::Subject;
+use crate::review::verdict::Subject;
 
 /// A project can have thousands of loose files. The untracked ones are all counted.
 const MAX_NAMED: usize = 50;

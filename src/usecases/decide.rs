@@ -1,7 +1,6 @@
 //! A person's decision: the question that they confirm, and its record.
 
-use super::show::{self, Outline};
-use super::{Workspace, branch_end, close, perform, read, review, share, test, work};
+use super::{Workspace, branch_end, close, perform, read, review, share, show, test, work};
 use crate::actor::Caller;
 use crate::ids::UnitId;
 use crate::model::answer::Answer;
@@ -9,13 +8,14 @@ use crate::model::call::Call;
 use crate::model::failure::{Obstacle, Result};
 use crate::model::roles::{Action, Role};
 use crate::model::rules::content::{Ahead, Content, Drift};
-use crate::model::rules::delivery::Reading;
 use crate::model::rules::person::Decision;
 use crate::model::rules::requirements::Facts;
 use crate::model::rules::{self, Attempt};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
-use crate::store::event::Subject;
+use crate::review::outline::Outline;
+use crate::review::reading::Reading;
+use crate::review::verdict::Subject;
 
 /// What a person is asked to confirm.
 pub struct Question {

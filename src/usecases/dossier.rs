@@ -3,48 +3,25 @@
 use super::{Workspace, secrets, work};
 use crate::actor::Caller;
 use crate::candidate::in_force::InForce;
-use crate::git::file::ChangedFile;
 use crate::git::work::Work;
 use crate::ids::{CommitId, UnitId};
 use crate::input::Object;
 use crate::model::answer::Answer;
 use crate::model::failure::Result;
-use crate::model::inputs::PageRequest;
 use crate::model::rules::content::Content;
-use crate::model::rules::delivery::Reading;
 use crate::model::unit::Unit;
 use crate::model::views::Briefing;
 use crate::model::warning::Warning;
 use crate::policy::is_ours;
 use crate::policy::load::{Guideline, load_guidelines};
-use crate::review::diff::{self, Diff, Hidden, Presented};
+use crate::review::diff::{self, Diff, Presented};
+use crate::review::dossier::{Dossier, Material};
+use crate::review::reading::{PageRequest, Reading};
+use crate::review::verdict::Subject;
 use crate::secrets::Masker;
-use crate::store::event::Subject;
 
 /// Puts a dossier into words, in pages or as one. `render/` has the function; delivery needs to count its pages.
 pub type Pager = fn(&Dossier, bool) -> Vec<String>;
-
-pub struct Dossier {
-    pub briefing: Briefing,
-    pub about: Content,
-    /// What the user asked, in their own words.
-    pub prompts: Vec<String>,
-    pub guidelines: Vec<Guideline>,
-    pub code: Option<Material>,
-    /// For the words. The diff has been through it already, file by file.
-    pub masker: Masker,
-}
-
-pub struct Material {
-    pub commits: Vec<(CommitId, String)>,
-    /// Commits among these that end another unit's work, which has passed a review of its own.
-    pub reviewed_elsewhere: Vec<(CommitId, UnitId)>,
-    pub files: Vec<ChangedFile>,
-    pub not_shown: Vec<(ChangedFile, Hidden)>,
-    /// The policy's and the guidelines' own files, where the change touches them.
-    pub rule_files: Vec<String>,
-    pub diff: Diff,
-}
 
 #[derive(Default)]
 pub struct Wanted {

@@ -48,7 +48,7 @@ use crate::model::failure::Result;
 use crate::model::roles::{Action, Role};
 use crate::model::warning::Warning;
 use crate::process::Context;
-use crate::store::event::Subject;
+use crate::review::verdict::Subject;
 
 /// One call of a role's tool.
 pub fn run(workflow: &Workflow, context: &Context, actor: &Actor, role: Role, arguments: &Arguments) -> Result<Answer> {

@@ -13,12 +13,13 @@ use crate::model::answer::{Answer, Body, Submitted};
 use crate::model::call::{Arguments, Call};
 use crate::model::failure::{BadCall, Failure, Obstacle, Result};
 use crate::model::roles::{Action, Role};
-use crate::model::rules::delivery::{Page, Reading};
 use crate::model::rules::{self, Attempt, rounds};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
+use crate::review::reading::{Page, Reading};
+use crate::review::verdict::{Spent, Subject};
 use crate::review::{self, Browsed};
-use crate::store::event::{Event, Spent, Step, Subject};
+use crate::store::event::{Event, Step};
 
 /// Page 1 is in the reviewer's first message, before its first turn.
 const BEFORE_FIRST_TURN: u32 = 0;

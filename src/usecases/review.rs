@@ -6,10 +6,11 @@ use crate::git::work::Work;
 use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::failure::{BadCall, Failure, Result};
-use crate::model::rules::delivery::Reading;
 use crate::model::unit::Unit;
+use crate::review::reading::Reading;
 use crate::review::require_places;
-use crate::store::event::{ContentId, Review, Step, Subject, Verdict};
+use crate::review::verdict::{ContentId, Review, Subject, Verdict};
+use crate::store::event::Step;
 
 pub fn review(workspace: &Workspace, caller: Caller, call: &Call, subject: Subject) -> Result<Answer> {
     review_accepting(workspace, caller, call, subject, None)

@@ -5,18 +5,10 @@ use crate::candidate::in_force::InForce;
 use crate::git::Target;
 use crate::git::file::ChangedFile;
 use crate::git::work::{Work, WorkNote};
-use crate::ids::CommitId;
 use crate::model::failure::Result;
 use crate::model::unit::{Status, Unit};
 use crate::review::diff::{self, Diff, Hidden, Presented};
-
-/// What a change consists of, without its text.
-pub struct Outline {
-    /// With their subjects, newest first.
-    pub commits: Vec<(CommitId, String)>,
-    pub files: Vec<ChangedFile>,
-    pub has_uncommitted: bool,
-}
+use crate::review::outline::Outline;
 
 pub fn outline(workspace: &Workspace, work: &Work) -> Result<Outline> {
     let git = workspace.git();

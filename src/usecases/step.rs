@@ -16,7 +16,8 @@ use crate::model::state::State;
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::process::Cancel;
-use crate::store::event::{Event, Layer, Receipt, Step, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::{Event, Layer, Receipt, Step};
 
 /// A step that the rules allow. Its engine stays locked for as long as this lives.
 pub struct Permit<'a> {

@@ -90,7 +90,7 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
     for args in [&["init"][..], &["add", "code"], &["commit", "-m", "x"]] {
         git(dir, args);
     }
-    let (workflow, mut context) = (Workflow::new(crate::render::dossier::pages), Context::for_test(dir));
+    let (workflow, mut context) = (Workflow::new(crate::review::dossier::words::pages), Context::for_test(dir));
     context.settings.max_review_rounds = 100;
     for (layer, slug) in [("slice", "s"), ("wave", "w")] {
         let input = Some(json!({ "layer": layer, "slug": slug, "objective": "x" }).to_string());

@@ -8,7 +8,8 @@ use crate::ids::{CommitId, UnitId};
 use crate::model::failure::{self, Result};
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
-use crate::store::event::{Event, NewWork, Step, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::{Event, NewWork, Step};
 
 /// How many of the newest units are asked whether they answer for a commit. One that none of them has is unsigned.
 pub const RECENT_UNITS: usize = 50;

@@ -17,7 +17,7 @@ use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::policy::check::inner_path;
 use crate::process::Context;
-use crate::review::Readings;
+use crate::review::reading::Readings;
 use crate::store::ledger::Ledger;
 use crate::store::migrate::migrate_into_git;
 

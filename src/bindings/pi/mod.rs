@@ -14,7 +14,6 @@ use crate::policy::settings::Settings;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::leave::Allowed;
 use crate::process::{Context, Learned};
-use crate::render;
 use crate::text;
 use crate::usecases::Workflow;
 
@@ -99,7 +98,7 @@ impl Session {
             allowed: Allowed::default(),
             skill,
             lifecycle,
-            workflow: Arc::new(Workflow::new(render::dossier::pages)),
+            workflow: Arc::new(Workflow::new(crate::review::dossier::words::pages)),
         })
     }
 

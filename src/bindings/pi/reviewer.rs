@@ -16,8 +16,8 @@ use crate::model::failure;
 use crate::model::roles::Role;
 use crate::model::warning::Warning;
 use crate::process::Context;
-use crate::render::{self, reply, tools, tree_tools};
-use crate::store::event::Spent;
+use crate::render::{self, reply, tools};
+use crate::review::verdict::Spent;
 use crate::usecases::Workflow;
 use crate::usecases::request_review::{Assignment, Report};
 
@@ -113,9 +113,10 @@ impl StartedReview {
     pub fn setup(&self) -> Result<ReviewerSetup> {
         let assignment = self.assignment()?;
         let settings = &self.shared.context.settings;
-        let tools: Vec<_> = tree_tools::specs().into_iter().chain([tools::for_started_reviewer()]).collect();
+        let tools: Vec<_> =
+            crate::review::tree_tools::specs::specs().into_iter().chain([tools::for_started_reviewer()]).collect();
         Ok(ReviewerSetup {
-            brief: render::dossier::brief(),
+            brief: crate::review::dossier::words::brief(),
             prompt: assignment.first_page.text.clone(),
             cwd: self.root.clone(),
             model: settings.reviewer_model.clone(),
@@ -147,7 +148,7 @@ impl StartedReview {
             let workspace = shared.workflow.open(&context);
             if tool != Role::Review.whitelist().tool {
                 let browsed = workspace.and_then(|workspace| assignment.browse(&workspace, &tool, &args));
-                let text = browsed.as_ref().map_or_else(render::failure, tree_tools::text);
+                let text = browsed.as_ref().map_or_else(render::failure, crate::review::tree_tools::words::text);
                 return ReviewerToolAnswer { text, is_error: browsed.is_err(), is_verdict: false };
             }
             let arguments = review_arguments(&args);

@@ -13,10 +13,11 @@ use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::failure::{CwFailure, CwLacks, Result};
 use crate::model::inputs::{NewUnit, abort_reason};
-use crate::model::judgment::Judgment;
 use crate::model::roles::{Action, Role};
 use crate::process::{Context, Spawn, Tail};
-use crate::store::event::{Layer, Subject, Verdict};
+use crate::review::judgment::Judgment;
+use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::Layer;
 
 pub struct Commands<'a> {
     pub cw: Cw,

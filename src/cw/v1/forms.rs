@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::input::Object;
-use crate::model::judgment::Judgment;
-use crate::store::event::{Layer, Subject};
+use crate::review::judgment::Judgment;
+use crate::review::verdict::Subject;
+use crate::store::event::Layer;
 
 const NOT_ASSESSED: &str = "Not assessed separately: see the verdict in the countersign ledger.";
 

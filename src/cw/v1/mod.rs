@@ -20,12 +20,13 @@ use crate::model::call::Call;
 use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::failure::{CwFailure, CwLacks, Failure, Result};
 use crate::model::inputs::NewUnit;
-use crate::model::judgment::Judgment;
 use crate::model::roles::Action;
 use crate::model::unit::Unit;
 use crate::policy::check::{TestCommand, inner_path};
 use crate::process::Tail;
-use crate::store::event::{Child, Plan, Receipt, Subject, Verdict};
+use crate::review::judgment::Judgment;
+use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::{Child, Plan, Receipt};
 use crate::text::list_by;
 use record::Stage;
 

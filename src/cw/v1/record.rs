@@ -7,7 +7,8 @@ use crate::cw::reconcile::Observed;
 use crate::ids::UnitId;
 use crate::model::roles::Action;
 use crate::model::unit::Status;
-use crate::store::event::{Child, Layer, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::{Child, Layer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -17,13 +17,14 @@ use crate::model::answer::Answer;
 use crate::model::call::Call;
 use crate::model::failure::{Code, CwFailure, CwLacks, Failure, Result};
 use crate::model::inputs::NewUnit;
-use crate::model::judgment::Judgment;
 use crate::model::roles::{Action, Role};
 use crate::model::split::check_order;
 use crate::model::warning::Warning;
 use crate::process::scratch::Scratch;
 use crate::process::{Capture, Context, Finished, Spawn, Tail};
-use crate::store::event::{Layer, Subject, Verdict};
+use crate::review::judgment::Judgment;
+use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::Layer;
 
 /// cw 2.x keeps its units per directory. This names one for all of a repository's folders and worktrees.
 const PROJECT_VARIABLE: &str = "CW_PROJECT_DIR";

@@ -17,12 +17,13 @@ use crate::model::call::Call;
 use crate::model::engine::{Engine, EngineKind, Testing};
 use crate::model::failure::Result;
 use crate::model::inputs::NewUnit;
-use crate::model::judgment::Judgment;
 use crate::model::roles::Action;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::process::{Tail, read_file};
-use crate::store::event::{Child, Layer, Plan, Receipt, Subject, Verdict};
+use crate::review::judgment::Judgment;
+use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::{Child, Layer, Plan, Receipt};
 use crate::text::{list_by, some_of};
 
 pub use commands::Commands;

@@ -9,7 +9,8 @@ use crate::cw::reconcile::Observed;
 use crate::ids::{CommitId, UnitId};
 use crate::model::unit::Status;
 use crate::process::read_file;
-use crate::store::event::{Layer, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::Layer;
 
 pub fn verdict_kind(subject: Subject) -> &'static str {
     match subject {

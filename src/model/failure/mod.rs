@@ -16,13 +16,14 @@ use strum::{IntoStaticStr, VariantArray};
 use super::engine::EngineKind;
 use super::next::Next;
 use super::roles::Action;
-use super::rules::delivery::Page;
 use super::views::Position;
 use super::warning::Warning;
 use crate::evidence::outcome::Ending;
 use crate::git::file::ChangedFile;
 use crate::ids::UnitId;
-use crate::store::event::{Layer, ReviewEnding, Spent};
+use crate::review::reading::Page;
+use crate::review::verdict::{ReviewEnding, Spent};
+use crate::store::event::Layer;
 
 pub use browse::BrowseFailure;
 pub use call::BadCall;

@@ -1,14 +1,14 @@
 //! A step that the rules do not allow.
 
 use super::Code;
-use crate::model::finding::Finding;
 use crate::model::next::Next;
 use crate::model::roles::Role;
 use crate::model::rules::content::Drift;
 use crate::model::rules::independence::Involvement;
 use crate::model::rules::requirements::{Unapproved, Unmet};
 use crate::model::unit::Status;
-use crate::store::event::Subject;
+use crate::review::finding::Finding;
+use crate::review::verdict::Subject;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {

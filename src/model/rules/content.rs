@@ -9,7 +9,8 @@ use crate::ids::{CommitId, sha256};
 use crate::model::failure::Obstacle;
 use crate::model::roles::Action;
 use crate::model::unit::Unit;
-use crate::store::event::{ContentId, NewWork, Subject, Verdict};
+use crate::review::verdict::{ContentId, Subject, Verdict};
+use crate::store::event::NewWork;
 
 /// Names a unit's design and change at one moment. A verdict may give it as `about`.
 #[derive(Clone, Debug, PartialEq, Eq)]

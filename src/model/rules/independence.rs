@@ -6,7 +6,7 @@ use crate::ids::UnitId;
 use crate::model::roles::{Role, TODO_TOOLS};
 use crate::model::state::State;
 use crate::model::unit::Unit;
-use crate::store::event::Subject;
+use crate::review::verdict::Subject;
 
 /// Tools that cannot shape the work. Any other might, so an unknown tool counts against a reviewer.
 const HARMLESS: [&str; 7] = ["read", "grep", "find", "ls", "tool_search", "contact_supervisor", "structured_output"];

@@ -2,7 +2,6 @@
 //! step meets them.
 
 pub mod content;
-pub mod delivery;
 pub mod independence;
 pub mod person;
 pub mod requirements;
@@ -16,7 +15,7 @@ use super::roles::Action;
 use super::state::State;
 use super::unit::{Status, Unit};
 use crate::actor::Caller;
-use crate::store::event::{Subject, Verdict};
+use crate::review::verdict::{Subject, Verdict};
 use requirements::{Facts, Requirement, Unmet};
 
 /// A step that someone wants to take.

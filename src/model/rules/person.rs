@@ -9,8 +9,8 @@ use crate::input::Object;
 use crate::model::call::Call;
 use crate::model::failure::Obstacle;
 use crate::model::roles::{Action, Role};
-use crate::model::unit::{SignedReview, Unit};
-use crate::store::event::{Subject, Verdict};
+use crate::model::unit::Unit;
+use crate::review::verdict::{SignedReview, Subject, Verdict};
 
 /// Stored in place of a reason that a person left out.
 const NO_REASON: &str = "No reason given.";

@@ -15,7 +15,7 @@ use crate::model::state::State;
 use crate::model::unit::{Status, Unit};
 use crate::policy::check::Check;
 use crate::policy::settings::Settings;
-use crate::store::event::{Subject, Verdict};
+use crate::review::verdict::{Subject, Verdict};
 
 /// What a unit's requirements depend on, beyond the unit itself. The default holds nothing against it.
 #[derive(Clone, Debug, Default)]

@@ -5,9 +5,9 @@ use super::requirements::Facts;
 use crate::git::Target;
 use crate::git::work::Work;
 use crate::model::failure::Obstacle;
-use crate::model::unit::{SignedReview, Unit};
+use crate::model::unit::Unit;
 use crate::policy::settings::Settings;
-use crate::store::event::{Subject, Verdict};
+use crate::review::verdict::{SignedReview, Subject, Verdict};
 
 /// What a unit may use up before it waits for a person. The default sets no limit.
 #[derive(Clone, Copy, Debug, Default)]

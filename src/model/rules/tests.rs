@@ -14,7 +14,8 @@ use crate::model::next::Wait;
 use crate::model::roles::Role;
 use crate::model::unit::Status;
 use crate::policy::settings::Settings;
-use crate::store::event::{Child, Event, Layer, NewWork, Plan, Recorded, Review, Step};
+use crate::review::verdict::Review;
+use crate::store::event::{Child, Event, Layer, NewWork, Plan, Recorded, Step};
 
 const APPROVED: &str = "design pass";
 const TESTED: &str = "design pass commit green";

@@ -1,14 +1,15 @@
 //! What each step means for one unit.
 
-use super::{Design, SignedReview, Standing, Status, Unit};
+use super::{Design, Standing, Status, Unit};
 use crate::actor::{By, Signature};
 use crate::evidence::outcome::Tested;
 use crate::git::work::Work;
-use crate::model::finding::{Finding, FindingId, Remark, Severity};
 use crate::model::rules::content;
 use crate::model::rules::rounds::Used;
 use crate::model::sign_off::SignOff;
-use crate::store::event::{NewWork, Plan, Recorded, Review, Step, Subject, Verdict};
+use crate::review::finding::{Finding, FindingId, Remark, Severity};
+use crate::review::verdict::{Review, SignedReview, Subject, Verdict};
+use crate::store::event::{NewWork, Plan, Recorded, Step};
 
 /// Enough for several rounds of several checks.
 const MAX_RUNS_KEPT: usize = 32;

@@ -7,7 +7,6 @@ use serde_json::Value;
 use strum::Display;
 
 use super::engine::EngineKind;
-use super::finding::Finding;
 use super::rules::requirements;
 use super::rules::rounds::Used;
 use super::sign_off::SignOff;
@@ -17,7 +16,9 @@ use crate::evidence::red::Red;
 use crate::git::work::{BaseOrigin, Branch, Delta, Work};
 use crate::ids::{CommitId, DesignHash, TreeId, UnitId};
 use crate::policy::check::{Check, TestCommand};
-use crate::store::event::{ContentId, Layer, Review, Spent, Subject, Verdict};
+use crate::review::finding::Finding;
+use crate::review::verdict::{ContentId, SignedReview, Spent, Subject, Verdict};
+use crate::store::event::Layer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]
@@ -46,26 +47,6 @@ pub struct Design {
 impl Design {
     pub fn value(&self) -> Value {
         serde_json::from_str(&self.json).unwrap_or_default()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SignedReview {
-    pub review: Review,
-    pub signature: Signature,
-    /// Its remarks with their ids or, for a plain fail, its comment as one blocker.
-    pub findings: Vec<Finding>,
-    /// For code: the change that it judged, and the author's summary at the time.
-    pub delta: Option<Delta>,
-    pub summary: Option<String>,
-    /// The trees that clean rebases have carried its verdict to.
-    pub rebased_trees: Vec<TreeId>,
-}
-
-impl SignedReview {
-    /// The tree that it judged, and each that its verdict was carried to.
-    pub fn trees(&self) -> impl Iterator<Item = &TreeId> {
-        self.delta.iter().map(|delta| &delta.tree).chain(&self.rebased_trees)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::{unseen, with_flaw};
 use crate::actor::who;
-use crate::model::unit::{SignedReview, Unit};
-use crate::render::outline::list_findings;
-use crate::render::{engine_name, findings, rounds};
+use crate::model::unit::Unit;
+use crate::render::{engine_name, rounds};
+use crate::review::finding::words::list_findings;
+use crate::review::verdict::SignedReview;
 use crate::store::event::{Event, Recorded, Step};
 use crate::text::{excerpt, last_lines, list, list_by, some_of};
 use crate::usecases::board::{Transcripts, UnitLog};
@@ -52,7 +53,7 @@ fn describe_event(
         Step::Review(review) => {
             let (subject, hash) = (review.about.subject(), review.about.short());
             let resolved = (!review.resolved.is_empty()).then(|| format!("Resolved: {}", list(&review.resolved)));
-            let details = [signed.and_then(findings::comment).map(str::to_owned), resolved];
+            let details = [signed.and_then(crate::review::finding::words::comment).map(str::to_owned), resolved];
             let headline = format!("{subject} review of {hash}: {}{}", review.verdict, signed.map_or("", unseen));
             (headline, list_by(details.into_iter().flatten(), "\n"))
         }

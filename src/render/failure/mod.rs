@@ -10,12 +10,12 @@ mod system;
 
 pub use system::ledger_flaw;
 
-use super::dossier::too_large;
 use super::{engine_name, evidence, examples, next, warning};
 use crate::model::failure::{Advice, Code, Failure};
 use crate::model::next::Next;
-use crate::model::rules::delivery::Page;
-use crate::store::event::{ReviewEnding, Spent};
+use crate::review::dossier::words::too_large;
+use crate::review::reading::Page;
+use crate::review::verdict::{ReviewEnding, Spent};
 use crate::text::{head, printable};
 
 /// The number and name of the countersign rule that refuses with this code.

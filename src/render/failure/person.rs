@@ -9,9 +9,9 @@ use crate::model::failure::{BadCall, ChangeFailure, CheckFailure, Failure, GitFa
 use crate::model::warning::Warning;
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
-use crate::render::dossier::too_large;
-use crate::render::{self, findings, next};
-use crate::store::event::{ReviewEnding, Subject};
+use crate::render::{self, next};
+use crate::review::dossier::words::too_large;
+use crate::review::verdict::{ReviewEnding, Subject};
 use crate::text::{excerpt, list_by, some_files};
 
 const AGAIN: &str = "run /countersign review again";
@@ -107,7 +107,7 @@ fn refused(Refusal { obstacle, next }: &Refusal) -> String {
         Obstacle::Unanswered(blockers) => format!(
             "{id} is unchanged since it was rejected. Fix the blockers, or answer them in new words with /countersign \
              review -- <why they are wrong>\n{}",
-            findings::list(blockers)
+            crate::review::finding::words::list(blockers)
         ),
         Obstacle::Ended(status) => format!("{id} was {status} meanwhile. For further work, {AGAIN}."),
         Obstacle::Drift(_) => format!("Other work was recorded for {id} meanwhile. To carry on, {AGAIN}."),

@@ -8,9 +8,9 @@ use crate::model::next::Next;
 use crate::model::rules::content::Drift;
 use crate::model::rules::independence::Involvement;
 use crate::model::rules::requirements::{Shortfall, Unapproved, Unmet};
-use crate::render::findings;
 use crate::render::next::ahead;
-use crate::store::event::{Layer, Subject};
+use crate::review::verdict::Subject;
+use crate::store::event::Layer;
 use crate::text::{excerpt, some_of};
 
 /// Words what comes next, for an agent or for a person.
@@ -45,7 +45,7 @@ pub fn describe(Refusal { obstacle, next }: &Refusal, advise: Advise) -> String 
         Obstacle::Unanswered(blockers) => format!(
             "Not signed: {id} is unchanged since it was rejected. Fix the blockers or, if they are wrong, submit with \
              a new summary that says why; that uses a round.\n{}",
-            findings::list(blockers)
+            crate::review::finding::words::list(blockers)
         ),
         Obstacle::ChildrenExist => format!("The children of {id} exist already. {advice}"),
         Obstacle::ParentHasNoCode => format!("{id} is a parent: its code is in its waves. {advice}"),

@@ -6,6 +6,8 @@ mod list;
 mod page;
 mod paths;
 mod read;
+pub mod specs;
+pub mod words;
 
 pub use grep::{FoundLine, Hit, MAX_CONTEXT_LINES, Matches};
 pub use page::Portion;
@@ -74,3 +76,7 @@ fn require_short(pattern: &str) -> Result<(), BrowseFailure> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::store::event::Verdict;
+use crate::review::verdict::Verdict;
 
 /// Written by a real pass. Every later release must open it.
 const NAME: &str = "a2e1184670440e26b4ad782db34b1aaeb7617b69877479bab1a5d7d1f994f663.json";

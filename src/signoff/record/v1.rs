@@ -11,7 +11,7 @@ use crate::git::file::{Edit, FileVersion};
 use crate::git::work::Delta;
 use crate::ids::{CommitId, SessionId, TreeId, UnitId, sha256};
 use crate::model::sign_off::{CheckResult, Judged, SignOff};
-use crate::store::event;
+use crate::review::verdict;
 use crate::store::values::stored_enum;
 
 pub const VERSION: u64 = 1;
@@ -134,7 +134,7 @@ struct StoredCheck {
 
 stored_enum! {
     #[serde(rename_all = "lowercase")]
-    StoredVerdict => event::Verdict { Pass, Fail }
+    StoredVerdict => verdict::Verdict { Pass, Fail }
 }
 
 stored_enum! {

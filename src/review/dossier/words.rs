@@ -1,17 +1,18 @@
 //! A reviewer's dossier. It says each thing once, and ends with the diff.
 
-use super::{briefing, evidence, findings, next, outline};
+use super::{Dossier, Material};
 use crate::git::file::ChangedFile;
 use crate::model::next::Wait;
 use crate::model::unit::Unit;
+use crate::render::{briefing, evidence, next};
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
-use crate::store::event::Subject;
+use crate::review::outline;
+use crate::review::verdict::Subject;
 use crate::text::{count, excerpt, head, list, list_by, markdown_body, visible};
-use crate::usecases::dossier::{Dossier, Material};
 
 /// The same brief that pi-subagents gives its `cw-review` agent.
 pub fn brief() -> String {
-    markdown_body(include_str!("../../agents/cw-review.md"))
+    markdown_body(include_str!("../../../agents/cw-review.md"))
 }
 
 const TOO_LARGE: &str = "is past the limit of 1 MB, lock files, binaries and generated files aside, so no reviewer can be \
@@ -116,7 +117,7 @@ fn open_blockers(unit: &Unit) -> String {
         [] => String::new(),
         open => format!(
             "{}\nName those that are mended in \"resolved\", such as [\"{}\"].",
-            findings::list(open),
+            crate::review::finding::words::list(open),
             open[0].id
         ),
     }

@@ -1,12 +1,14 @@
 //! What a reviewer finds.
 
+pub mod words;
+
 use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-use crate::store::event::Subject;
+use super::verdict::Subject;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
 #[strum(serialize_all = "lowercase")]

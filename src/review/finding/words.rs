@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::model::finding::Finding;
-use crate::model::unit::SignedReview;
+use super::Finding;
+use crate::review::verdict::SignedReview;
 use crate::text::{list_by, some_of};
+use crate::view::{Tone, View};
 
 /// `src/a.js:12`, if it has a place.
 fn place(finding: &Finding) -> Option<String> {
@@ -49,4 +50,14 @@ pub fn as_json(findings: &[Finding]) -> Value {
         data
     };
     findings.iter().map(one).collect()
+}
+
+pub fn tone(finding: &Finding) -> Tone {
+    if finding.remark.is_blocker() { Tone::Error } else { Tone::Warning }
+}
+
+pub fn list_findings(view: &mut View, indent: usize, found: &[Finding]) {
+    for finding in found {
+        view.push(format!("{}- ", " ".repeat(indent)), &line(finding), tone(finding));
+    }
 }

@@ -1,13 +1,7 @@
 //! The started reviewer's `read`, `grep`, `find` and `ls`: how they are described, and how they answer.
 
-mod specs;
-#[cfg(test)]
-mod tests;
-
-pub use specs::specs;
-
+use super::{Browsed, FileLines, FoundLine, Hit, MAX_FILE_BYTES, Matches, Portion};
 use crate::git::browse::{Node, TreeEntry};
-use crate::review::tree_tools::{Browsed, FileLines, FoundLine, Hit, MAX_FILE_BYTES, Matches, Portion};
 use crate::text::{count, list, short};
 
 pub fn text(browsed: &Browsed) -> String {

@@ -1,14 +1,11 @@
 //! What a change consists of, and what a reviewer found, in a few rows.
 
-use super::findings;
+use super::diff::Hidden;
+use super::lock_file::Digest;
+use super::special::MAX_LOCK_DIFF_BYTES;
 use crate::git::file::{ChangedFile, FileKind};
-use crate::model::finding::Finding;
-use crate::review::diff::Hidden;
-use crate::review::lock_file::Digest;
-use crate::review::special::MAX_LOCK_DIFF_BYTES;
+use crate::ids::CommitId;
 use crate::text::{count, excerpt, first_of, list};
-use crate::usecases::show::Outline;
-use crate::view::{Tone, View};
 
 /// Oldest first, as they are read.
 pub fn commits(outline: &Outline, most: usize) -> Vec<String> {
@@ -65,12 +62,10 @@ pub fn digest(path: &str, Digest { new_sources, versions }: &Digest) -> String {
     )
 }
 
-pub fn tone(finding: &Finding) -> Tone {
-    if finding.remark.is_blocker() { Tone::Error } else { Tone::Warning }
-}
-
-pub fn list_findings(view: &mut View, indent: usize, found: &[Finding]) {
-    for finding in found {
-        view.push(format!("{}- ", " ".repeat(indent)), &findings::line(finding), tone(finding));
-    }
+/// What a change consists of, without its text.
+pub struct Outline {
+    /// With their subjects, newest first.
+    pub commits: Vec<(CommitId, String)>,
+    pub files: Vec<ChangedFile>,
+    pub has_uncommitted: bool,
 }

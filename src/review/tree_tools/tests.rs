@@ -6,13 +6,14 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{specs, text};
+use super::MAX_FILE_BYTES;
+use super::specs::specs;
+use super::words::text;
 use crate::git::{Git, Repo};
 use crate::ids::TreeId;
 use crate::model::failure::Result;
 use crate::process::Context;
 use crate::review::browse;
-use crate::review::tree_tools::MAX_FILE_BYTES;
 
 struct Project {
     dir: TempDir,

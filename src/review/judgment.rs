@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::failure::{BadCall, Result};
 use super::finding::{Finding, FindingId, Remark, Severity};
+use super::verdict::Verdict;
 use crate::input::{self, Fields, Object};
+use crate::model::failure::{BadCall, Result};
 use crate::policy::check::inner_path;
-use crate::store::event::Verdict;
 use crate::text::list_by;
 
 /// More than this in one round is no longer a review that anyone can act on.
@@ -100,7 +100,7 @@ fn remark(fields: &mut Fields) -> Remark {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::event::Subject;
+    use crate::review::verdict::Subject;
     use serde_json::json;
 
     /// With F1 open.

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use crate::render::tools::{Tool, closed_object};
-use crate::review::tree_tools::{MAX_CONTEXT_LINES, TreeTool};
+use super::{MAX_CONTEXT_LINES, TreeTool};
+use crate::tool::{Tool, closed_object};
 
 pub fn specs() -> Vec<Tool> {
     TreeTool::VARIANTS.iter().copied().map(spec).collect()

@@ -1,11 +1,16 @@
 //! A pass counts only if the whole change was delivered to its reviewer.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::content::Content;
+use serde_json::Value;
+
+use crate::actor::Caller;
 use crate::git::file::ChangedFile;
-use crate::ids::CommitId;
+use crate::ids::{CommitId, SessionId, UnitId};
+use crate::input::{self, Fields, Object};
 use crate::model::failure::{BadCall, Result};
+use crate::model::rules::content::Content;
 
 /// The most diff that a reviewer is given.
 pub const MAX_DIFF_BYTES: usize = 1024 * 1024;
@@ -99,5 +104,48 @@ impl Reading {
     pub fn next_page(&self, turn: u32) -> usize {
         let position = |wanted| self.delivered_in.iter().position(|delivered| *delivered == wanted);
         position(None).or(position(Some(turn))).unwrap_or(0) + 1
+    }
+}
+
+/// What a reviewer asks of `status`. Other keys are ignored, as for any read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PageRequest {
+    /// From 1.
+    pub page: usize,
+    pub is_whole: bool,
+}
+
+impl PageRequest {
+    pub fn parse(input: &Object, is_paged: bool) -> Result<Self> {
+        let mut fields = Fields::new(input);
+        let number = |value: &Value| input::word(value).filter(|page| *page > 0);
+        let page = if is_paged { fields.optional("page", "a page's number, from 1", number) } else { None };
+        let is_whole = fields.optional("whole", "true or false", input::word);
+        fields.rest();
+        fields.finish().map(|()| Self { page: page.unwrap_or(1), is_whole: is_whole.unwrap_or(false) })
+    }
+}
+
+/// A reviewer's session (none for a person) and a unit.
+type Key = (Option<SessionId>, UnitId);
+
+#[derive(Default)]
+pub struct Readings(Mutex<HashMap<Key, Reading>>);
+
+impl Readings {
+    fn readings(&self) -> MutexGuard<'_, HashMap<Key, Reading>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn keep(&self, caller: Caller, id: &UnitId, reading: Reading) {
+        self.readings().insert((caller.signature().session, id.clone()), reading);
+    }
+
+    pub fn get(&self, caller: Caller, id: &UnitId) -> Option<Reading> {
+        self.readings().get(&(caller.signature().session, id.clone())).cloned()
+    }
+
+    pub fn forget(&self, caller: Caller, id: &UnitId) {
+        self.readings().remove(&(caller.signature().session, id.clone()));
     }
 }
