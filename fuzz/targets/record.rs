@@ -2,7 +2,7 @@
 #![no_main]
 
 use pi_countersign::ids::TreeId;
-use pi_countersign::signoff::{Damage, Record};
+use pi_countersign::verify::{Damage, Record};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(record) = Record::parse(bytes) else { return };

@@ -14,12 +14,14 @@ use crate::ids::UnitId;
 use crate::model::failure;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::Context;
+use crate::render;
 use crate::render::team::{self, Misuse};
-use crate::render::{self, summary};
-use crate::signoff::hook::{self, Program};
 use crate::text::printable;
-use crate::usecases::verify::verify;
-use crate::usecases::{self, Workflow, Workspace, board, share};
+use crate::usecases::{Workflow, Workspace, board, share};
+use crate::verify::branch::verify;
+use crate::verify::hook::{self, Program};
+use crate::verify::push::verify_push;
+use crate::verify::summary;
 use crate::view::{View, plain};
 
 const DONE: u32 = 0;
@@ -108,7 +110,7 @@ fn run(workspace: &Workspace, line: &CommandLine) -> failure::Result<CommandResu
     Ok(match words[..] {
         ["verify"] => {
             let it = verify(workspace, base, head)?;
-            CommandResult::judged(it.is_signed(), render::verify::report(&it), json!(Verified::from(&it)))
+            CommandResult::judged(it.is_signed(), crate::verify::words::report(&it), json!(Verified::from(&it)))
         }
         ["summary"] => {
             let it = verify(workspace, base, head)?;
@@ -145,19 +147,23 @@ fn run(workspace: &Workspace, line: &CommandLine) -> failure::Result<CommandResu
             let it = hook::install(&workspace.git(), &Program { node: line.node.clone(), cli: line.cli.clone() })?;
             let inactive: Vec<_> = it.reach.inactive.iter().map(|dir| dir.to_string_lossy()).collect();
             CommandResult::done(
-                team::hook_installed(&it),
+                crate::verify::hook::words::hook_installed(&it),
                 json!({ "hook": it.hook.to_string_lossy(), "inactive": inactive }),
             )
         }
         ["hook", "remove"] => {
             let removed = hook::remove(&workspace.git())?;
-            CommandResult::done(team::hook_removed(removed), json!({ "removed": removed }))
+            CommandResult::done(crate::verify::hook::words::hook_removed(removed), json!({ "removed": removed }))
         }
         // Hook managers pass on git's arguments: the remote's name and its address.
         ["hook", "run", ..] => {
-            let pushed = usecases::hook::verify_push(workspace, base, line.input.as_deref().unwrap_or_default())?;
+            let pushed = verify_push(workspace, base, line.input.as_deref().unwrap_or_default())?;
             let results: Vec<Verified> = pushed.iter().flat_map(|it| &it.verification).map(Verified::from).collect();
-            CommandResult::judged(results.iter().all(|it| it.ok), team::pushed(&pushed), json!({ "results": results }))
+            CommandResult::judged(
+                results.iter().all(|it| it.ok),
+                crate::verify::hook::words::pushed(&pushed),
+                json!({ "results": results }),
+            )
         }
         ["log"] => CommandResult::misuse(&Misuse::NeedsUnit),
         ["hook"] => CommandResult::misuse(&Misuse::NeedsHookAction),

@@ -10,11 +10,12 @@ use super::task;
 use crate::actor::{By, Signature};
 use crate::model::failure::Failure;
 use crate::process::Context;
-use crate::render::{self, summary};
+use crate::render;
 use crate::text::{excerpt, printable};
-use crate::usecases::evidence::Evidence;
-use crate::usecases::verify::Verification;
-use crate::usecases::{self, Workflow};
+use crate::usecases::Workflow;
+use crate::verify::branch::Verification;
+use crate::verify::summary;
+use crate::verify::weigh::Evidence;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -156,15 +157,16 @@ impl From<&Evidence> for VerifiedSignOff {
             rebased: evidence.is_on_other_base,
             red: sign_off.red.into(),
             not_shown: sign_off.not_shown.clone(),
-            problems: render::verify::problems(evidence, excerpt),
+            problems: crate::verify::words::problems(evidence, excerpt),
         }
     }
 }
 
 impl From<&Verification> for Verified {
     fn from(it: &Verification) -> Self {
-        let damaged =
-            render::verify::damaged(it, excerpt).into_iter().map(|(path, problem)| DamagedRecord { path, problem });
+        let damaged = crate::verify::words::damaged(it, excerpt)
+            .into_iter()
+            .map(|(path, problem)| DamagedRecord { path, problem });
         Self {
             ok: it.is_signed(),
             outcome: if it.is_signed() { "signed" } else { "unsigned" },
@@ -176,7 +178,7 @@ impl From<&Verification> for Verified {
             damaged: damaged.collect(),
             sign_offs: it.used.iter().map(VerifiedSignOff::from).collect(),
             refused: it.refused.iter().map(VerifiedSignOff::from).collect(),
-            text: render::verify::report(it).to_text(),
+            text: crate::verify::words::report(it).to_text(),
             markdown: summary::markdown(it),
         }
     }
@@ -203,7 +205,9 @@ pub fn verify<'env>(env: &'env Env, options: Option<VerifyOptions>) -> Result<Ob
     task::spawn(env, signal, move |cancel| {
         let (workflow, context) = (Workflow::new(crate::review::dossier::words::pages), Context { cancel, ..context });
         let workspace = workflow.open(&context);
-        match workspace.and_then(|workspace| usecases::verify::verify(&workspace, base.as_deref(), head.as_deref())) {
+        match workspace
+            .and_then(|workspace| crate::verify::branch::verify(&workspace, base.as_deref(), head.as_deref()))
+        {
             Ok(verification) => Either::A(Verified::from(&verification)),
             Err(failure) => Either::B(Unverified::from(&failure)),
         }

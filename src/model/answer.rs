@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::failure::{CwFailure, Result};
 use super::rules::content::Content;
-use super::sign_off::SignOff;
 use super::views::{Briefing, Position, Summary};
 use super::warning::Warning;
 use crate::evidence::outcome::CheckRun;
@@ -14,6 +13,7 @@ use crate::policy::settings::Settings;
 use crate::review::reading::Page;
 use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
+use crate::verify::sign_off::SignOff;
 
 /// What an engine's own program printed.
 #[derive(Clone, Debug, Default, PartialEq)]

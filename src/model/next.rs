@@ -3,12 +3,13 @@
 use super::roles::Action;
 use super::rules::content::Ahead;
 use super::rules::person;
-use super::rules::requirements::{self, Facts, Shortfall, Unapproved, Unmet};
+use super::rules::requirements::{self, Facts, Unapproved, Unmet};
 use super::rules::rounds::{self, UsedUp};
 use super::unit::Unit;
 use crate::ids::UnitId;
 use crate::review::verdict::Subject;
 use crate::store::event::Layer;
+use crate::verify::sign_off::Shortfall;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wait {

@@ -1,92 +1,11 @@
 //! What a pass says about a change, complete in itself, so that it can leave the ledger.
 
-use super::rules::requirements::Shortfall;
 use super::state::State;
 use super::unit::{Status, Unit};
-use crate::actor::Signature;
-use crate::evidence::outcome::CheckRun;
-use crate::evidence::red::RedOutcome;
 use crate::git::work::Delta;
-use crate::ids::{TreeId, UnitId};
-use crate::policy::check::Check;
-use crate::review::verdict::{Subject, Verdict};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CheckResult {
-    pub name: String,
-    pub command: String,
-    /// Relative to the top of the worktree, which is `.`.
-    pub cwd: String,
-    pub passed: bool,
-}
-
-impl From<&CheckRun> for CheckResult {
-    fn from(run: &CheckRun) -> Self {
-        Self { name: run.name.clone(), command: run.command.clone(), cwd: run.cwd.clone(), passed: run.passed }
-    }
-}
-
-impl CheckResult {
-    pub fn is_of(&self, check: &Check) -> bool {
-        check.is_run_by(&self.command, &self.cwd)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Judged {
-    pub signature: Signature,
-    pub verdict: Verdict,
-    /// Whether the whole change was delivered to this reviewer. A person answers for what they chose to read.
-    pub is_seen: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SignOff {
-    pub unit: UnitId,
-    /// A wave's objective, or the summary that a submitted change had when it passed.
-    pub summary: String,
-    pub delta: Delta,
-    /// They ran on `change.tree`.
-    pub checks: Vec<CheckResult>,
-    pub red: RedOutcome,
-    /// The files that the reviewer was told of, but not shown.
-    pub not_shown: Vec<String>,
-    /// Of the unit and of its ancestors, each once.
-    pub authors: Vec<Signature>,
-    pub review: Judged,
-    /// The hash of the policy that the checks ran under, if there was one.
-    pub policy: Option<String>,
-}
-
-impl SignOff {
-    /// The sign-off of a unit's current change, if that has passed its checks and its review.
-    pub(super) fn of(unit: &Unit, ancestors: &[&Unit]) -> Option<Self> {
-        let tested = unit.test.as_ref().filter(|tested| tested.passed())?;
-        let signed = unit.current_review(Subject::Code).filter(|_| unit.is_approved(Subject::Code))?;
-        let mut authors: Vec<Signature> = Vec::new();
-        for author in [unit].iter().chain(ancestors).flat_map(|unit| &unit.authors) {
-            if !authors.contains(author) {
-                authors.push(author.clone());
-            }
-        }
-        let submitted_as = signed.summary.as_ref().filter(|_| unit.is_submitted());
-        Some(Self {
-            unit: unit.id.clone(),
-            summary: submitted_as.unwrap_or(&unit.objective).clone(),
-            delta: unit.delta()?.clone(),
-            checks: tested.runs.iter().map(CheckResult::from).collect(),
-            red: unit.red.as_ref().map_or(RedOutcome::None, |red| red.outcome),
-            not_shown: signed.review.not_shown.clone(),
-            authors,
-            review: Judged {
-                signature: signed.signature.clone(),
-                verdict: Verdict::Pass,
-                is_seen: signed.review.is_seen,
-            },
-            policy: tested.policy.clone(),
-        })
-    }
-}
+use crate::ids::TreeId;
+use crate::review::verdict::Verdict;
+use crate::verify::sign_off::{Shortfall, SignOff};
 
 impl State {
     /// An aborted unit answers for nothing, and nobody does for files that have been refuted since.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{INSTALL_CW, engine_name, failure, team, tools};
+use super::{INSTALL_CW, engine_name, failure, tools};
 use crate::bootstrap::{subagent_tool, todo_tool};
 use crate::candidate::in_force::InForce;
 use crate::cw::{Choice, Cw};
@@ -12,9 +12,9 @@ use crate::git::Target;
 use crate::model::failure::{CwFailure, Failure, Result, Unusable};
 use crate::policy::POLICY_FILE;
 use crate::policy::settings::{BootstrapMode, EngineChoice, Settings};
-use crate::signoff::hook::Reach;
 use crate::text::{count, list_by};
 use crate::usecases::doctor::{Checkup, Draft, LedgerCounts};
+use crate::verify::hook::Reach;
 use crate::view::{Mark, View};
 
 /// The first Pi with `context_with_system`.
@@ -49,7 +49,7 @@ pub fn report(checkup: Checkup, host: Host) -> View {
         Draft::Invalid(faults) => format!("Mend {POLICY_FILE} before it is merged:\n- {}", list_by(faults, "\n- ")),
     }));
 
-    problems.extend(checkup.hook.iter().flatten().filter_map(team::inactive_hook));
+    problems.extend(checkup.hook.iter().flatten().filter_map(crate::verify::hook::words::inactive_hook));
     let mut check = |label: &str, value: Result<String>| match value {
         Ok(value) => view.labelled(label, &value),
         Err(problem) => {

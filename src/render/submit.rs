@@ -12,12 +12,12 @@ use crate::git::work::{Delta, WorkNote};
 use crate::model::answer::{Settled, Submitted};
 use crate::model::next::Wait;
 use crate::model::rules::rounds;
-use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::unit::Unit;
 use crate::model::views::Position;
 use crate::model::warning::Warning;
 use crate::review::verdict::{Subject, Verdict};
 use crate::text::count;
+use crate::verify::sign_off::{CheckResult, SignOff};
 
 /// The text and the data.
 pub fn reply(

@@ -1,8 +1,8 @@
 //! What is stored or shared, without its secrets. Names, paths and hashes stay as they are, since we look them up.
 
 use super::Masker;
-use crate::model::sign_off::SignOff;
 use crate::store::event::{Event, Step};
+use crate::verify::sign_off::SignOff;
 
 impl Masker {
     /// A run's output and its command are masked when it ends, by whoever knows if the command is the policy's.

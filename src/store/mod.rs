@@ -5,6 +5,7 @@ pub mod ledger;
 pub mod line;
 pub mod migrate;
 mod reader;
+pub mod record_v1;
 mod v1;
 mod v2;
 pub mod values;

@@ -12,7 +12,7 @@ use crate::policy::load::load_policy;
 use crate::policy::settings::Settings;
 use crate::policy::{POLICY_FILE, Policy};
 use crate::process::read_file;
-use crate::signoff::hook::{self, Reach};
+use crate::verify::hook::{self, Reach};
 
 pub struct LedgerCounts {
     pub events: usize,

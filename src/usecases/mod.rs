@@ -2,40 +2,36 @@
 //!
 //! A write always goes one way: the whitelist, the rules, the engine, the rules again under the ledger's lock, the ledger.
 
-mod abort;
+pub mod abort;
 pub mod admit;
 pub mod board;
-mod branch_end;
+pub mod branch_end;
 pub mod builtin;
-mod change_unit;
-mod checking;
-mod cleanup;
-mod close;
-mod create;
+pub mod change_unit;
+pub mod checking;
+pub mod cleanup;
+pub mod close;
+pub mod create;
 pub mod decide;
-mod design;
+pub mod design;
 pub mod doctor;
 pub mod dossier;
-pub mod evidence;
-mod execute;
-pub mod hook;
+pub mod execute;
 pub mod lock;
 pub mod names;
-mod read;
+pub mod read;
 pub mod request_review;
-mod review;
+pub mod review;
 pub mod secrets;
-mod settled;
+pub mod settled;
 pub mod share;
 pub mod show;
-mod step;
+pub mod step;
 pub mod submit;
-mod test;
-pub mod tip;
+pub mod test;
 pub mod unsigned;
-pub mod verify;
-mod work;
-mod workspace;
+pub mod work;
+pub mod workspace;
 
 pub use workspace::{Workflow, Workspace};
 

@@ -6,11 +6,10 @@ use crate::candidate::in_force::InForce;
 use crate::git::work::{Work, WorkNote};
 use crate::model::answer::{Answer, Body, Settled, Submitted};
 use crate::model::failure::Result;
-use crate::model::rules::requirements;
-use crate::model::sign_off::SignOff;
 use crate::model::unit::Unit;
 use crate::model::warning::Warning;
 use crate::policy::check::Check;
+use crate::verify::sign_off::{self, SignOff};
 
 pub fn find(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Option<Settled>> {
     if in_force.is_exempt() {
@@ -18,7 +17,7 @@ pub fn find(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Op
     }
     let required = in_force.required_checks();
     let sign_offs = workspace.read_state(|state| Ok(state.sign_offs_where(|delta| delta.is_same_as(&work.delta))))?;
-    let sound = sign_offs.into_iter().rfind(|sign_off| requirements::shortfalls(sign_off, &required).is_empty());
+    let sound = sign_offs.into_iter().rfind(|sign_off| sign_off::shortfalls(sign_off, &required).is_empty());
     Ok(sound.map(|sign_off| Settled::Signed(Box::new(sign_off))))
 }
 

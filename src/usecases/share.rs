@@ -2,9 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::evidence::{Evidence, Source};
-use super::tip::{Named, Tip};
-use super::verify::{self, Verification};
 use super::{Workspace, names, secrets};
 use crate::candidate::in_force::InForce;
 use crate::git::Git;
@@ -12,12 +9,14 @@ use crate::git::work::Work;
 use crate::ids::UnitId;
 use crate::model::answer::Answer;
 use crate::model::failure::{Failure, Result, SignOffFailure};
-use crate::model::rules::requirements::shortfalls;
-use crate::model::sign_off::SignOff;
 use crate::model::warning::Warning;
 use crate::policy::check::OWN_CHECK;
-use crate::signoff::{Record, folder};
 use crate::text::printable;
+use crate::verify::branch::{Verification, verify_commit};
+use crate::verify::sign_off::{SignOff, shortfalls};
+use crate::verify::tip::{Named, Tip};
+use crate::verify::weigh::{Evidence, Source};
+use crate::verify::{Record, folder};
 
 pub struct Export {
     /// Paths from the top of the worktree.
@@ -31,7 +30,7 @@ pub fn export(workspace: &Workspace, base: Option<&str>) -> Result<Export> {
     secrets::learn(workspace)?;
     let git = workspace.git();
     let head = git.snapshot()?.commit;
-    let verification = verify::verify_commit(workspace, Named::find(&git, base)?.tip_for(&git, &head)?, head)?;
+    let verification = verify_commit(workspace, Named::find(&git, base)?.tip_for(&git, &head)?, head)?;
     let local = verification.used.iter().filter(|evidence| evidence.source == Source::Ledger);
     let write =
         |evidence: &Evidence| folder::write(&git.repo.root, &record_of(&git, evidence.record.sign_off.clone())?);

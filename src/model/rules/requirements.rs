@@ -6,16 +6,15 @@ use strum::EnumDiscriminants;
 
 use super::content::{self, Ahead, Drift};
 use super::{Attempt, rounds};
-use crate::actor::By;
 use crate::ids::{CommitId, UnitId};
 use crate::model::next::Next;
 use crate::model::roles::Action;
-use crate::model::sign_off::{CheckResult, SignOff};
 use crate::model::state::State;
 use crate::model::unit::{Status, Unit};
 use crate::policy::check::Check;
 use crate::policy::settings::Settings;
 use crate::review::verdict::{Subject, Verdict};
+use crate::verify::sign_off::{CheckResult, Shortfall, check_shortfalls};
 
 /// What a unit's requirements depend on, beyond the unit itself. The default holds nothing against it.
 #[derive(Clone, Debug, Default)]
@@ -139,44 +138,6 @@ fn untested(unit: &Unit, facts: &Facts) -> Option<Vec<Shortfall>> {
     let Some(tested) = &unit.test else { return Some(Vec::new()) };
     let results: Vec<CheckResult> = tested.runs.iter().map(CheckResult::from).collect();
     Some(check_shortfalls(&results, &facts.git.required_checks)).filter(|shortfalls| !shortfalls.is_empty())
-}
-
-/// How the evidence about a change falls short. Closing a unit and verifying a sign-off both ask this.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Shortfall {
-    CheckFailed(String),
-    /// The policy wants this check, and it has not run as the policy has it.
-    CheckMissing(String),
-    Rejected,
-    Unseen,
-    SelfGiven,
-}
-
-fn check_shortfalls(results: &[CheckResult], required: &[Check]) -> Vec<Shortfall> {
-    let failed = results.iter().filter(|result| !result.passed);
-    let missing = required.iter().filter(|check| !results.iter().any(|result| result.is_of(check)));
-    let failed = failed.map(|result| Shortfall::CheckFailed(result.name.clone()));
-    failed.chain(missing.map(|check| Shortfall::CheckMissing(check.name.clone()))).collect()
-}
-
-/// `required` holds the checks that the policy in force wants for this change. Nothing stored is taken on trust.
-pub fn shortfalls(sign_off: &SignOff, required: &[Check]) -> Vec<Shortfall> {
-    let review = &sign_off.review;
-    let reviewer = &sign_off.review.signature;
-    let mut shortfalls = check_shortfalls(&sign_off.checks, required);
-    if review.verdict == Verdict::Fail {
-        shortfalls.push(Shortfall::Rejected);
-    }
-    if reviewer.by != By::Person {
-        if !review.is_seen {
-            shortfalls.push(Shortfall::Unseen);
-        }
-        let is_an_author = sign_off.authors.iter().any(|author| author.session == reviewer.session);
-        if reviewer.by == By::Outside || reviewer.session.is_none() || is_an_author {
-            shortfalls.push(Shortfall::SelfGiven);
-        }
-    }
-    shortfalls
 }
 
 /// What a step needs. If several are unmet, the refusal names the first.

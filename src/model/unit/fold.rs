@@ -6,10 +6,10 @@ use crate::evidence::outcome::Tested;
 use crate::git::work::Work;
 use crate::model::rules::content;
 use crate::model::rules::rounds::Used;
-use crate::model::sign_off::SignOff;
 use crate::review::finding::{Finding, FindingId, Remark, Severity};
 use crate::review::verdict::{Review, SignedReview, Subject, Verdict};
 use crate::store::event::{NewWork, Plan, Recorded, Step};
+use crate::verify::sign_off::SignOff;
 
 /// Enough for several rounds of several checks.
 const MAX_RUNS_KEPT: usize = 32;

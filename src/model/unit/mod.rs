@@ -9,7 +9,6 @@ use strum::Display;
 use super::engine::EngineKind;
 use super::rules::requirements;
 use super::rules::rounds::Used;
-use super::sign_off::SignOff;
 use crate::actor::{By, Signature};
 use crate::evidence::outcome::{CheckRun, Tested};
 use crate::evidence::red::Red;
@@ -19,6 +18,7 @@ use crate::policy::check::{Check, TestCommand};
 use crate::review::finding::Finding;
 use crate::review::verdict::{ContentId, SignedReview, Spent, Subject, Verdict};
 use crate::store::event::Layer;
+use crate::verify::sign_off::SignOff;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]

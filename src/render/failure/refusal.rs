@@ -7,11 +7,12 @@ use crate::model::failure::{Obstacle, Refusal};
 use crate::model::next::Next;
 use crate::model::rules::content::Drift;
 use crate::model::rules::independence::Involvement;
-use crate::model::rules::requirements::{Shortfall, Unapproved, Unmet};
+use crate::model::rules::requirements::{Unapproved, Unmet};
 use crate::render::next::ahead;
 use crate::review::verdict::Subject;
 use crate::store::event::Layer;
 use crate::text::{excerpt, some_of};
+use crate::verify::sign_off::Shortfall;
 
 /// Words what comes next, for an agent or for a person.
 type Advise = fn(&Next) -> String;

@@ -1,24 +1,24 @@
 //! What `verify` found, for a terminal.
 
+use super::Damage;
+use super::branch::Verification;
+use super::record::MAX_RECORD_BYTES;
+use super::sign_off::Shortfall;
+use super::tip::Tip;
+use super::weigh::{Evidence, Source};
 use crate::actor::{By, who};
 use crate::evidence::exit_code;
 use crate::evidence::red::RedOutcome;
 use crate::git::work::SIGNOFF_DIR;
-use crate::model::rules::requirements::Shortfall;
 use crate::policy::POLICY_FILE;
-use crate::signoff::Damage;
-use crate::signoff::record::MAX_RECORD_BYTES;
 use crate::text::{count, excerpt, list, some_of};
-use crate::usecases::evidence::{Evidence, Source};
-use crate::usecases::tip::Tip;
-use crate::usecases::verify::Verification;
 use crate::view::{Mark, Tone, View};
 
 /// Makes someone else's text safe where it will be shown.
-pub(super) type Quote = fn(&str) -> String;
+pub type Quote = fn(&str) -> String;
 
 /// All of a path, on one line. Its control characters are spelt out, so that two files never look alike.
-pub(super) fn path(path: &str) -> String {
+pub fn path(path: &str) -> String {
     let is_hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     path.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
@@ -27,7 +27,7 @@ fn some(paths: &[String], quote: Quote) -> String {
     some_of(&paths.iter().map(|it| quote(&path(it))).collect::<Vec<_>>())
 }
 
-pub(super) fn headline(it: &Verification, quote: Quote) -> String {
+pub fn headline(it: &Verification, quote: Quote) -> String {
     let (head, Tip { name, commit }) = (it.head.short(), &it.target);
     let is_named_by_hash = commit.as_str() == name;
     let target = if is_named_by_hash { commit.short().into() } else { format!("{} ({})", quote(name), commit.short()) };
@@ -48,7 +48,7 @@ pub(super) fn headline(it: &Verification, quote: Quote) -> String {
 }
 
 /// What a sign-off says, a fact a line.
-pub(super) fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
+pub fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
     let sign_off = &evidence.record.sign_off;
     let reviewer = &sign_off.review.signature;
     let authors: Vec<String> = sign_off.authors.iter().map(|author| quote(&who(author))).collect();
@@ -113,7 +113,7 @@ fn damage(damage: &Damage, quote: Quote) -> String {
 }
 
 /// What is worth knowing beside the result, and the way forward.
-pub(super) fn notes(it: &Verification, quote: Quote) -> Vec<String> {
+pub fn notes(it: &Verification, quote: Quote) -> Vec<String> {
     let mut notes = Vec::new();
     if !it.exempt.is_empty() {
         notes.push(format!("Exempt: {}", some(&it.exempt, quote)));

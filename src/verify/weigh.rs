@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
+use super::Record;
+use super::sign_off::{Shortfall, shortfalls};
 use crate::git::Git;
 use crate::git::file::{Edit, FileKind};
 use crate::model::failure::Result;
-use crate::model::rules::requirements::{Shortfall, shortfalls};
 use crate::policy::check::Check;
 use crate::policy::{Policy, is_lock_file};
 use crate::review::special::was_plain_text;
-use crate::signoff::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -36,7 +36,7 @@ impl Evidence {
     }
 }
 
-pub(super) struct Weigher<'a> {
+pub struct Weigher<'a> {
     git: &'a Git<'a>,
     policy: &'a Policy,
     /// The branch's files that need a sign-off, by their paths as a reviewer is told them.

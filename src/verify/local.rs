@@ -1,10 +1,10 @@
 //! Making records of the sign-offs in the local ledger.
 
 use super::record::Record;
+use super::sign_off::SignOff;
 use crate::git::Git;
 use crate::git::work::Delta;
 use crate::model::failure::{ChangeFailure, Failure, Result};
-use crate::model::sign_off::SignOff;
 
 /// Of the sign-offs whose trees git has collected, only the newest are likely to be about work that is not merged.
 const MAX_REBUILT: usize = 8;

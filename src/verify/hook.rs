@@ -3,6 +3,8 @@
 //! A hooks folder may be tracked, or shared by many repositories. So the hook only gets a block that holds no local
 //! path. The block runs a launcher in this clone's git directory, if there is one.
 
+pub mod words;
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::Workspace;
-use super::evidence::{Evidence, Source, Weigher};
 use super::tip::{Named, Tip};
+use super::weigh::{Evidence, Source, Weigher};
+use super::{Cover, Damage, Doubt, Record, folder};
 use crate::candidate::in_force::InForce;
 use crate::git::file::Edit;
 use crate::git::work::Delta;
@@ -13,7 +13,7 @@ use crate::ids::CommitId;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::policy::Policy;
 use crate::secrets::Masker;
-use crate::signoff::{self, Cover, Damage, Doubt, Record, folder};
+use crate::usecases::Workspace;
 
 /// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
 const ALWAYS_TRIED: usize = 8;
@@ -47,7 +47,7 @@ impl Verification {
     }
 
     /// For a report, which may end up on a pull request.
-    pub(super) fn masked(mut self, masker: &Masker) -> Self {
+    pub fn masked(mut self, masker: &Masker) -> Self {
         self.used.iter_mut().chain(&mut self.refused).for_each(|it| masker.sign_off(&mut it.record.sign_off));
         self
     }
@@ -61,7 +61,7 @@ pub fn verify(workspace: &Workspace, base: Option<&str>, head: Option<&str>) -> 
     Ok(verify_commit(workspace, target, head)?.masked(&workspace.context.masker()))
 }
 
-pub(super) fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Result<Verification> {
+pub fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Result<Verification> {
     let git = &workspace.git();
     let fork = &git.fork(&head, &target.commit)?;
 
@@ -142,7 +142,7 @@ impl Branch<'_> {
         let is_rebased = |it: &Evidence| it.record.sign_off.delta.base.as_ref() != self.fork.commit();
         evidence.sort_by_key(|it| (!counts(it), it.source, is_rebased(it)));
         let records: Vec<&Record> = evidence.iter().filter(|it| counts(it)).map(|it| &it.record).collect();
-        signoff::cover(self.git, self.fork, self.changed, &records, self.policy)
+        super::cover(self.git, self.fork, self.changed, &records, self.policy)
     }
 
     /// The ledger's sign-offs that may be about this branch, and that it does not carry as records. Newest first.
@@ -159,7 +159,7 @@ impl Branch<'_> {
         let may_fit = |(age, record): &(usize, Record)| {
             *age < ALWAYS_TRIED || record.paths().iter().any(|path| paths.contains(path))
         };
-        let records = signoff::records_of(self.git, sign_offs, now)?.into_iter().enumerate();
+        let records = super::records_of(self.git, sign_offs, now)?.into_iter().enumerate();
         Ok(records.filter(may_fit).map(|(_, record)| record).collect())
     }
 

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Damage, Record};
+use super::values::stored_enum;
 use crate::actor::{self, Signature};
 use crate::evidence::red;
 use crate::git::file::{Edit, FileVersion};
 use crate::git::work::Delta;
 use crate::ids::{CommitId, SessionId, TreeId, UnitId, sha256};
-use crate::model::sign_off::{CheckResult, Judged, SignOff};
 use crate::review::verdict;
-use crate::store::values::stored_enum;
+use crate::verify::record::{Damage, Record};
+use crate::verify::sign_off::{CheckResult, Judged, SignOff};
 
 pub const VERSION: u64 = 1;
 

@@ -1,9 +1,9 @@
 //! What `verify` found, as Markdown for a pull request.
 
-use super::verify::{damaged, facts, headline, notes, path, problems};
+use super::branch::Verification;
+use super::weigh::Evidence;
+use super::words::{damaged, facts, headline, notes, path, problems};
 use crate::text::{head, list_by, printable};
-use crate::usecases::evidence::Evidence;
-use crate::usecases::verify::Verification;
 
 /// A forge limits the size of a pull request's text.
 const MAX_FILES: usize = 100;

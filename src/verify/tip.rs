@@ -12,7 +12,7 @@ pub struct Tip {
 }
 
 #[derive(Clone)]
-pub(super) enum Named {
+pub enum Named {
     Branch(Target),
     Commit(Tip),
 }

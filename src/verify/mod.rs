@@ -1,0 +1,21 @@
+//! What is signed: sign-offs, their records, the search for those that cover a branch, and the hook.
+
+pub mod branch;
+mod cover;
+pub mod folder;
+mod gap;
+pub mod hook;
+mod local;
+pub mod push;
+pub mod record;
+mod replay;
+pub mod sign_off;
+pub mod summary;
+pub mod tip;
+pub mod weigh;
+pub mod words;
+
+pub use cover::{Cover, cover};
+pub use local::records_of;
+pub use record::{Damage, Record};
+pub use replay::Doubt;
