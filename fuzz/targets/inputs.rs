@@ -8,19 +8,19 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use pi_countersign::input::Object;
-use pi_countersign::model::call::{Arguments, Call};
-use pi_countersign::model::design;
 use pi_countersign::model::failure::{Code, Failure};
-use pi_countersign::model::inputs::{NewUnit, abort_reason};
-use pi_countersign::model::roles::Role;
-use pi_countersign::model::unit::Unit;
 use pi_countersign::policy::settings::Settings;
 use pi_countersign::render;
 use pi_countersign::review::judgment::Judgment;
 use pi_countersign::review::reading::PageRequest;
 use pi_countersign::review::verdict::Verdict;
 use pi_countersign::store::event::Plan;
-use pi_countersign::usecases::admit::admit;
+use pi_countersign::waves::admit::admit;
+use pi_countersign::waves::call::{Arguments, Call};
+use pi_countersign::waves::design;
+use pi_countersign::waves::inputs::{NewUnit, abort_reason};
+use pi_countersign::waves::roles::Role;
+use pi_countersign::waves::unit::Unit;
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
 

@@ -8,20 +8,21 @@ use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
+use pi_countersign::app::board;
+use pi_countersign::change::content::Content;
+use pi_countersign::change::person::Decision;
+use pi_countersign::change::workspace::Workspace;
+use pi_countersign::change::{decide, settled};
 use pi_countersign::ids::sha256;
-use pi_countersign::model::call::Call;
 use pi_countersign::model::failure::{Code, LedgerFlaw};
-use pi_countersign::model::roles::{Action, Role};
-use pi_countersign::model::rules::content::Content;
-use pi_countersign::model::rules::person::Decision;
-use pi_countersign::model::unit::Unit;
-use pi_countersign::model::views::Briefing;
-use pi_countersign::render;
 use pi_countersign::review::dossier::Dossier;
 use pi_countersign::store::event::Event;
 use pi_countersign::store::ledger::{Health, Ledger};
 use pi_countersign::store::line::decode;
-use pi_countersign::usecases::{Workspace, board, decide};
+use pi_countersign::waves::call::Call;
+use pi_countersign::waves::roles::{Action, Role};
+use pi_countersign::waves::unit::Unit;
+use pi_countersign::waves::views::Briefing;
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
 
@@ -130,9 +131,9 @@ fn is_printable(text: &str) {
 }
 
 fn report_on_unit(workspace: &Workspace, unit: &Unit) {
-    is_printable(&render::board::log(&board::log(workspace, &unit.id).unwrap()).to_text());
+    is_printable(&pi_countersign::app::board::log::log(&board::log(workspace, &unit.id).unwrap()).to_text());
     for action in [Action::Status, Action::Handoff, Action::Tree, Action::Frontier] {
-        render::answer::outcome(workspace.builtin().read(&Call::bare(Role::Wave, action, &unit.id)).unwrap());
+        settled::answer::outcome(workspace.builtin().read(&Call::bare(Role::Wave, action, &unit.id)).unwrap());
     }
     let briefing = workspace.read_state(|state| Ok(Briefing::of(state, unit, &SCENE.context.settings))).unwrap();
     let (about, masker) = (Content::of(unit), Default::default());
@@ -140,7 +141,7 @@ fn report_on_unit(workspace: &Workspace, unit: &Unit) {
     assert!(!pi_countersign::review::dossier::words::pages(&dossier, true).is_empty());
     for decision in [Decision::Approve, Decision::Reject, Decision::Abort] {
         if let Ok(question) = decide::propose(workspace, decision, &unit.id) {
-            let dialog = render::question::dialog(&question);
+            let dialog = pi_countersign::app::question::dialog(&question);
             is_printable(&dialog.title);
             is_printable(&dialog.facts);
         }
@@ -152,9 +153,9 @@ fn report(ledger: Ledger) {
     let (context, repo, pager) = (&SCENE.context, SCENE.repo.clone(), pi_countersign::review::dossier::words::pages);
     let (given_commands, knows_secrets) = (&Default::default(), true.into());
     let workspace = &Workspace { context, repo, ledger: Arc::new(ledger), shown, given_commands, knows_secrets, pager };
-    is_printable(&render::board::board(&board::board(workspace).unwrap()).to_text());
+    is_printable(&pi_countersign::app::board::words::board(&board::board(workspace).unwrap()).to_text());
     if let Ok(Some(footer)) = board::footer(workspace) {
-        is_printable(&render::unsigned::footer(1, Some(&footer)).unwrap());
+        is_printable(&pi_countersign::app::footer::footer(1, Some(&footer)).unwrap());
     }
     units.iter().for_each(|unit| report_on_unit(workspace, unit));
     let in_trees = workspace.read_state(|state| Ok(state.roots().flat_map(|root| state.subtree(root)).count()));

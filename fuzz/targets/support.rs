@@ -7,11 +7,11 @@ use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use pi_countersign::actor::Signature;
 use pi_countersign::git::Repo;
 use pi_countersign::ids::UnitId;
-use pi_countersign::model::engine::EngineKind;
-use pi_countersign::model::rules::whitelist::allow;
-use pi_countersign::model::state::State;
 use pi_countersign::process::{Cancel, Context};
 use pi_countersign::store::event::{Event, Layer, Step};
+use pi_countersign::waves::engine::EngineKind;
+use pi_countersign::waves::rules::whitelist::allow;
+use pi_countersign::waves::state::State;
 use serde_json::Value;
 
 const NUMBERS: &[&str] = &["1", "2", "0.5", "86401", "4294967295", "18446744073709551615", "1e20", "-1e20"];

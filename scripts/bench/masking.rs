@@ -7,12 +7,13 @@ use std::hint::black_box;
 use std::io::{self, Write};
 use std::time::Instant;
 
+use pi_countersign::app::diff;
+use pi_countersign::change::dossier::{self, Wanted};
+use pi_countersign::change::workspace::{Workflow, Workspace};
 use pi_countersign::ids::UnitId;
 use pi_countersign::model::failure::{Failure, Result};
 use pi_countersign::policy::settings::Settings;
 use pi_countersign::process::Context;
-use pi_countersign::usecases::dossier::{self, Wanted};
-use pi_countersign::usecases::{Workflow, Workspace, show};
 
 const ROUNDS: usize = 101;
 
@@ -32,7 +33,7 @@ fn main() -> Result<()> {
     let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default());
     let workflow = Workflow::new(pi_countersign::review::dossier::words::pages);
     let open = |workspace: &Workspace| dossier::open(workspace, &UnitId::new(&*unit), &Wanted::default());
-    let diff = show::change(&workflow.open(context)?, Some(&unit))?.change.map(|shown| shown.diff);
+    let diff = diff::change(&workflow.open(context)?, Some(&unit))?.change.map(|shown| shown.diff);
     let (mut fresh, mut masked, mut plain) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         let (workspace, diff) = (&workflow.open(context)?, diff.clone());

@@ -1,9 +1,9 @@
 //! Giving a project its first policy.
 
+use crate::change::workspace::Workspace;
 use crate::model::failure::{CheckFailure, Result};
 use crate::policy::POLICY_FILE;
 use crate::policy::propose::{Proposal, write_policy};
-use crate::usecases::Workspace;
 
 /// Nothing is written. A project that has a policy is told so before anybody is asked to confirm.
 pub fn propose(workspace: &Workspace) -> Result<Proposal> {

@@ -4,8 +4,8 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::convert;
-use crate::model::call::Arguments;
-use crate::model::roles;
+use crate::waves::call::Arguments;
+use crate::waves::roles;
 
 fn role(name: &str) -> Result<roles::Role> {
     convert::word("role", name, "planning, wave, dev, review or lead")

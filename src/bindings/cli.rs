@@ -9,15 +9,15 @@ use serde_json::{Value, json};
 use super::pi::views::Report;
 use super::verify::{Unverified, Verified};
 use super::{convert, task};
-use crate::app::init;
+use crate::app::cli::words::{self, Misuse};
+use crate::app::{board, init};
+use crate::change::share;
+use crate::change::workspace::{Workflow, Workspace};
 use crate::ids::UnitId;
 use crate::model::failure;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::Context;
-use crate::render;
-use crate::render::team::{self, Misuse};
 use crate::text::printable;
-use crate::usecases::{Workflow, Workspace, board, share};
 use crate::verify::branch::verify;
 use crate::verify::hook::{self, Program};
 use crate::verify::push::verify_push;
@@ -88,7 +88,7 @@ impl CommandResult {
     }
 
     fn misuse(misuse: &Misuse) -> Self {
-        let error = team::misuse(misuse);
+        let error = words::misuse(misuse);
         Self::error(&error, json!({ "code": "bad_input", "error": error }))
     }
 }
@@ -122,26 +122,26 @@ fn run(workspace: &Workspace, line: &CommandLine) -> failure::Result<CommandResu
                 let unit = &position.unit;
                 json!({ "unitId": unit.id, "status": unit.status(), "objective": unit.objective, "depth": depth })
             });
-            CommandResult::done(render::board::board(&board), json!({ "units": units.collect::<Vec<_>>() }))
+            CommandResult::done(crate::app::board::words::board(&board), json!({ "units": units.collect::<Vec<_>>() }))
         }
         ["log", id] => {
             let log = board::log(workspace, &UnitId::new(id))?;
             let json = json!({ "unitId": log.unit.id, "status": log.unit.status() });
-            CommandResult::done(render::board::log(&log), json)
+            CommandResult::done(crate::app::board::log::log(&log), json)
         }
         ["init"] => propose_or_write(workspace, line.yes)?,
         ["export"] => {
             let it = share::export(workspace, base)?;
             let json = json!({ "written": it.written, "uncovered": it.verification.uncovered });
-            CommandResult::judged(it.verification.is_signed(), team::export(&it), json)
+            CommandResult::judged(it.verification.is_signed(), words::export(&it), json)
         }
         ["export", name] => {
             let written = [share::export_unit(workspace, name)?];
-            CommandResult::done(team::written(&written), json!({ "written": written }))
+            CommandResult::done(words::written(&written), json!({ "written": written }))
         }
         ["prune"] => {
             let it = share::prune(workspace, base)?;
-            CommandResult::done(team::pruned(&it), json!({ "removed": it.removed }))
+            CommandResult::done(words::pruned(&it), json!({ "removed": it.removed }))
         }
         ["hook", "install"] => {
             let it = hook::install(&workspace.git(), &Program { node: line.node.clone(), cli: line.cli.clone() })?;
@@ -176,10 +176,10 @@ fn propose_or_write(workspace: &Workspace, yes: Option<bool>) -> failure::Result
     let json = json!({ "policy": proposal.text, "written": yes == Some(true) });
     Ok(match yes {
         None => CommandResult {
-            question: Some(team::CONFIRM_POLICY),
+            question: Some(words::CONFIRM_POLICY),
             ..CommandResult::done(plain(&crate::policy::words::proposal(&proposal)), json)
         },
-        Some(false) => CommandResult::done(plain(team::NOT_CONFIRMED), json),
+        Some(false) => CommandResult::done(plain(words::NOT_CONFIRMED), json),
         Some(true) => {
             init::write(workspace, &proposal)?;
             CommandResult::done(plain(&crate::policy::words::written()), json)
@@ -192,8 +192,8 @@ fn answer(context: &Context, line: &CommandLine) -> CommandResult {
         return CommandResult::misuse(&Misuse::Unparsed(problem.clone()));
     }
     let command = match &line.words[..] {
-        [] => return CommandResult::error(team::HELP, json!({ "code": "bad_input", "error": team::HELP })),
-        [first] if first == "help" => return CommandResult::done(plain(team::HELP), json!({})),
+        [] => return CommandResult::error(words::HELP, json!({ "code": "bad_input", "error": words::HELP })),
+        [first] if first == "help" => return CommandResult::done(plain(words::HELP), json!({})),
         [first, action, ..] if first == "hook" => format!("{first} {action}"),
         [first, ..] => first.clone(),
     };

@@ -8,10 +8,10 @@ use super::calls::Call;
 use super::convert::{context, number};
 use super::results::call_result;
 use super::task;
-use crate::cw::Cw;
+use crate::app::reply::reply;
 use crate::process::Context;
-use crate::render::{self, reply::reply};
-use crate::usecases;
+use crate::render;
+use crate::waves::cw::Cw;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -80,7 +80,7 @@ pub fn run_cw<'env>(env: &'env Env, call: Call, options: Option<CwOptions>) -> R
     let (context, signal) = options.unwrap_or_default().split(env)?;
     task::spawn(env, signal, move |cancel| {
         let context = Context { cancel, ..context };
-        let result = usecases::run_cw(&context, role, &arguments);
+        let result = crate::app::roles::run_cw(&context, role, &arguments);
         call_result(&arguments.action, arguments.unit_id, reply(&context.masker(), result))
     })
 }

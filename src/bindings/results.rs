@@ -4,8 +4,8 @@ use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::render::answer::Outcome;
-use crate::render::reply::{Failed, Reply};
+use crate::app::answer::Outcome;
+use crate::app::reply::{Failed, Reply};
 use crate::text::{excerpt, list_by};
 
 #[napi(object, object_from_js = false)]

@@ -11,15 +11,14 @@ use super::convert::{self, context, invalid, number};
 use super::results::call_result;
 use super::task::{self, Listener};
 use crate::actor::{self, Caller};
+use crate::app::reply::reply;
+use crate::change::decide::decide;
+use crate::change::person;
+use crate::change::submit::{self, Progress};
 use crate::ids::{SessionId, UnitId};
-use crate::model::answer::Answer;
 use crate::model::failure;
-use crate::model::rules::person;
 use crate::process::Context;
-use crate::render::reply::reply;
-use crate::usecases;
-use crate::usecases::decide::decide;
-use crate::usecases::submit::{self, Progress};
+use crate::waves::answer::Answer;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -133,7 +132,7 @@ pub(super) fn decision(name: &str) -> Result<person::Decision> {
 /// A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained.
 #[napi]
 pub struct Workflow {
-    inner: Arc<usecases::Workflow>,
+    inner: Arc<crate::change::workspace::Workflow>,
     context: Context,
 }
 
@@ -143,7 +142,7 @@ impl Workflow {
         env: &'env Env,
         options: Option<RunOptions>,
         (action, unit_id): (String, Option<String>),
-        call: impl FnOnce(&usecases::Workflow, &Context) -> failure::Result<Answer> + Send + 'static,
+        call: impl FnOnce(&crate::change::workspace::Workflow, &Context) -> failure::Result<Answer> + Send + 'static,
     ) -> Result<Object<'env>> {
         let RunOptions { signal, on_progress } = options.unwrap_or_default();
         let workflow = self.inner.clone();
@@ -170,7 +169,7 @@ impl Workflow {
             "targetBranch": options.target_branch,
         });
         Ok(Self {
-            inner: Arc::new(usecases::Workflow::new(crate::review::dossier::words::pages)),
+            inner: Arc::new(crate::change::workspace::Workflow::new(crate::review::dossier::words::pages)),
             context: context(env, options.cwd, options.env, settings)?,
         })
     }
@@ -187,7 +186,7 @@ impl Workflow {
         let (actor, (role, arguments)) = (actor.try_into()?, call.split()?);
         let about = (arguments.action.clone(), arguments.unit_id.clone());
         self.spawn(env, options, about, move |workflow, context| {
-            usecases::run(workflow, context, &actor, role, &arguments)
+            crate::app::roles::run(workflow, context, &actor, role, &arguments)
         })
     }
 

@@ -1,7 +1,7 @@
 //! The table that maps the actions which skills name to the tools which a session really has.
 
-use crate::model::roles::{REQUEST_REVIEW, SUBMIT, TODO_TOOLS};
 use crate::process::leave::trust::SHELL_TOOLS;
+use crate::waves::roles::{REQUEST_REVIEW, SUBMIT, TODO_TOOLS};
 
 /// What Pi switches on unless told otherwise.
 pub const DEFAULT_TOOLS: [&str; 4] = ["read", "bash", "edit", "write"];

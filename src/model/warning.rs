@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::failure::{Failure, LedgerFlaw};
-use super::roles::Action;
 use crate::git::work::WorkNote;
 use crate::ids::UnitId;
 use crate::review::verdict::Subject;
+use crate::waves::roles::Action;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {

@@ -3,12 +3,12 @@
 pub mod words;
 
 use super::diff::{Diff, Hidden};
+use crate::change::content::Content;
 use crate::git::file::ChangedFile;
 use crate::ids::{CommitId, UnitId};
-use crate::model::rules::content::Content;
-use crate::model::views::Briefing;
 use crate::policy::load::Guideline;
 use crate::secrets::Masker;
+use crate::waves::views::Briefing;
 
 pub struct Dossier {
     pub briefing: Briefing,

@@ -3,6 +3,7 @@
 pub mod diff;
 pub mod dossier;
 pub mod finding;
+pub mod independence;
 pub mod judgment;
 pub mod lock_file;
 pub mod outline;

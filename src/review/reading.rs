@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::Value;
 
 use crate::actor::Caller;
+use crate::change::content::Content;
 use crate::git::file::ChangedFile;
 use crate::ids::{CommitId, SessionId, UnitId};
 use crate::input::{self, Fields, Object};
 use crate::model::failure::{BadCall, Result};
-use crate::model::rules::content::Content;
 
 /// The most diff that a reviewer is given.
 pub const MAX_DIFF_BYTES: usize = 1024 * 1024;

@@ -7,7 +7,7 @@ use super::finding::{Finding, FindingId, Remark};
 use crate::actor::Signature;
 use crate::git::work::{Delta, Work};
 use crate::ids::{CommitId, DesignHash, TreeId};
-use crate::model::roles::Action;
+use crate::waves::roles::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
 #[strum(serialize_all = "lowercase")]

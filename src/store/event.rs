@@ -8,9 +8,9 @@ use crate::actor::Signature;
 use crate::evidence::outcome::Tested;
 use crate::git::work::{Branch, Work};
 use crate::ids::{CommitId, DesignHash, UnitId};
-use crate::model::engine::EngineKind;
 use crate::policy::check::TestCommand;
 use crate::review::verdict::{Review, Spent, Subject};
+use crate::waves::engine::EngineKind;
 
 /// Smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, Serialize, Deserialize)]

@@ -11,8 +11,8 @@ use super::line::{self, Entry, decode};
 use super::reader::LedgerReader;
 use crate::ids::UnitId;
 use crate::model::failure::{Advice, Failure, LedgerFlaw, Result};
-use crate::model::state::State;
 use crate::process::{Cancel, keep_to_owner, wait_for_lock};
+use crate::waves::state::State;
 
 /// The lock is held for one check and one synced line. A holder that takes this long is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);

@@ -9,7 +9,7 @@ use super::event::{Event, Receipt, Step};
 use super::line::{decode, trim};
 use crate::ids::{UnitId, sha256};
 use crate::model::failure::{LedgerFlaw, LineProblem};
-use crate::model::state::State;
+use crate::waves::state::State;
 
 /// What the file holds on a unit, beyond the model.
 #[derive(Default)]

@@ -11,8 +11,8 @@ use crate::actor;
 use crate::evidence::{outcome, red};
 use crate::git::work;
 use crate::ids::{CommitId, SessionId, TreeId};
-use crate::model::engine;
 use crate::review::{finding, verdict};
+use crate::waves::engine;
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -6,6 +6,7 @@ use super::tip::{Named, Tip};
 use super::weigh::{Evidence, Source, Weigher};
 use super::{Cover, Damage, Doubt, Record, folder};
 use crate::candidate::in_force::InForce;
+use crate::change::workspace::Workspace;
 use crate::git::file::Edit;
 use crate::git::work::Delta;
 use crate::git::{Fork, Git};
@@ -13,7 +14,6 @@ use crate::ids::CommitId;
 use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::policy::Policy;
 use crate::secrets::Masker;
-use crate::usecases::Workspace;
 
 /// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
 const ALWAYS_TRIED: usize = 8;

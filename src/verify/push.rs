@@ -2,11 +2,11 @@
 
 use super::branch::{Verification, verify_commit};
 use super::tip::{Named, Tip};
+use crate::change::workspace::Workspace;
 use crate::git::Git;
 use crate::git::work::Branch;
 use crate::ids::CommitId;
 use crate::model::failure::{Result, SignOffFailure};
-use crate::usecases::Workspace;
 
 /// These name commits, and add nothing to a branch.
 const NOT_BRANCHES: [&str; 2] = ["refs/tags/", "refs/notes/"];

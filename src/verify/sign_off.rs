@@ -5,9 +5,9 @@ use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::RedOutcome;
 use crate::git::work::Delta;
 use crate::ids::UnitId;
-use crate::model::unit::Unit;
 use crate::policy::check::Check;
 use crate::review::verdict::{Subject, Verdict};
+use crate::waves::unit::Unit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckResult {

@@ -9,13 +9,13 @@ use napi_derive::napi;
 use super::bootstrap::{inject, inject_shared};
 use super::convert;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
+use crate::change::workspace::Workflow;
 use crate::model::failure;
 use crate::policy::settings::Settings;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::leave::Allowed;
 use crate::process::{Context, Learned};
 use crate::text;
-use crate::usecases::Workflow;
 
 /// @internal
 #[napi(catch_unwind)]

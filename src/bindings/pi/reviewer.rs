@@ -8,18 +8,19 @@ use serde_json::{Value, json};
 
 use super::tools::Asker;
 use crate::actor::Actor;
+use crate::app::{reply, tools};
 use crate::bindings::{convert, task};
+use crate::change::review::{Assignment, Report};
+use crate::change::workspace::Workflow;
 use crate::ids::SessionId;
-use crate::model::answer::Answer;
-use crate::model::call::Arguments;
 use crate::model::failure;
-use crate::model::roles::Role;
 use crate::model::warning::Warning;
 use crate::process::Context;
-use crate::render::{self, reply, tools};
+use crate::render;
 use crate::review::verdict::Spent;
-use crate::usecases::Workflow;
-use crate::usecases::request_review::{Assignment, Report};
+use crate::waves::answer::Answer;
+use crate::waves::call::Arguments;
+use crate::waves::roles::Role;
 
 /// @internal
 #[napi(object, object_from_js = false)]

@@ -8,20 +8,21 @@ use super::leave::LeaveFacts;
 use super::reviewer::StartedReview;
 use super::{Session, or_reject};
 use crate::actor::{self, Caller};
+use crate::app::{reply, tools};
 use crate::bindings::convert;
 use crate::bindings::results::{CallResult, call_result};
 use crate::bindings::task::{self, Listener};
 use crate::bindings::workflow::{Actor, Submission};
-use crate::model::answer::Answer;
-use crate::model::call::Arguments;
+use crate::change::review::{Assignment, request_review};
+use crate::change::submit::{self, Progress};
+use crate::change::workspace::Workspace;
 use crate::model::failure;
-use crate::model::roles::{REQUEST_REVIEW, Role, SUBMIT};
-use crate::model::rules::whitelist;
 use crate::process::{Context, Shell};
-use crate::render::{self, reply, tools};
-use crate::usecases::request_review::{Assignment, request_review};
-use crate::usecases::submit::{self, Progress};
-use crate::usecases::{self, Workspace};
+use crate::render;
+use crate::waves::answer::Answer;
+use crate::waves::call::Arguments;
+use crate::waves::roles::{REQUEST_REVIEW, Role, SUBMIT};
+use crate::waves::rules::whitelist;
 
 /// @internal
 #[napi(catch_unwind, ts_return_type = "Array<{ name: string; description: string; parameters: object }>")]
@@ -170,7 +171,7 @@ impl Session {
         let (context, signal) = self.tool_context(env, call)?;
         task::spawn(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..context };
-            let result = usecases::run(&workflow, &context, &actor, role, &arguments);
+            let result = crate::app::roles::run(&workflow, &context, &actor, role, &arguments);
             let result = reply::reply(&context.masker(), result);
             let blocks = reply::blocks(&tool, &arguments.action, &result);
             ToolReply { blocks, details: call_result(&arguments.action, arguments.unit_id, result) }
@@ -217,7 +218,7 @@ impl Session {
     pub fn shell_prefix<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let (workflow, context) = (self.workflow.clone(), self.context(env)?);
         task::spawn_fallible(env, None, move |_| {
-            or_reject(usecases::shell_prefix(&workflow, &context), render::failure)
+            or_reject(crate::app::roles::shell_prefix(&workflow, &context), render::failure)
         })
     }
 }

@@ -5,16 +5,19 @@ use napi_derive::napi;
 
 use super::tools::ToolCall;
 use super::{Session, Wording, or_reject};
+use crate::app::{board, diff};
 use crate::bindings::task;
 use crate::bindings::workflow::decision;
+use crate::change::decide;
+use crate::change::workspace::Workspace;
 use crate::ids::UnitId;
 use crate::model::failure;
 use crate::policy::settings::{BootstrapMode, layers};
 use crate::process::Context;
-use crate::render::{self, doctor};
+use crate::render;
 use crate::text::printable;
-use crate::usecases::{self, Workspace, board, decide, names, show};
 use crate::view::{Mark, View};
+use crate::waves::names;
 
 /// @internal
 #[napi(object, object_from_js = false)]
@@ -102,7 +105,7 @@ impl Session {
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn diff<'env>(&self, env: &'env Env, name: Option<String>) -> Result<Object<'env>> {
         self.view(env, move |workspace| {
-            Ok(Report::from(render::diff::view(&show::change(workspace, name.as_deref())?)))
+            Ok(Report::from(crate::app::diff::words::view(&diff::change(workspace, name.as_deref())?)))
         })
     }
 
@@ -120,7 +123,7 @@ impl Session {
         signal: Object,
     ) -> Result<Object<'env>> {
         self.view_until(env, self.context(env)?, Some(signal), render::person::not_signed, move |workspace| {
-            let summary = render::review::summary(&show::submittable(workspace, base.as_deref())?, own.as_deref());
+            let summary = crate::app::review::summary(&diff::submittable(workspace, base.as_deref())?, own.as_deref());
             Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
         })
     }
@@ -135,7 +138,7 @@ impl Session {
         warning: Option<String>,
     ) -> Result<Object<'env>> {
         self.view(env, move |workspace| {
-            let mut view = render::review::verdict(&board::position(workspace, &UnitId::new(unit_id))?, &new_files);
+            let mut view = crate::app::review::verdict(&board::position(workspace, &UnitId::new(unit_id))?, &new_files);
             if let Some(warning) = warning {
                 view.marked(0, Mark::Attention, &warning);
             }
@@ -161,8 +164,8 @@ impl Session {
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn board<'env>(&self, env: &'env Env, unit_id: Option<String>) -> Result<Object<'env>> {
         self.view(env, move |workspace| match unit_id {
-            Some(id) => Ok(render::board::log(&board::log(workspace, &UnitId::new(id))?).into()),
-            None => Ok(Report::from(render::board::board(&board::board(workspace)?))),
+            Some(id) => Ok(crate::app::board::log::log(&board::log(workspace, &UnitId::new(id))?).into()),
+            None => Ok(Report::from(crate::app::board::words::board(&board::board(workspace)?))),
         })
     }
 
@@ -172,7 +175,7 @@ impl Session {
         let bootstrap_mode = self.lifecycle.mode();
         let bootstrap = self.skill.as_ref().filter(|_| bootstrap_mode != BootstrapMode::Off);
         let untrusted = layers::project_dirs(&self.cwd).into_iter().filter(|dir| !self.trusted_dirs.contains(dir));
-        let host = doctor::Host {
+        let host = crate::app::doctor::words::Host {
             pi_version,
             bootstrap_mode,
             bootstrap_bytes: bootstrap.map_or(0, |skill| skill.bootstrap(&tools).len()),
@@ -181,7 +184,9 @@ impl Session {
             ignored_files: untrusted.map(|dir| layers::project_file(&dir)).collect(),
             tools,
         };
-        self.view(env, |workspace| Ok(Report::from(doctor::report(usecases::doctor::checkup(workspace), host))))
+        self.view(env, |workspace| {
+            Ok(Report::from(crate::app::doctor::words::report(crate::app::doctor::checkup(workspace), host)))
+        })
     }
 
     /// The question that a person confirms before `decide`.
@@ -189,7 +194,7 @@ impl Session {
     pub fn propose<'env>(&self, env: &'env Env, name: String, unit_id: String) -> Result<Object<'env>> {
         let decision = decision(&name)?;
         self.view(env, move |workspace| {
-            let dialog = render::question::dialog(&decide::propose(workspace, decision, &UnitId::new(unit_id))?);
+            let dialog = crate::app::question::dialog(&decide::propose(workspace, decision, &UnitId::new(unit_id))?);
             Ok(Dialog { title: dialog.title, facts: dialog.facts })
         })
     }
@@ -208,7 +213,7 @@ impl Session {
         let (context, signal) = self.tool_context(env, call)?;
         self.view_until(env, context, Some(signal), render::person::failure, move |workspace| {
             let answer = decide::decide(workspace, decision, &UnitId::new(unit_id), &comment, None)?;
-            let mut view = render::board::board(&board::board(workspace)?);
+            let mut view = crate::app::board::words::board(&board::board(workspace)?);
             for warning in &answer.warnings {
                 view.marked(0, Mark::Attention, &render::warning(warning));
             }

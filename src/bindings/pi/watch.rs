@@ -8,10 +8,11 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::Session;
+use crate::app::board;
+use crate::change::unsigned::{self, Watch};
+use crate::change::workspace::Workspace;
 use crate::model::failure;
 use crate::render;
-use crate::usecases::unsigned::{self, Watch};
-use crate::usecases::{Workspace, board};
 
 #[derive(Default)]
 pub(super) struct Watched {
@@ -43,7 +44,7 @@ impl Session {
     pub fn footer<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let unsigned_files = self.watched.unsigned_files.load(Ordering::Relaxed);
         self.view(env, move |workspace| {
-            Ok(render::unsigned::footer(unsigned_files, board::footer(workspace)?.as_ref()))
+            Ok(crate::app::footer::footer(unsigned_files, board::footer(workspace)?.as_ref()))
         })
     }
 
@@ -87,7 +88,7 @@ impl Session {
     pub fn reminder<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
         self.watch(env, signal, |watch, workspace| {
             let files = watch.update(workspace)?;
-            Ok((!files.is_empty()).then(|| render::unsigned::reminder(&files)))
+            Ok((!files.is_empty()).then(|| crate::app::footer::reminder(&files)))
         })
     }
 }

@@ -3,9 +3,9 @@
 use super::Code;
 use crate::git::work::LeftOut;
 use crate::ids::UnitId;
-use crate::model::roles::{Action, Role};
-use crate::model::unit::Status;
 use crate::review::finding::FindingId;
+use crate::waves::roles::{Action, Role};
+use crate::waves::unit::Status;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum BadCall {

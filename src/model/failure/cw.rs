@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::{Code, Failure};
 use crate::ids::UnitId;
-use crate::model::engine::EngineKind;
-use crate::model::roles::Action;
-use crate::model::unit::Status;
+use crate::waves::engine::EngineKind;
+use crate::waves::roles::Action;
+use crate::waves::unit::Status;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CwFailure {

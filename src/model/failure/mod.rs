@@ -13,10 +13,6 @@ use std::fmt::Display;
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::engine::EngineKind;
-use super::next::Next;
-use super::roles::Action;
-use super::views::Position;
 use super::warning::Warning;
 use crate::evidence::outcome::Ending;
 use crate::git::file::ChangedFile;
@@ -24,6 +20,10 @@ use crate::ids::UnitId;
 use crate::review::reading::Page;
 use crate::review::verdict::{ReviewEnding, Spent};
 use crate::store::event::Layer;
+use crate::waves::engine::EngineKind;
+use crate::waves::next::Next;
+use crate::waves::roles::Action;
+use crate::waves::views::Position;
 
 pub use browse::BrowseFailure;
 pub use call::BadCall;

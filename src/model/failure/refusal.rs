@@ -1,14 +1,14 @@
 //! A step that the rules do not allow.
 
 use super::Code;
-use crate::model::next::Next;
-use crate::model::roles::Role;
-use crate::model::rules::content::Drift;
-use crate::model::rules::independence::Involvement;
-use crate::model::rules::requirements::{Unapproved, Unmet};
-use crate::model::unit::Status;
+use crate::change::content::Drift;
 use crate::review::finding::Finding;
+use crate::review::independence::Involvement;
 use crate::review::verdict::Subject;
+use crate::waves::next::Next;
+use crate::waves::roles::Role;
+use crate::waves::rules::requirements::{Unapproved, Unmet};
+use crate::waves::unit::Status;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {

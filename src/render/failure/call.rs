@@ -4,10 +4,10 @@ use strum::VariantArray;
 
 use crate::ids::UnitId;
 use crate::model::failure::BadCall;
-use crate::model::roles::Role;
-use crate::model::unit::Status;
 use crate::secrets::MASK;
 use crate::text::{excerpt, list, list_by, some_of};
+use crate::waves::roles::Role;
+use crate::waves::unit::Status;
 
 pub fn describe(failure: &BadCall) -> String {
     match failure {
@@ -106,9 +106,9 @@ pub fn wrong_executor(role: Role, unit: &UnitId, is_wave: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::roles::Role;
-    use crate::model::rules::whitelist;
     use crate::render::failure;
+    use crate::waves::roles::Role;
+    use crate::waves::rules::whitelist;
 
     #[test]
     fn a_refusal_names_the_rule_and_the_right_tool() {

@@ -1,8 +1,8 @@
 //! What went wrong with cw.
 
 use crate::model::failure::{CwFailure, CwLacks, Unusable};
-use crate::render::{INSTALL_CW, engine_name};
 use crate::text::excerpt;
+use crate::waves::cw::words::{INSTALL_CW, engine_name};
 
 pub fn describe(failure: &CwFailure) -> String {
     match failure {

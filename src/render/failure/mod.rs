@@ -10,13 +10,16 @@ mod system;
 
 pub use system::ledger_flaw;
 
-use super::{engine_name, evidence, examples, next, warning};
+use super::warning;
+use crate::change::words::evidence;
 use crate::model::failure::{Advice, Code, Failure};
-use crate::model::next::Next;
 use crate::review::dossier::words::too_large;
 use crate::review::reading::Page;
 use crate::review::verdict::{ReviewEnding, Spent};
 use crate::text::{head, printable};
+use crate::waves::cw::words::engine_name;
+use crate::waves::next::Next;
+use crate::waves::words::{examples, next};
 
 /// The number and name of the countersign rule that refuses with this code.
 fn rule(code: Code) -> Option<(u8, &'static str)> {
@@ -41,7 +44,7 @@ pub fn failure(failure: &Failure) -> String {
 
 pub(super) fn describe(failure: &Failure) -> String {
     match failure {
-        Failure::Refused(refusal) => refusal::describe(refusal, super::next::advice),
+        Failure::Refused(refusal) => refusal::describe(refusal, crate::waves::words::next::advice),
         Failure::Browse(failure) => browse::describe(failure),
         Failure::Call(failure) => call::describe(failure),
         Failure::Change(failure) => crate::git::words::failure(failure),

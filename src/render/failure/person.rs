@@ -9,10 +9,11 @@ use crate::model::failure::{BadCall, ChangeFailure, CheckFailure, Failure, GitFa
 use crate::model::warning::Warning;
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
-use crate::render::{self, next};
+use crate::render;
 use crate::review::dossier::words::too_large;
 use crate::review::verdict::{ReviewEnding, Subject};
 use crate::text::{excerpt, list_by, some_files};
+use crate::waves::words::next;
 
 const AGAIN: &str = "run /countersign review again";
 

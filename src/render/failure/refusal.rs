@@ -2,17 +2,17 @@
 
 use super::call::wrong_executor;
 use crate::actor::PastCall;
+use crate::change::content::Drift;
 use crate::ids::UnitId;
 use crate::model::failure::{Obstacle, Refusal};
-use crate::model::next::Next;
-use crate::model::rules::content::Drift;
-use crate::model::rules::independence::Involvement;
-use crate::model::rules::requirements::{Unapproved, Unmet};
-use crate::render::next::ahead;
+use crate::review::independence::Involvement;
 use crate::review::verdict::Subject;
 use crate::store::event::Layer;
 use crate::text::{excerpt, some_of};
 use crate::verify::sign_off::Shortfall;
+use crate::waves::next::Next;
+use crate::waves::rules::requirements::{Unapproved, Unmet};
+use crate::waves::words::next::ahead;
 
 /// Words what comes next, for an agent or for a person.
 type Advise = fn(&Next) -> String;

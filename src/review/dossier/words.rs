@@ -1,14 +1,15 @@
 //! A reviewer's dossier. It says each thing once, and ends with the diff.
 
 use super::{Dossier, Material};
+use crate::change::words::evidence;
 use crate::git::file::ChangedFile;
-use crate::model::next::Wait;
-use crate::model::unit::Unit;
-use crate::render::{briefing, evidence, next};
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
 use crate::review::outline;
 use crate::review::verdict::Subject;
 use crate::text::{count, excerpt, head, list, list_by, markdown_body, visible};
+use crate::waves::next::Wait;
+use crate::waves::unit::Unit;
+use crate::waves::words::{briefing, next};
 
 /// The same brief that pi-subagents gives its `cw-review` agent.
 pub fn brief() -> String {

@@ -2,11 +2,11 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::actor::Signature;
-use crate::model::engine::EngineKind;
 use crate::model::failure::Code;
 use crate::render;
 use crate::store::event::{Layer, Step};
 use crate::store::{v1, v2};
+use crate::waves::engine::EngineKind;
 
 /// Written by version 1 of the format. It must open, whole, in every later release: never regenerate it.
 const SAMPLE_V1: &str = include_str!("../../../__test__/fixtures/ledger-v1.jsonl");

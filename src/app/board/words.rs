@@ -1,0 +1,105 @@
+//! The unit tree.
+
+use super::Board;
+use crate::actor::{By, who};
+use crate::change::words::rounds;
+use crate::model::failure::LedgerFlaw;
+use crate::render::failure::ledger_flaw;
+use crate::render::warning;
+use crate::review::finding::words::list_findings;
+use crate::review::verdict::{SignedReview, Subject, Verdict};
+use crate::text::{count, excerpt, some_of};
+use crate::view::{Mark, Tone, View};
+use crate::waves::next::Wait;
+use crate::waves::unit::{Status, Unit};
+use crate::waves::views::Position;
+use crate::waves::words::next;
+
+pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board) -> View {
+    let mut view = View::default();
+    if *hidden_trees > 0 {
+        view.line(0, &format!("({} not shown)", count(*hidden_trees, "older finished tree")));
+    }
+    if units.is_empty() {
+        view.line(0, "No units here yet. Ask the agent for a change, or run /countersign review.");
+    }
+    for (depth, position) in units {
+        let (Position { unit, next }, indent) = (position, depth * 4);
+        let title = format!("{} [{}] {}", excerpt(unit.id.as_str()), unit.status(), excerpt(&unit.objective));
+        view.marked(indent, mark(position), &title);
+        for fact in signatures(unit) {
+            view.line(indent + 2, &fact);
+        }
+        if unit.status() != Status::Aborted {
+            list_findings(&mut view, indent + 2, &unit.current_findings(unit.subject()));
+        }
+        for round in rounds::lines(unit, transcripts) {
+            view.push(" ".repeat(indent + 2), &round, Tone::Muted);
+        }
+        if unit.is_open() {
+            view.line(indent + 2, &format!("waits for {}", next::waits_for(next)));
+        }
+    }
+    if units.iter().any(|(_, position)| !position.unit.attempts.is_empty()) {
+        let text = format!("Transcripts: {} (a unit's log names each)", transcripts.dir.display());
+        view.push(String::new(), &text, Tone::Muted);
+    }
+    for (id, problem) in problems {
+        view.marked(0, Mark::Attention, &format!("{id} cannot close. {}", warning(problem)));
+    }
+    with_flaw(view, flaw.as_ref())
+}
+
+fn mark(Position { unit, next }: &Position) -> Mark {
+    match (&next.wait, unit.status()) {
+        (Wait::Person(_) | Wait::Unsigned(_), _) => Mark::Attention,
+        (_, Status::Closed) => Mark::Done,
+        (_, Status::Aborted) => Mark::GivenUp,
+        _ => Mark::Open,
+    }
+}
+
+pub fn signatures(unit: &Unit) -> Vec<String> {
+    let mut authors: Vec<String> = Vec::new();
+    for author in unit.authors.iter().map(who) {
+        if !authors.contains(&author) {
+            authors.push(author);
+        }
+    }
+    let mut facts = Vec::from_iter((!authors.is_empty()).then(|| format!("written by {}", some_of(&authors))));
+    for subject in Subject::BOTH {
+        if let Some(signed @ SignedReview { review, signature, .. }) = unit.current_review(subject) {
+            if let Some(earlier) = replaced_pass(unit, subject) {
+                let (by, at) = (who(&earlier.signature), earlier.review.about.short());
+                facts.push(format!("{subject} up to {at} signed by {by}{}", unseen(earlier)));
+                facts.push(format!("later {subject}, up to {}, signed by {}", review.about.short(), who(signature)));
+                continue;
+            }
+            let verb = if review.verdict == Verdict::Pass { "signed" } else { "rejected" };
+            facts.push(format!("{subject} {verb} by {}{}", who(signature), unseen(signed)));
+        }
+    }
+    facts
+}
+
+pub fn unseen(signed: &SignedReview) -> &'static str {
+    let is_unseen = signed.review.verdict == Verdict::Pass && !signed.review.is_seen;
+    if is_unseen && signed.review.about.subject() == Subject::Code { ", unseen" } else { "" }
+}
+
+/// A reviewer's pass on earlier work, where a person's approval of later work has followed it.
+fn replaced_pass(unit: &Unit, subject: Subject) -> Option<&SignedReview> {
+    let is_approval = |it: &&SignedReview| it.signature.by == By::Person && it.review.verdict == Verdict::Pass;
+    let current = unit.current_review(subject).filter(is_approval)?;
+    let mut earlier = unit.reviews.iter().rev().filter(|it| it.review.about.subject() == subject);
+    let last = earlier.find(|it| !is_approval(it))?;
+    (last.review.verdict == Verdict::Pass && last.review.about != current.review.about).then_some(last)
+}
+
+pub fn with_flaw(mut view: View, flaw: Option<&LedgerFlaw>) -> View {
+    if let Some(flaw) = flaw {
+        view.blank();
+        view.marked(0, Mark::Attention, &ledger_flaw(flaw));
+    }
+    view
+}

@@ -1,0 +1,91 @@
+//! What a person confirms before a decision.
+
+use crate::change::content::AheadBy;
+use crate::change::decide::Question;
+use crate::render::failure;
+use crate::review::outline;
+use crate::review::verdict::{Subject, Verdict};
+use crate::text::{count, excerpt, first_of, list, printable};
+use crate::view::Dialog;
+
+/// The dialog does not scroll, and should fit a terminal of 80 by 24. So its lists are short, and their lines too.
+const MOST_LISTED: usize = 2;
+const LINE_CHARS: usize = 76;
+
+fn one_line(text: &str) -> String {
+    let text = excerpt(text);
+    match text.char_indices().nth(LINE_CHARS) {
+        Some(_) => text.chars().take(LINE_CHARS - 1).chain(['…']).collect(),
+        None => text,
+    }
+}
+
+pub fn dialog(question: &Question) -> Dialog {
+    let (title, facts) = match question.decision.verdict() {
+        Some(verdict) => about_verdict(question, verdict),
+        None => about_abort(question),
+    };
+    let facts = format!("{}\n{}", one_line(&question.unit.objective), facts.join("\n"));
+    Dialog { title: printable(&title), facts: printable(&facts) }
+}
+
+fn about_abort(Question { unit, open_below, .. }: &Question) -> (String, Vec<String>) {
+    let mut facts = Vec::new();
+    if *open_below > 0 {
+        facts.push(format!("This also aborts {} below it.", count(*open_below, "open unit")));
+    }
+    facts.push("It cannot be undone. Files and commits stay as they are.".into());
+    (format!("Abort {}?", unit.id), facts)
+}
+
+fn about_code(question: &Question) -> Vec<String> {
+    let mut facts = Vec::new();
+    match &question.outline {
+        Some(Ok(work)) => {
+            let commits = outline::commits(work, MOST_LISTED + 1);
+            facts.extend(commits.iter().map(|commit| format!("  {}", one_line(commit))));
+            let files = outline::diffstat(&work.files, MOST_LISTED);
+            facts.push(format!("{}: {}", outline::total(&work.files), list(files.iter().map(|file| excerpt(file)))));
+        }
+        Some(Err(cause)) => facts.push(format!("The change cannot be shown. {}", failure(cause))),
+        None => {}
+    }
+    match &question.unit.test {
+        Some(tested) => facts.extend(crate::evidence::words::lines(tested)),
+        None => facts.push("Its checks have not run.".into()),
+    }
+    facts
+}
+
+fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>) {
+    let Question { unit, ahead, .. } = question;
+    let (id, subject) = (&unit.id, unit.subject());
+    let mut facts = match subject {
+        Subject::Design => Vec::from_iter(
+            unit.design_value()["summary"].as_str().map(|summary| format!("Design: {}", excerpt(summary))),
+        ),
+        Subject::Code => about_code(question),
+    };
+    let blockers = unit
+        .open_blockers(subject)
+        .iter()
+        .map(|blocker| one_line(&crate::review::finding::words::line(blocker)))
+        .collect();
+    facts.extend(first_of(blockers, MOST_LISTED));
+    facts.extend(ahead.as_ref().map(|ahead| match &ahead.how {
+        AheadBy::Commits(commits) => {
+            format!(
+                "This also accepts later commits that no reviewer has seen: {}.",
+                crate::git::words::commit_list(commits)
+            )
+        }
+        AheadBy::Rewrite => {
+            format!("This accepts the branch as it now ends, at {}, and runs its checks.", ahead.end.short())
+        }
+    }));
+    let more = if subject == Subject::Code { "diff" } else { "log" };
+    facts.push(format!("This is recorded as your decision. /countersign {more} shows more."));
+    let verb = if verdict == Verdict::Pass { "Approve" } else { "Reject" };
+    let hash = unit.content_id(subject).map(|content| content.short().to_owned()).unwrap_or_default();
+    (format!("{verb} the {subject} of {id} ({hash})?"), facts)
+}

@@ -1,0 +1,43 @@
+//! Whether a unit's branch has gone past its work.
+
+use std::cmp::Reverse;
+
+use super::content::{Ahead, AheadBy};
+use super::work::RECENT_UNITS;
+use super::workspace::Workspace;
+use crate::git::work::Work;
+use crate::git::{End, Target};
+use crate::model::failure::Result;
+use crate::waves::state::State;
+use crate::waves::unit::{Status, Unit};
+
+/// Nothing if the unit's work is its branch's real end, or if other units answer for the rest.
+pub fn ahead(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Result<Option<Ahead>> {
+    let Some(work) = unit.work() else { return Ok(None) };
+    let git = workspace.git();
+    let end = git.branch_end(work, target)?;
+    let how = match end.kind {
+        End::Merged => return Ok(None),
+        End::Rewritten => AheadBy::Rewrite,
+        End::Continued if end.tree == work.delta.tree || Some(&end.commit) == work.head.as_ref() => return Ok(None),
+        // Only the target has come in. The verdict can be carried, but no check has run on the result.
+        End::Continued if git.uncovered(work, &end.commit, &[], target)?.is_empty() => AheadBy::Rewrite,
+        End::Continued => {
+            let others = workspace.read_state(|state| Ok(other_work(state, unit)))?;
+            let uncovered = git.uncovered(work, &end.commit, &Vec::from_iter(&others), target)?;
+            if uncovered.is_empty() {
+                return Ok(None);
+            }
+            AheadBy::Commits(uncovered)
+        }
+    };
+    Ok(Some(Ahead { work: work.commit.clone(), end: end.commit, branch: end.branch, how }))
+}
+
+/// An aborted unit answers for nothing.
+fn other_work(state: &State, unit: &Unit) -> Vec<Work> {
+    let mut others: Vec<&Unit> = state.units().filter(|other| other.id != unit.id && other.work().is_some()).collect();
+    others.sort_by_key(|other| Reverse(other.last_event));
+    let answering = others.into_iter().filter(|other| other.status() != Status::Aborted);
+    answering.filter_map(Unit::work).take(RECENT_UNITS).cloned().collect()
+}

@@ -1,0 +1,170 @@
+//! A reviewer that we start: its assignment, its calls, and what comes of it. The host runs its session in between.
+//!
+//! Only the verdict that it leaves in the ledger counts.
+
+use serde_json::Value;
+
+use super::dossier::{self, Wanted};
+use super::lock::{self, Lock};
+use super::rounds;
+use super::workspace::Workspace;
+use crate::actor::{Actor, Caller};
+use crate::app::roles::perform;
+use crate::ids::{SessionId, TreeId, UnitId};
+use crate::model::failure::{BadCall, Failure, Obstacle, Result};
+use crate::model::warning::Warning;
+use crate::review::reading::{Page, Reading};
+use crate::review::verdict::{Spent, Subject};
+use crate::review::{self, Browsed};
+use crate::store::event::{Event, Step};
+use crate::waves::admit;
+use crate::waves::answer::{Answer, Body, Submitted};
+use crate::waves::call::{Arguments, Call};
+use crate::waves::roles::{Action, Role};
+use crate::waves::rules::{self, Attempt};
+use crate::waves::steps::{permit, read};
+use crate::waves::unit::Unit;
+
+/// Page 1 is in the reviewer's first message, before its first turn.
+const BEFORE_FIRST_TURN: u32 = 0;
+
+pub struct Assignment {
+    pub unit_id: UnitId,
+    pub subject: Subject,
+    pub first_page: Page,
+    pub max_tokens: Option<u64>,
+    /// What its `read`, `grep`, `find` and `ls` see.
+    tree: Result<TreeId>,
+    reading: Reading,
+    pub is_submit: bool,
+    pub warnings: Vec<Warning>,
+    pub new_files: Vec<String>,
+    pub locks: Vec<Lock>,
+}
+
+/// How the host's session went.
+pub struct Report {
+    pub reviewer: Actor,
+    pub spent: Spent,
+    /// The host's own record of what was used.
+    pub usage: Value,
+    pub cause: Option<String>,
+    pub transcript: String,
+}
+
+pub fn request_review(workspace: &Workspace, unit_id: Option<String>) -> Result<Assignment> {
+    let arguments = Arguments { action: Action::Status.to_string(), unit_id, ..Arguments::default() };
+    let status = admit::admit(Role::Lead, &arguments, &workspace.context.cwd)?;
+    let id = status.unit()?;
+    workspace.ledger.require_sound(&workspace.context.cancel)?;
+    // Reading brings the ledger up to date with the engine.
+    read::read(workspace, Caller::Person, &status)?;
+    review_due(workspace, id, false)?;
+    let lock = lock::unit(workspace, id)?;
+    Ok(Assignment { locks: vec![lock], ..assign(workspace, id, Vec::new(), false)? })
+}
+
+/// Refuses before a model is paid for a review that the rules would refuse, or that nobody needs.
+fn review_due(workspace: &Workspace, id: &UnitId, is_submit: bool) -> Result<Unit> {
+    let stranger = Actor::fresh(SessionId::new("the reviewer to be started"));
+    workspace.read_state(|state| {
+        let unit = state.unit(id)?;
+        let subject = unit.subject();
+        let facts = workspace.facts(state, unit);
+        let call = &Call::bare(Role::Review, subject.action(), id);
+        rules::permit(state, unit, &facts, Attempt { call, caller: Caller::Agent(&stranger), verdict: None })?;
+        // A submit also replaces a pass that was given unseen.
+        if unit.is_approved(subject) && !is_submit {
+            return Err(rules::refuse(unit, &facts, Obstacle::ApprovedAlready(subject)));
+        }
+        Ok(unit.clone())
+    })
+}
+
+pub fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, is_submit: bool) -> Result<Assignment> {
+    let mut reading = dossier::open(workspace, id, &Wanted { prompts: prompts.clone(), ..Wanted::default() })?;
+    let unit = review_due(workspace, id, is_submit)?;
+    if let Some(largest) = reading.too_large {
+        return Err(Failure::TooLargeToReview { id: id.clone(), largest });
+    }
+    reading.prompts = prompts;
+    reading.sees_the_tree = true;
+    let mut warnings = Vec::new();
+    Ok(Assignment {
+        unit_id: id.clone(),
+        subject: unit.subject(),
+        first_page: reading.deliver(1, BEFORE_FIRST_TURN)?,
+        max_tokens: rounds::tokens_left(&unit, &workspace.context.settings),
+        tree: tree_to_read(workspace, &unit, &mut warnings),
+        reading,
+        is_submit,
+        warnings,
+        new_files: Vec::new(),
+        locks: Vec::new(),
+    })
+}
+
+/// The change's tree or, for a design, the working tree as it stands.
+fn tree_to_read(workspace: &Workspace, unit: &Unit, warnings: &mut Vec<Warning>) -> Result<TreeId> {
+    if let Some(delta) = unit.delta() {
+        return Ok(delta.tree.clone());
+    }
+    let git = workspace.git();
+    match (git.snapshot(), git.head()) {
+        (Ok(snapshot), _) => git.pin_commit(unit.id.as_str(), &snapshot.commit).map(|()| snapshot.tree),
+        (Err(failure), Some(head)) => {
+            warnings.push(Warning::ReviewerReadsHead(failure));
+            git.stripped_tree(&head)
+        }
+        (Err(failure), None) => Err(failure),
+    }
+}
+
+impl Assignment {
+    pub fn browse(&self, workspace: &Workspace, tool: &str, arguments: &Value) -> Result<Browsed> {
+        review::browse(&workspace.git(), self.tree.as_ref().map_err(Clone::clone)?, tool, arguments)
+    }
+
+    /// A call of the review tool. It may leave out the unit, and cannot name another.
+    pub fn call(&self, workspace: &Workspace, reviewer: &Actor, arguments: &Arguments) -> Result<Answer> {
+        let mut call = admit::admit(Role::Review, arguments, &workspace.context.cwd)?;
+        let named = call.unit_id.replace(self.unit_id.clone());
+        if named.is_some_and(|named| named != self.unit_id) {
+            return Err(BadCall::NotAssigned(self.unit_id.clone()).into());
+        }
+        let caller = Caller::Agent(reviewer);
+        if workspace.readings.get(caller, &self.unit_id).is_none() {
+            workspace.readings.keep(caller, &self.unit_id, self.reading.clone());
+        }
+        perform(workspace, caller, &call)
+    }
+
+    /// Records what the attempt cost, however it ended. `at_verdict` holds the warnings that came with a verdict.
+    pub fn finish(&self, workspace: &Workspace, report: Report, at_verdict: Vec<Warning>) -> Result<Answer> {
+        let id = &self.unit_id;
+        let caller = Caller::Agent(&report.reviewer);
+        workspace.readings.forget(caller, id);
+        let mut warnings = [self.warnings.clone(), at_verdict].concat();
+        let mut spent = report.spent;
+        match review::save_transcript(workspace.ledger.dir(), &report.reviewer.session, &report.transcript) {
+            Ok(path) => spent.transcript = path.file_name().map(|name| name.to_string_lossy().into_owned()),
+            Err(failure) => warnings.push(Warning::Failed(failure)),
+        }
+        let recorded =
+            permit::append(workspace, |_| Ok(Event::new(id, Step::Attempt(spent.clone()), caller.signature())));
+        warnings.extend(recorded.err().map(Warning::Failed));
+
+        // A verdict that was recorded stands, however the reviewer ended.
+        let position = permit::position(workspace, id)?;
+        let session = Some(&report.reviewer.session);
+        let Some(signed) = position.unit.reviews.iter().rfind(|it| it.signature.session.as_ref() == session) else {
+            return Err(Failure::NoVerdict { next: Box::new(position.next), spent, cause: report.cause });
+        };
+        let body = match self.is_submit {
+            true => Body::Submitted(Submitted::Unit { tokens: spent.tokens }),
+            false => Body::Reviewed(Box::new(signed.clone()), report.usage),
+        };
+        let (position, new_files) = (Some(position), self.new_files.clone());
+        Ok(Answer { unit_id: Some(id.clone()), body, warnings, position, new_files, ..Answer::default() })
+    }
+}

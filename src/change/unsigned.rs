@@ -1,0 +1,197 @@
+//! The files that an agent's runs have changed, and that are neither signed nor exempt.
+//!
+//! A file's own time says whether a run wrote it, so no tool has to wait until git has looked at the worktree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::workspace::Workspace;
+use crate::candidate::in_force::InForce;
+use crate::git::touched::Worktree;
+use crate::git::work::Delta;
+use crate::ids::sha256;
+use crate::model::failure::{Code, Result};
+use crate::policy::settings::Remind;
+use crate::waves::next::Wait;
+use crate::waves::unit::Unit;
+use crate::waves::views;
+
+/// Past either limit, an uncommitted file counts as changed whenever it is written, even with the same bytes.
+const MAX_HASHED_FILES: usize = 1000;
+const MAX_HASHED_BYTES: u64 = 1024 * 1024;
+
+/// How many of the newest units are asked whether they sign a file.
+const RECENT_UNITS: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum OnDisk {
+    Missing,
+    Hash(String),
+}
+
+/// One prompt's work.
+struct Prompted {
+    started: SystemTime,
+    /// The uncommitted files that it found, which a stash or a commit may write again.
+    before: BTreeMap<String, OnDisk>,
+}
+
+/// What one session keeps between its runs.
+#[derive(Default)]
+pub struct Watch {
+    run: Option<Prompted>,
+    first_started: Option<SystemTime>,
+    /// Each with what it held before, if that was uncommitted.
+    unsigned: BTreeMap<String, Option<OnDisk>>,
+}
+
+impl Watch {
+    pub fn unsigned_count(&self) -> usize {
+        self.unsigned.len()
+    }
+
+    pub fn begin_run(&mut self, workspace: &Workspace, started: SystemTime) -> Result<()> {
+        self.run = None;
+        let (git, root) = (workspace.git(), &workspace.repo.root);
+        let worktree = git.worktree()?;
+        // A commit's time is in whole seconds, so one from just before the run can look like its own.
+        let found = &worktree.uncommitted() | &git.committed_since(&worktree, started)?;
+        let mut before = BTreeMap::new();
+        for (number, path) in found.into_iter().enumerate() {
+            workspace.context.cancel.check()?;
+            let file = root.join(&path);
+            let is_wanted = number < MAX_HASHED_FILES || file.symlink_metadata().is_err();
+            // The run goes on meanwhile, and what it has written already is not what it found.
+            let held = is_wanted.then(|| content(&file)).flatten().filter(|_| !is_written_since(&file, started));
+            before.extend(held.map(|held| (path, held)));
+        }
+        self.first_started.get_or_insert(started);
+        self.run = Some(Prompted { started, before });
+        Ok(())
+    }
+
+    /// What is written from here on is the user's.
+    pub fn end_run(&mut self) {
+        self.run = None;
+    }
+
+    /// Takes in what the run has changed, and lets go of what is signed or undone. Gives this run's unsigned files.
+    pub fn update(&mut self, workspace: &Workspace) -> Result<Vec<String>> {
+        let Some(since) = self.first_started.filter(|_| self.run.is_some() || !self.unsigned.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let (git, root) = (workspace.git(), &workspace.repo.root);
+        let worktree = git.worktree()?;
+        let uncommitted = worktree.uncommitted();
+        let recent = &uncommitted | &git.committed_since(&worktree, since)?;
+        let is_as_before = |path: &str, before: Option<&OnDisk>| {
+            before.is_some_and(|before| content(&root.join(path)).as_ref() == Some(before))
+        };
+
+        let mut files = self.unsigned.clone();
+        let mut of_this_run = Vec::new();
+        if let Some(Prompted { started, before }) = &self.run {
+            let candidates = &uncommitted | &git.committed_since(&worktree, *started)?;
+            for path in candidates.iter().filter(|path| is_written_since(&root.join(path), *started)) {
+                if !is_as_before(path, before.get(path)) {
+                    files.entry(path.clone()).or_insert_with(|| before.get(path).cloned());
+                    of_this_run.push(path.clone());
+                }
+            }
+        }
+        files.retain(|path, before| recent.contains(path) && !is_as_before(path, before.as_ref()));
+        let unsigned = unsigned_among(workspace, &worktree, files.keys().cloned().collect())?;
+        files.retain(|path, _| unsigned.contains(path));
+        of_this_run.retain(|path| unsigned.contains(path));
+        self.unsigned = files;
+        Ok(of_this_run)
+    }
+}
+
+/// Whether an agent that leaves unsigned work is to be sent back. This reads no worktree, so it is quick.
+pub fn is_reminder_wanted(workspace: &Workspace) -> Result<bool> {
+    let settings = &workspace.context.settings;
+    let is_on = match settings.remind {
+        Remind::Always => true,
+        Remind::Never => false,
+        Remind::Auto => in_force(workspace)?.is_written,
+    };
+    let waits_for_person = workspace.read_state(|state| {
+        Ok(state.open().any(|unit| matches!(views::next(state, unit, settings).wait, Wait::Person(_))))
+    })?;
+    Ok(is_on && !waits_for_person)
+}
+
+fn in_force(workspace: &Workspace) -> Result<InForce> {
+    InForce::at_head(&workspace.git(), workspace.target()?.as_ref())
+}
+
+fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSet<String>) -> Result<BTreeSet<String>> {
+    worktree.drop_left_out(&mut paths);
+    if paths.is_empty() {
+        return Ok(paths);
+    }
+    // A policy that cannot be read exempts nothing.
+    let policy = in_force(workspace).map(|in_force| in_force.policy).unwrap_or_default();
+    paths.retain(|path| !policy.is_exempt(path));
+    let signed = recently_signed(workspace)?;
+    if paths.is_empty() || signed.is_empty() {
+        return Ok(paths);
+    }
+    let git = workspace.git();
+    let tree = git.tree_with(worktree, &paths)?;
+    for delta in signed {
+        match git.files_kept(&delta, &tree) {
+            Ok(kept) => paths = &paths - &kept,
+            // Git has collected that change.
+            Err(gone) if gone.code() == Code::GitFailed => {}
+            Err(failure) => return Err(failure),
+        }
+        if paths.is_empty() {
+            break;
+        }
+    }
+    Ok(paths)
+}
+
+/// Newest first. A unit's earlier sign-offs count too, since later work may leave their files alone.
+fn recently_signed(workspace: &Workspace) -> Result<Vec<Delta>> {
+    workspace.read_state(|state| {
+        let mut units: Vec<&Unit> = state.units().filter(|unit| unit.last_seen_review().is_some()).collect();
+        units.sort_by_key(|unit| std::cmp::Reverse(unit.last_event));
+        let judged = units.iter().take(RECENT_UNITS).flat_map(|unit| &unit.reviews).filter_map(|it| it.delta.as_ref());
+        let judged: Vec<&Delta> = judged.collect();
+        let sign_offs = state.sign_offs_where(|delta| judged.iter().any(|it| it.tree == delta.tree));
+        Ok(sign_offs.into_iter().rev().filter(|it| it.review.is_seen).map(|it| it.delta).collect())
+    })
+}
+
+/// Nothing for a link, a submodule or a large file.
+fn content(file: &Path) -> Option<OnDisk> {
+    let Ok(metadata) = file.symlink_metadata() else { return Some(OnDisk::Missing) };
+    if !metadata.is_file() || metadata.len() > MAX_HASHED_BYTES {
+        return None;
+    }
+    fs::read(file).ok().map(|bytes| OnDisk::Hash(sha256(&bytes)))
+}
+
+/// Deleting a file writes to the nearest folder that is left.
+fn is_written_since(file: &Path, since: SystemTime) -> bool {
+    let nearest = file.ancestors().find_map(|path| path.symlink_metadata().ok());
+    nearest.and_then(|metadata| written_at(&metadata)).is_some_and(|time| time >= since)
+}
+
+/// Unlike the time of modification, this also moves with a rename or a `chmod`.
+#[cfg(unix)]
+fn written_at(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanoseconds) = (metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+}
+
+#[cfg(not(unix))]
+fn written_at(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.modified().ok().max(metadata.created().ok())
+}

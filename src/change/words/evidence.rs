@@ -1,0 +1,85 @@
+//! What the checks showed, for an author, a reviewer and a program.
+
+use serde_json::{Value, json};
+
+use crate::evidence::data::{exit_code, without_nulls};
+use crate::evidence::outcome::CheckRun;
+use crate::evidence::red::words::red_for_reviewer;
+use crate::evidence::words::{NO_CHECK, failed_run, run_line};
+use crate::git::work::Branch;
+use crate::text::{count, last_lines, list, list_by};
+use crate::waves::unit::Unit;
+
+/// A reviewer needs the summary of a green run, and the gist of an earlier red one.
+const SHOWN_LINES: usize = 6;
+const SHOWN_CHARS_A_LINE: usize = 400;
+
+/// The runs that failed, each with its next step. The others get a line.
+pub fn failures(unit: &Unit, is_submit: bool) -> String {
+    let report = |run: &CheckRun| match run.passed {
+        true => run_line(run),
+        false if is_submit || unit.is_submitted() => failed_run(run, "submit again"),
+        false if run.broken.is_some() => failed_run(run, "test again (cw_wave replan changes a design's command)"),
+        false => failed_run(run, "record your new commit with cw_dev execute and test again"),
+    };
+    list_by(unit.test.iter().flat_map(|tested| &tested.runs).map(report), "\n")
+}
+
+fn end_of(run: &CheckRun) -> String {
+    let cut = |line: &str| match line.char_indices().nth(SHOWN_CHARS_A_LINE) {
+        Some((end, _)) => format!("\n    {}…", &line[..end]),
+        None => format!("\n    {line}"),
+    };
+    last_lines(&run.output, SHOWN_LINES).lines().filter(|line| !line.trim().is_empty()).map(cut).collect()
+}
+
+pub fn for_reviewer(unit: &Unit) -> Option<String> {
+    let commit = unit.commit.as_ref()?;
+    let Some(tested) = &unit.test else { return Some(format!("Commit {commit} has not been tested.")) };
+    let mut parts: Vec<String> = tested.runs.iter().map(|run| run_line(run) + &end_of(run)).collect();
+    if parts.is_empty() {
+        parts.push(NO_CHECK.into());
+    }
+    for run in unit.earlier_red_runs() {
+        parts.push(format!("An earlier run on this same content: {}{}", run_line(run), end_of(run)));
+    }
+    if tested.untracked_count > 0 {
+        let more = tested.untracked_count.saturating_sub(tested.untracked.len());
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let files = count(tested.untracked_count, "untracked file");
+        parts.push(format!(
+            "Present during the run, and not in the change: {files} ({}{more}).",
+            list(&tested.untracked)
+        ));
+    }
+    if !tested.overlooked.is_empty() {
+        let files = list(&tested.overlooked);
+        parts.push(format!(
+            "The run also had edits that git is told to overlook, which are not in the change: {files}."
+        ));
+    }
+    if tested.untracked_count + tested.overlooked.len() > 0 {
+        parts.push("Such files may hold the user's credentials: do not open them.".into());
+    }
+    parts.extend(unit.red.as_deref().map(red_for_reviewer));
+    Some(parts.join("\n"))
+}
+
+/// All the checks as one run: the first that failed or else the last, which is the author's own.
+pub fn test_json(unit: &Unit) -> Value {
+    let Some(tested) = &unit.test else { return Value::Null };
+    let run = tested.runs.iter().find(|run| !run.passed).or(tested.runs.last());
+    let branch = match &unit.branch {
+        Some(Branch::Named(name)) => Some(name),
+        _ => None,
+    };
+    without_nulls(json!({
+        "command": run.map_or("", |run| &run.command),
+        "passed": tested.passed(),
+        "exitCode": run.and_then(exit_code),
+        "durationMs": run.map_or(0, |run| run.duration_ms),
+        "output": run.map_or("", |run| &run.output),
+        "untracked": Some(&tested.untracked).filter(|files| !files.is_empty()),
+        "branch": branch,
+    }))
+}

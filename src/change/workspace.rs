@@ -1,0 +1,126 @@
+//! Where a call takes place: the repository, its ledger, and the engine for a unit.
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::dossier::Pager;
+use super::secrets::GivenCommands;
+use crate::git::{Git, Repo, Target};
+use crate::ids::UnitId;
+use crate::model::failure::Result;
+use crate::model::warning::Warning;
+use crate::policy::check::inner_path;
+use crate::process::Context;
+use crate::review::reading::Readings;
+use crate::store::ledger::Ledger;
+use crate::store::migrate::migrate_into_git;
+use crate::waves::builtin::Builtin;
+use crate::waves::cw::{self, Choice, Cw};
+use crate::waves::engine::{Engine, EngineKind};
+use crate::waves::rules::requirements::Facts;
+use crate::waves::state::State;
+use crate::waves::unit::Unit;
+
+/// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
+pub struct Workflow {
+    ledger: Mutex<Option<Arc<Ledger>>>,
+    readings: Readings,
+    given_commands: GivenCommands,
+    pager: Pager,
+}
+
+impl Workflow {
+    pub fn new(pager: Pager) -> Self {
+        Self {
+            ledger: Mutex::default(),
+            readings: Readings::default(),
+            given_commands: GivenCommands::default(),
+            pager,
+        }
+    }
+
+    pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a>> {
+        let repo = Repo::around(&context.cwd)?;
+        let ledger = self.ledger_of(&repo);
+        migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
+        let Self { readings, given_commands, pager, .. } = self;
+        Ok(Workspace {
+            context,
+            repo,
+            ledger,
+            readings,
+            given_commands,
+            knows_secrets: Cell::new(false),
+            pager: *pager,
+        })
+    }
+
+    fn ledger_of(&self, repo: &Repo) -> Arc<Ledger> {
+        let dir = repo.state_dir();
+        let mut kept = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.take_if(|ledger| ledger.dir() != dir);
+        Arc::clone(kept.get_or_insert_with(|| Arc::new(Ledger::in_dir(dir))))
+    }
+}
+
+pub struct Workspace<'a> {
+    pub context: &'a Context,
+    pub repo: Repo,
+    pub ledger: Arc<Ledger>,
+    pub readings: &'a Readings,
+    pub given_commands: &'a GivenCommands,
+    /// Whether the masker has been told what this worktree holds.
+    pub knows_secrets: Cell<bool>,
+    pub pager: Pager,
+}
+
+impl<'a> Workspace<'a> {
+    /// The same ledger, from another worktree of the repository.
+    pub fn moved_to(&self, context: &'a Context) -> Result<Self> {
+        let repo = Repo::around(&context.cwd)?;
+        let knows_secrets = Cell::new(self.knows_secrets.get() && repo == self.repo);
+        Ok(Self { context, repo, ledger: self.ledger.clone(), knows_secrets, ..*self })
+    }
+
+    pub fn git(&self) -> Git<'_> {
+        Git { context: self.context, repo: &self.repo }
+    }
+
+    /// The branch that work merges into, if there is one.
+    pub fn target(&self) -> Result<Option<Target>> {
+        self.git().target(self.context.settings.target_branch.as_deref())
+    }
+
+    /// The caller's directory below the worktree's top, unless it is the top.
+    pub fn folder_in_worktree(&self) -> Option<String> {
+        let cwd = dunce::canonicalize(&self.context.cwd).ok()?;
+        inner_path(&cwd.strip_prefix(&self.repo.root).ok()?.to_string_lossy()).filter(|folder| folder != ".")
+    }
+
+    pub fn read_state<T>(&self, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
+        self.ledger.read(&self.context.cancel, read)?
+    }
+
+    /// What the ledger and the settings tell the rules about a unit.
+    pub fn facts(&self, state: &State, unit: &Unit) -> Facts {
+        Facts::from_ledger(state, unit, &self.context.settings)
+    }
+
+    pub fn builtin(&self) -> Box<dyn Engine + '_> {
+        Box::new(Builtin { context: self.context, ledger: &self.ledger })
+    }
+
+    /// The engine that a unit was created on, or else the one for new work.
+    pub fn engine(&self, id: Option<&UnitId>) -> Result<(Box<dyn Engine + '_>, Option<Warning>)> {
+        let created_on = self.read_state(|state| Ok(id.and_then(|id| state.get(id)).map(|unit| unit.engine)))?;
+        let choice = match id.zip(created_on) {
+            Some((_, EngineKind::Builtin)) => Choice::Builtin(None),
+            Some((id, kind)) => Choice::Cw(Cw::resolve_for(self.context, id, kind)?),
+            None => cw::choose(self.context, &self.repo)?,
+        };
+        Ok(match choice {
+            Choice::Cw(cw) => (cw.engine(self.context, &self.repo, &self.ledger), None),
+            Choice::Builtin(problem) => (self.builtin(), problem.map(Warning::CwPassedOver)),
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! Rule 1: each role keeps to its actions.
+
+use crate::model::failure::{BadCall, Result};
+use crate::waves::roles::{Action, Role};
+
+/// The action of that name, if the role has it.
+pub fn allow(role: Role, name: &str) -> Result<Action> {
+    let action = name.parse().ok().filter(|action| role.has(*action));
+    action.ok_or_else(|| BadCall::NotOnWhitelist { role, action: name.to_owned() }.into())
+}
+
+/// `execute` is on two whitelists, each for its own kind of unit.
+pub fn may_execute(role: Role, is_wave: bool) -> bool {
+    role == Role::executing(is_wave)
+}

@@ -1,0 +1,42 @@
+//! Starting a unit.
+
+use super::permit;
+use crate::actor::Caller;
+use crate::change::workspace::Workspace;
+use crate::ids::UnitId;
+use crate::model::failure::{BadCall, Result};
+use crate::store::event::{Event, Layer, Step};
+use crate::waves::answer::Answer;
+use crate::waves::call::Call;
+use crate::waves::engine::EngineKind;
+use crate::waves::inputs::NewUnit;
+use crate::waves::roles::Action;
+use crate::waves::state::State;
+
+pub fn create(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+    workspace.ledger.require_sound(&workspace.context.cancel)?;
+    let with_example = |failure| permit::with_example(failure, EngineKind::Builtin, Action::Create, Layer::Wave);
+    let new = NewUnit::parse(&call.input).map_err(with_example)?;
+    let (mut engine, warning) = workspace.engine(new.parent.as_ref())?;
+    let id = engine.id_for(&new).map_err(with_example)?;
+
+    engine.lock()?;
+    workspace.read_state(|state| require_free(state, &id))?;
+    let mut answer = engine.create(&new)?;
+    answer.warnings.extend(warning);
+
+    let created =
+        Step::Create { layer: new.layer, engine: engine.kind(), objective: new.objective, parent: new.parent };
+    permit::append(workspace, |state| {
+        require_free(state, &id)?;
+        Ok(Event::new(&id, created.clone(), caller.signature()))
+    })?;
+    permit::conclude(workspace, &id, created, answer)
+}
+
+fn require_free(state: &State, id: &UnitId) -> Result<()> {
+    match state.get(id) {
+        Some(unit) => Err(BadCall::UnitExists { id: id.clone(), status: unit.status() }.into()),
+        None => Ok(()),
+    }
+}

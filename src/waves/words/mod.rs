@@ -1,0 +1,5 @@
+//! A unit in words.
+
+pub mod briefing;
+pub mod examples;
+pub mod next;
