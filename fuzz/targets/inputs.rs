@@ -7,10 +7,9 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
+use pi_countersign::failure::{Code, Failure};
 use pi_countersign::input::Object;
-use pi_countersign::model::failure::{Code, Failure};
 use pi_countersign::policy::settings::Settings;
-use pi_countersign::render;
 use pi_countersign::review::judgment::Judgment;
 use pi_countersign::review::reading::PageRequest;
 use pi_countersign::review::verdict::Verdict;
@@ -47,7 +46,7 @@ static SAMPLES: LazyLock<[Value; 8]> = LazyLock::new(|| {
 /// The value, or nothing if it was refused as it should be.
 fn accepted<T>(result: Result<T, Failure>) -> Option<T> {
     let check = |failure: Failure| {
-        let (code, message) = (failure.code(), render::failure(&failure));
+        let (code, message) = (failure.code(), failure.to_string());
         assert!(matches!(code, Code::BadInput | Code::NotAllowed), "{code:?}: {message}");
         assert!(message.len() < 20_000 && !message.contains(|c: char| c.is_control() && c != '\n'), "{message:?}");
     };

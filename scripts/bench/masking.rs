@@ -10,8 +10,8 @@ use std::time::Instant;
 use pi_countersign::app::diff;
 use pi_countersign::change::dossier::{self, Wanted};
 use pi_countersign::change::workspace::{Workflow, Workspace};
+use pi_countersign::failure::{Failure, Result};
 use pi_countersign::ids::UnitId;
-use pi_countersign::model::failure::{Failure, Result};
 use pi_countersign::policy::settings::Settings;
 use pi_countersign::process::Context;
 

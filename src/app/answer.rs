@@ -6,8 +6,8 @@ use crate::actor::who;
 use crate::change::content::Content;
 use crate::change::words::{evidence, submit};
 use crate::evidence::data::{checks_json, red_json};
+use crate::failure::Audience;
 use crate::ids::UnitId;
-use crate::render::warning;
 use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
 use crate::text::{excerpt, list_by};
@@ -44,7 +44,7 @@ pub enum Brief {
     Alone(String),
 }
 
-pub fn outcome(answer: Answer) -> Outcome {
+pub fn outcome(answer: Answer, audience: Audience) -> Outcome {
     let position = answer.position.as_deref();
     let status = position.map(|position| position.unit.status());
     let next = guidance(&answer);
@@ -60,7 +60,7 @@ pub fn outcome(answer: Answer) -> Outcome {
         Body::List(units) => as_json(json!({ "units": units.iter().map(summary).collect::<Vec<_>>() })),
         Body::Reviewed(signed, usage) => as_json(reviewed(answer.unit_id.as_ref(), &signed, &usage)),
         Body::Submitted(submitted) => {
-            let (text, data) = submit::reply(&submitted, position, &answer.new_files, &answer.warnings);
+            let (text, data) = submit::reply(&submitted, position, &answer.new_files, &answer.left_out);
             brief = Brief::Alone(text);
             as_json(data)
         }
@@ -70,7 +70,7 @@ pub fn outcome(answer: Answer) -> Outcome {
         stdout,
         data,
         brief,
-        warnings: answer.warnings.iter().map(warning).collect(),
+        warnings: answer.warnings.iter().map(|warning| warning.words(audience)).collect(),
         status,
         next,
         dossier: answer.dossier.map(|page| page.text),

@@ -8,10 +8,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::change::workspace::Workspace;
+use crate::failure::{Result, Warning};
 use crate::ids::UnitId;
-use crate::model::failure::{LedgerFlaw, Result};
-use crate::model::warning::Warning;
 use crate::review::transcripts_dir;
+use crate::store::failure::LedgerFlaw;
 use crate::store::line::Entry;
 use crate::waves::names;
 use crate::waves::next::{Next, Wait};

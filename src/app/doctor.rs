@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use crate::candidate::in_force::InForce;
 use crate::change::workspace::Workspace;
+use crate::failure::{Code, Result};
 use crate::git::Target;
 use crate::git::work::Start;
-use crate::model::failure::{Code, Failure, Result};
 use crate::policy::load::load_policy;
 use crate::policy::settings::Settings;
 use crate::policy::{POLICY_FILE, Policy};
@@ -84,7 +84,7 @@ fn draft(workspace: &Workspace, target: Option<&Target>, in_force: Option<&InFor
 fn count_ledger(workspace: &Workspace) -> Result<LedgerCounts> {
     let health = workspace.ledger.health(&workspace.context.cancel)?;
     if let Some(flaw) = health.flaw {
-        return Err(Failure::LedgerDamaged(flaw));
+        return Err(flaw.into());
     }
     if health.events > 0 {
         workspace.ledger.require_writable()?;

@@ -1,8 +1,9 @@
 //! Giving a project its first policy.
 
 use crate::change::workspace::Workspace;
-use crate::model::failure::{CheckFailure, Result};
+use crate::failure::Result;
 use crate::policy::POLICY_FILE;
+use crate::policy::failure::PolicyFailure;
 use crate::policy::propose::{Proposal, write_policy};
 
 /// Nothing is written. A project that has a policy is told so before anybody is asked to confirm.
@@ -10,7 +11,7 @@ pub fn propose(workspace: &Workspace) -> Result<Proposal> {
     workspace.git().common_dir()?;
     let path = workspace.repo.root.join(POLICY_FILE);
     if path.symlink_metadata().is_ok() {
-        return Err(CheckFailure::PolicyExists { path }.into());
+        return Err(PolicyFailure::PolicyExists { path }.into());
     }
     Ok(crate::policy::propose::propose(&workspace.repo.root))
 }

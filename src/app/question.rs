@@ -2,7 +2,6 @@
 
 use crate::change::content::AheadBy;
 use crate::change::decide::Question;
-use crate::render::failure;
 use crate::review::outline;
 use crate::review::verdict::{Subject, Verdict};
 use crate::text::{count, excerpt, first_of, list, printable};
@@ -47,7 +46,7 @@ fn about_code(question: &Question) -> Vec<String> {
             let files = outline::diffstat(&work.files, MOST_LISTED);
             facts.push(format!("{}: {}", outline::total(&work.files), list(files.iter().map(|file| excerpt(file)))));
         }
-        Some(Err(cause)) => facts.push(format!("The change cannot be shown. {}", failure(cause))),
+        Some(Err(cause)) => facts.push(format!("The change cannot be shown. {cause}")),
         None => {}
     }
     match &question.unit.test {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::answer::{Brief, Outcome, outcome};
-use crate::model::failure::{Code, Failure, Result};
-use crate::render::person;
+use crate::failure::{Audience, Code, Result};
+use crate::review::failure::ReviewFailure;
 use crate::secrets::Masker;
 use crate::text::{excerpt, head, list_by};
 use crate::waves::answer::Answer;
@@ -23,23 +23,16 @@ pub struct Failed {
     pub error: String,
 }
 
-/// For an agent or a program.
-pub fn reply(masker: &Masker, result: Result<Answer>) -> Reply {
-    masked(masker, result.map(outcome), crate::render::failure)
-}
-
-/// For a person, who has commands and no tools.
-pub fn for_person(masker: &Masker, result: Result<Answer>) -> Reply {
-    let worded =
-        |answer: Answer| Outcome { warnings: answer.warnings.iter().map(person::warning).collect(), ..outcome(answer) };
-    masked(masker, result.map(worded), person::not_signed)
+pub fn reply(masker: &Masker, result: Result<Answer>, audience: Audience) -> Reply {
+    masked(masker, result.map(|answer| outcome(answer, audience)), audience)
 }
 
 /// A page of a dossier is masked already, and as code.
-fn masked(masker: &Masker, result: Result<Outcome>, word: fn(&Failure) -> String) -> Reply {
+fn masked(masker: &Masker, result: Result<Outcome>, audience: Audience) -> Reply {
     let mut outcome = result.map_err(|failure| {
-        let is_page = matches!(failure, Failure::Undelivered(_));
-        Failed { code: failure.code(), error: if is_page { word(&failure) } else { masker.text(&word(&failure)) } }
+        let is_page = matches!(failure.problem(), Some(ReviewFailure::Undelivered(_)));
+        let words = failure.words(audience);
+        Failed { code: failure.code(), error: if is_page { words } else { masker.text(&words) } }
     })?;
     match &mut outcome.data {
         Some(data) => {

@@ -5,18 +5,17 @@
 use crate::actor::{Actor, Caller};
 use crate::change::workspace::{Workflow, Workspace};
 use crate::change::{secrets, share};
+use crate::failure::{Result, Warning};
 use crate::git::{Git, Repo};
-use crate::model::failure::Result;
-use crate::model::warning::Warning;
 use crate::process::Context;
 use crate::review::verdict::Subject;
+use crate::store::failure::ledger_flaw;
 use crate::waves::admit;
 use crate::waves::answer::Answer;
 use crate::waves::call::{Arguments, Call};
 use crate::waves::cw::Cw;
 use crate::waves::roles::{Action, Role};
-use crate::waves::steps::{abort, close, create, design, execute, review};
-use crate::waves::steps::{read, run_tests};
+use crate::waves::steps::{abort, close, create, design, execute, read, review, run_tests};
 
 /// One call of a role's tool.
 pub fn run(workflow: &Workflow, context: &Context, actor: &Actor, role: Role, arguments: &Arguments) -> Result<Answer> {
@@ -47,7 +46,7 @@ pub fn perform(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Ans
             read::read(workspace, caller, call)
         }
     }?;
-    answer.warnings.extend(flaw.map(Warning::Ledger));
+    answer.warnings.extend(flaw.map(|flaw| Warning::new(ledger_flaw(&flaw))));
     answer.judge_stderr(&workspace.context.settings)
 }
 

@@ -9,8 +9,8 @@ use super::convert::{context, number};
 use super::results::call_result;
 use super::task;
 use crate::app::reply::reply;
+use crate::failure::Audience;
 use crate::process::Context;
-use crate::render;
 use crate::waves::cw::Cw;
 
 #[napi(object, object_to_js = false)]
@@ -65,9 +65,7 @@ pub fn resolve_cw<'env>(env: &'env Env, options: Option<CwOptions>) -> Result<Ob
     let (context, signal) = options.unwrap_or_default().split(env)?;
     task::spawn::<CwResolution>(env, signal, move |cancel| match Cw::resolve(&Context { cancel, ..context }) {
         Ok(cw) => Either::A(CwFound { ok: true, path: cw.path.to_string_lossy().into_owned(), version: cw.version }),
-        Err(failure) => {
-            Either::B(CwNotFound { ok: false, error: render::failure(&failure), code: failure.code().into() })
-        }
+        Err(failure) => Either::B(CwNotFound { ok: false, error: failure.to_string(), code: failure.code().into() }),
     })
 }
 
@@ -81,6 +79,6 @@ pub fn run_cw<'env>(env: &'env Env, call: Call, options: Option<CwOptions>) -> R
     task::spawn(env, signal, move |cancel| {
         let context = Context { cancel, ..context };
         let result = crate::app::roles::run_cw(&context, role, &arguments);
-        call_result(&arguments.action, arguments.unit_id, reply(&context.masker(), result))
+        call_result(&arguments.action, arguments.unit_id, reply(&context.masker(), result, Audience::Agent))
     })
 }

@@ -9,9 +9,8 @@ use super::convert::{context, number};
 use super::task;
 use crate::actor::{By, Signature};
 use crate::change::workspace::Workflow;
-use crate::model::failure::Failure;
+use crate::failure::{Audience, Failure};
 use crate::process::Context;
-use crate::render;
 use crate::text::{excerpt, printable};
 use crate::verify::branch::Verification;
 use crate::verify::summary;
@@ -186,7 +185,7 @@ impl From<&Verification> for Verified {
 
 impl From<&Failure> for Unverified {
     fn from(failure: &Failure) -> Self {
-        let error = printable(&render::person::failure(failure));
+        let error = printable(&failure.words(Audience::Person));
         Self {
             ok: false,
             outcome: "unknown",

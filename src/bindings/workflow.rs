@@ -15,8 +15,8 @@ use crate::app::reply::reply;
 use crate::change::decide::decide;
 use crate::change::person;
 use crate::change::submit::{self, Progress};
+use crate::failure::{self, Audience};
 use crate::ids::{SessionId, UnitId};
-use crate::model::failure;
 use crate::process::Context;
 use crate::waves::answer::Answer;
 
@@ -150,7 +150,7 @@ impl Workflow {
         task::spawn(env, signal, move |cancel| {
             let context = Context { cancel, ..context };
             let result = call(&workflow, &context);
-            call_result(&action, unit_id, reply(&context.masker(), result))
+            call_result(&action, unit_id, reply(&context.masker(), result, Audience::Agent))
         })
     }
 }

@@ -1,10 +1,11 @@
 //! The policy that judges a piece of work. It comes from the target, never from the work.
 
+use crate::failure::Result;
 use crate::git::work::{Start, Work};
 use crate::git::{Git, Target};
 use crate::ids::CommitId;
-use crate::model::failure::{CheckFailure, Failure, PolicyFault, Result};
 use crate::policy::check::Check;
+use crate::policy::failure::{PolicyFailure, PolicyFault};
 use crate::policy::load::load_policy;
 use crate::policy::{POLICY_FILE, Policy, is_ours};
 
@@ -49,7 +50,7 @@ impl InForce {
 
     pub fn require_left_valid(&self, git: &Git, work: &Work) -> Result<()> {
         match self.fault_left(git, work.delta.base.as_ref(), &work.commit)? {
-            Some(fault) => Err(CheckFailure::LeavesBadPolicy(fault).into()),
+            Some(fault) => Err(PolicyFailure::LeavesBadPolicy(fault).into()),
             None => Ok(()),
         }
     }
@@ -92,8 +93,9 @@ impl InForce {
 }
 
 fn fault_in(git: &Git, commit: Option<&CommitId>) -> Result<Option<PolicyFault>> {
-    match load_policy(git, commit) {
-        Err(Failure::Check(CheckFailure::BadPolicy { fault, .. })) => Ok(Some(fault)),
-        loaded => loaded.map(|_| None),
+    let Err(failure) = load_policy(git, commit) else { return Ok(None) };
+    match failure.problem() {
+        Some(PolicyFailure::BadPolicy { fault, .. }) => Ok(Some(fault.clone())),
+        _ => Err(failure),
     }
 }

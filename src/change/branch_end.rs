@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use super::content::{Ahead, AheadBy};
 use super::work::RECENT_UNITS;
 use super::workspace::Workspace;
+use crate::failure::Result;
 use crate::git::work::Work;
 use crate::git::{End, Target};
-use crate::model::failure::Result;
 use crate::waves::state::State;
 use crate::waves::unit::{Status, Unit};
 

@@ -4,19 +4,21 @@ use std::path::Path;
 use std::slice;
 
 use super::content;
+use super::failure::SubmitFailure;
 use super::workspace::Workspace;
 use crate::candidate::in_force::InForce;
 use crate::evidence::RedRequest;
 use crate::evidence::outcome::{CheckRun, Tested};
 use crate::evidence::red::{Red, RedReason};
+use crate::failure::{Result, Warning};
 use crate::git::Holding;
+use crate::git::failure::GitFailure;
 use crate::git::work::{Delta, Work};
-use crate::model::failure::{CheckFailure, GitFailure, Result};
-use crate::model::warning::Warning;
 use crate::policy::check::{Check, TestCommand};
 use crate::review::verdict::Subject;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
+use crate::waves::cw::failure::CwFailure;
 use crate::waves::cw::guard;
 use crate::waves::design;
 use crate::waves::engine::Testing;
@@ -57,7 +59,11 @@ impl<'a> Checking<'a> {
     /// `given` runs even if it has passed on this tree before.
     pub fn run(&self, holding: Holding, given: Option<&Check>) -> Result<(Answer, Tested)> {
         let (mut answer, testing) = self.ask_engine()?;
-        answer.warnings.extend(self.in_force.is_being_mended.then_some(Warning::PolicyIsBeingMended));
+        answer.warnings.extend(
+            self.in_force
+                .is_being_mended
+                .then(|| Warning::new("The target's policy is invalid, so its mend is judged under the defaults.")),
+        );
         let (mut runs, designed) = match testing {
             Testing::Done(run) => (vec![run], None),
             Testing::Command(command) => (Vec::new(), Some(to_run(self.workspace, &self.permit.unit, &command)?)),
@@ -89,7 +95,7 @@ impl<'a> Checking<'a> {
         let databases =
             crate::evidence::database_variables(&self.workspace.git(), &self.workspace.repo.root, &withheld)?;
         if !databases.is_empty() {
-            return Err(CheckFailure::DatabaseWithheld(databases).into());
+            return Err(CwFailure::DatabaseWithheld(databases).into());
         }
         let names: Vec<String> = withheld.into_keys().collect();
         self.permit.act(|engine, unit| engine.test(unit, self.call, &names))
@@ -121,7 +127,7 @@ impl<'a> Checking<'a> {
             return Ok(None);
         }
         let changed = GitFailure::ChangedDuringRun { worktree: worktree.clone(), files }.into();
-        if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(Warning::Failed(changed))) }
+        if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(Warning::from(changed))) }
     }
 
     fn red(&self, own: &[Check], runs: &[CheckRun], holding: &Holding, voids_review: bool) -> Result<Option<Box<Red>>> {
@@ -159,5 +165,5 @@ pub fn run_alone(workspace: &Workspace, work: &Work, check: &Check) -> Result<Ch
     context.leave.require(&context.cancel, &[], slice::from_ref(&check.run))?;
     let mut run = run(&workspace.moved_to(context)?, &workspace.git().worktree_holding(work)?.dir, check)?;
     run.command = context.masker().command(&run.command);
-    if run.passed { Ok(run) } else { Err(CheckFailure::GivenCommandFailed(Box::new(run)).into()) }
+    if run.passed { Ok(run) } else { Err(SubmitFailure::GivenCommandFailed(Box::new(run)).into()) }
 }

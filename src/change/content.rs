@@ -6,10 +6,10 @@
 use crate::evidence::outcome::CheckRun;
 use crate::git::work::{Branch, Delta};
 use crate::ids::{CommitId, sha256};
-use crate::model::failure::Obstacle;
 use crate::review::verdict::{ContentId, Subject, Verdict};
 use crate::store::event::NewWork;
 use crate::waves::roles::Action;
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::unit::Unit;
 
 /// Names a unit's design and change at one moment. A verdict may give it as `about`.

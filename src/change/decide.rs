@@ -7,15 +7,15 @@ use super::{branch_end, share, work};
 use crate::actor::Caller;
 use crate::app::diff;
 use crate::app::roles::perform;
+use crate::failure::{Result, Warning};
 use crate::ids::UnitId;
-use crate::model::failure::{Obstacle, Result};
-use crate::model::warning::Warning;
 use crate::review::outline::Outline;
 use crate::review::reading::Reading;
 use crate::review::verdict::Subject;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::roles::{Action, Role};
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::rules::requirements::Facts;
 use crate::waves::rules::{self, Attempt};
 use crate::waves::steps::{close, read, review, run_tests};
@@ -88,7 +88,10 @@ fn accept_later_work(workspace: &Workspace, unit: &Unit, call: &Call, ahead: &Ah
     let mut answer = review::review_accepting(workspace, Caller::Person, call, Subject::Code, Some(Box::new(later)))?;
     match run_tests::test(workspace, Caller::Person, &Call::bare(Role::Dev, Action::Test, &unit.id)) {
         Ok(tested) => answer.position = tested.position,
-        Err(failure) => answer.warnings.push(Warning::AcceptedButUnchecked(failure)),
+        Err(failure) => answer.warnings.push(Warning::because(
+            "The approval is recorded, but the unit cannot close until its checks pass.",
+            failure,
+        )),
     }
     close::close_if_signed(workspace, Caller::Person, answer)
 }

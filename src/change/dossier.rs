@@ -5,11 +5,10 @@ use super::workspace::Workspace;
 use super::{secrets, work};
 use crate::actor::Caller;
 use crate::candidate::in_force::InForce;
+use crate::failure::{Result, Warning};
 use crate::git::work::Work;
 use crate::ids::{CommitId, UnitId};
 use crate::input::Object;
-use crate::model::failure::Result;
-use crate::model::warning::Warning;
 use crate::policy::is_ours;
 use crate::policy::load::{Guideline, load_guidelines};
 use crate::review::diff::{self, Diff, Presented};
@@ -17,6 +16,7 @@ use crate::review::dossier::{Dossier, Material};
 use crate::review::reading::{PageRequest, Reading};
 use crate::review::verdict::Subject;
 use crate::secrets::Masker;
+use crate::text::some_of;
 use crate::waves::answer::Answer;
 use crate::waves::unit::Unit;
 use crate::waves::views::Briefing;
@@ -137,7 +137,12 @@ pub fn deliver(workspace: &Workspace, caller: Caller, unit: &Unit, input: &Objec
 /// A reviewer that we did not start reads files from its own directory.
 fn warn_if_worktree_differs(workspace: &Workspace, unit: &Unit) -> Option<Warning> {
     match workspace.git().differences(&workspace.repo.root, unit.work()?) {
-        Ok(files) => (!files.is_empty()).then_some(Warning::WorktreeDiffers(files)),
-        Err(failure) => Some(Warning::Failed(failure)),
+        Ok(files) => (!files.is_empty()).then(|| {
+            Warning::new(format!(
+                "Your working directory is not the change under review: {} differ. Judge those from the diff alone.",
+                some_of(&files)
+            ))
+        }),
+        Err(failure) => Some(Warning::from(failure)),
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::workspace::Workspace;
+use crate::failure::Result;
 use crate::ids::{UnitId, sha256};
-use crate::model::failure::Result;
 use crate::process::wait_for_lock;
 
 /// Checks and a review have limits of their own, and a waiting call can be aborted.

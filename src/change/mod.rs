@@ -6,6 +6,7 @@ pub mod cleanup;
 pub mod content;
 pub mod decide;
 pub mod dossier;
+pub mod failure;
 pub mod find;
 pub mod lock;
 pub mod person;

@@ -5,10 +5,10 @@ use strum::{Display, EnumString};
 
 use crate::actor::By;
 use crate::input::Object;
-use crate::model::failure::Obstacle;
 use crate::review::verdict::{SignedReview, Subject, Verdict};
 use crate::waves::call::Call;
 use crate::waves::roles::{Action, Role};
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::rules::requirements::Facts;
 use crate::waves::unit::Unit;
 

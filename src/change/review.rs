@@ -5,14 +5,16 @@
 use serde_json::Value;
 
 use super::dossier::{self, Wanted};
+use super::failure::SubmitFailure;
 use super::lock::{self, Lock};
 use super::rounds;
 use super::workspace::Workspace;
 use crate::actor::{Actor, Caller};
 use crate::app::roles::perform;
+use crate::failure::{Result, Warning};
+use crate::git::work::LeftOut;
 use crate::ids::{SessionId, TreeId, UnitId};
-use crate::model::failure::{BadCall, Failure, Obstacle, Result};
-use crate::model::warning::Warning;
+use crate::review::failure::ReviewFailure;
 use crate::review::reading::{Page, Reading};
 use crate::review::verdict::{Spent, Subject};
 use crate::review::{self, Browsed};
@@ -21,6 +23,7 @@ use crate::waves::admit;
 use crate::waves::answer::{Answer, Body, Submitted};
 use crate::waves::call::{Arguments, Call};
 use crate::waves::roles::{Action, Role};
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::rules::{self, Attempt};
 use crate::waves::steps::{permit, read};
 use crate::waves::unit::Unit;
@@ -39,6 +42,7 @@ pub struct Assignment {
     pub is_submit: bool,
     pub warnings: Vec<Warning>,
     pub new_files: Vec<String>,
+    pub left_out: Vec<LeftOut>,
     pub locks: Vec<Lock>,
 }
 
@@ -85,7 +89,7 @@ pub fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, is_submi
     let mut reading = dossier::open(workspace, id, &Wanted { prompts: prompts.clone(), ..Wanted::default() })?;
     let unit = review_due(workspace, id, is_submit)?;
     if let Some(largest) = reading.too_large {
-        return Err(Failure::TooLargeToReview { id: id.clone(), largest });
+        return Err(ReviewFailure::TooLarge { id: id.clone(), largest }.into());
     }
     reading.prompts = prompts;
     reading.sees_the_tree = true;
@@ -100,6 +104,7 @@ pub fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, is_submi
         is_submit,
         warnings,
         new_files: Vec::new(),
+        left_out: Vec::new(),
         locks: Vec::new(),
     })
 }
@@ -113,7 +118,7 @@ fn tree_to_read(workspace: &Workspace, unit: &Unit, warnings: &mut Vec<Warning>)
     match (git.snapshot(), git.head()) {
         (Ok(snapshot), _) => git.pin_commit(unit.id.as_str(), &snapshot.commit).map(|()| snapshot.tree),
         (Err(failure), Some(head)) => {
-            warnings.push(Warning::ReviewerReadsHead(failure));
+            warnings.push(Warning::because("The reviewer reads HEAD, without uncommitted work.", failure));
             git.stripped_tree(&head)
         }
         (Err(failure), None) => Err(failure),
@@ -130,7 +135,7 @@ impl Assignment {
         let mut call = admit::admit(Role::Review, arguments, &workspace.context.cwd)?;
         let named = call.unit_id.replace(self.unit_id.clone());
         if named.is_some_and(|named| named != self.unit_id) {
-            return Err(BadCall::NotAssigned(self.unit_id.clone()).into());
+            return Err(ReviewFailure::NotAssigned(self.unit_id.clone()).into());
         }
         let caller = Caller::Agent(reviewer);
         if workspace.readings.get(caller, &self.unit_id).is_none() {
@@ -148,23 +153,31 @@ impl Assignment {
         let mut spent = report.spent;
         match review::save_transcript(workspace.ledger.dir(), &report.reviewer.session, &report.transcript) {
             Ok(path) => spent.transcript = path.file_name().map(|name| name.to_string_lossy().into_owned()),
-            Err(failure) => warnings.push(Warning::Failed(failure)),
+            Err(failure) => warnings.push(Warning::from(failure)),
         }
         let recorded =
             permit::append(workspace, |_| Ok(Event::new(id, Step::Attempt(spent.clone()), caller.signature())));
-        warnings.extend(recorded.err().map(Warning::Failed));
+        warnings.extend(recorded.err().map(Warning::from));
 
         // A verdict that was recorded stands, however the reviewer ended.
         let position = permit::position(workspace, id)?;
         let session = Some(&report.reviewer.session);
         let Some(signed) = position.unit.reviews.iter().rfind(|it| it.signature.session.as_ref() == session) else {
-            return Err(Failure::NoVerdict { next: Box::new(position.next), spent, cause: report.cause });
+            return Err(SubmitFailure::NoVerdict { next: Box::new(position.next), spent, cause: report.cause }.into());
         };
         let body = match self.is_submit {
             true => Body::Submitted(Submitted::Unit { tokens: spent.tokens }),
             false => Body::Reviewed(Box::new(signed.clone()), report.usage),
         };
         let (position, new_files) = (Some(position), self.new_files.clone());
-        Ok(Answer { unit_id: Some(id.clone()), body, warnings, position, new_files, ..Answer::default() })
+        Ok(Answer {
+            unit_id: Some(id.clone()),
+            body,
+            warnings,
+            position,
+            new_files,
+            left_out: self.left_out.clone(),
+            ..Answer::default()
+        })
     }
 }

@@ -3,9 +3,9 @@
 use super::person;
 use crate::git::Target;
 use crate::git::work::Work;
-use crate::model::failure::Obstacle;
 use crate::policy::settings::Settings;
 use crate::review::verdict::{SignedReview, Subject, Verdict};
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::rules::requirements::Facts;
 use crate::waves::unit::Unit;
 

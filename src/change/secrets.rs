@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::failure::SubmitFailure;
 use super::workspace::Workspace;
+use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::model::failure::{BadCall, Result};
 use crate::policy::check::TestCommand;
 use crate::process::{Context, Shell, secrets_on_disk};
 use crate::secrets::{MASK, secrets_in_command, secrets_in_variable};
@@ -44,7 +45,7 @@ impl GivenCommands {
         let command = if stored.command.contains(MASK) {
             let given = self.commands().get(id).cloned();
             let given = given.filter(|given| context.masker().command(given) == stored.command);
-            given.ok_or_else(|| BadCall::MaskedCommand(stored.command.clone()))?
+            given.ok_or_else(|| SubmitFailure::MaskedCommand(stored.command.clone()))?
         } else {
             stored.command.clone()
         };

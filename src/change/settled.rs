@@ -4,9 +4,8 @@ use super::work::{self, Found};
 use super::workspace::Workspace;
 use super::{checks, share};
 use crate::candidate::in_force::InForce;
-use crate::git::work::{Work, WorkNote};
-use crate::model::failure::Result;
-use crate::model::warning::Warning;
+use crate::failure::{Result, Warning};
+use crate::git::work::Work;
 use crate::policy::check::Check;
 use crate::verify::sign_off::{self, SignOff};
 use crate::waves::answer::{Answer, Body, Settled, Submitted};
@@ -31,9 +30,10 @@ pub fn unit_to_reopen(workspace: &Workspace, sign_off: &SignOff) -> Result<Optio
 /// `given` is the command that came with the submit. It runs, though no unit records it.
 pub fn answer(workspace: &Workspace, (work, notes): Found, settled: Settled, given: Option<Check>) -> Result<Answer> {
     let run = given.map(|check| checks::run_alone(workspace, &work, &check)).transpose()?;
-    let left_out = work::left_out(&notes).map(|files| Warning::Work(WorkNote::LeftOut(files)));
+    let left_out = work::left_out(&notes);
     let mut answer = Answer { new_files: workspace.git().added_paths(&work.delta)?, ..Answer::default() };
-    answer.warnings.extend(left_out);
+    answer.warnings.extend(left_out.as_deref().map(crate::git::words::left_out).map(Warning::new));
+    answer.left_out = left_out.unwrap_or_default();
     if let Settled::Signed(sign_off) = &settled {
         answer.unit_id = Some(sign_off.unit.clone());
         answer.warnings.extend(share::write_if_shared(workspace, &work, SignOff::clone(sign_off)));

@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use super::failure::SubmitFailure;
 use super::secrets;
+use super::words::records;
 use super::workspace::Workspace;
 use crate::candidate::in_force::InForce;
+use crate::failure::{Failure, Result, Warning};
 use crate::git::Git;
 use crate::git::work::Work;
 use crate::ids::UnitId;
-use crate::model::failure::{Failure, Result, SignOffFailure};
-use crate::model::warning::Warning;
 use crate::policy::check::OWN_CHECK;
 use crate::text::printable;
 use crate::verify::branch::{Verification, verify_commit};
+use crate::verify::failure::SignOffFailure;
 use crate::verify::sign_off::{SignOff, shortfalls};
 use crate::verify::tip::{Named, Tip};
 use crate::verify::weigh::{Evidence, Source};
@@ -55,8 +57,17 @@ pub fn keeping_records(workspace: &Workspace, id: &UnitId, step: impl FnOnce() -
     let before = workspace.read_state(|state| Ok(state.get(id).and_then(|unit| state.sign_off(unit))))?;
     let mut result = step();
     // A red run is recorded too.
-    if let Ok(Answer { warnings, .. }) | Err(Failure::TestsFailed { warnings, .. }) = &mut result {
-        warnings.extend(update_record(workspace, id, before).unwrap_or_else(|failure| Some(Warning::Failed(failure))));
+    let update = || update_record(workspace, id, before).unwrap_or_else(|failure| Some(failure.into()));
+    match &mut result {
+        Ok(answer) => answer.warnings.extend(update()),
+        Err(failure) => {
+            if let Some(mut red @ SubmitFailure::TestsFailed { .. }) = failure.problem().cloned() {
+                if let SubmitFailure::TestsFailed { warnings, .. } = &mut red {
+                    warnings.extend(update());
+                }
+                *failure = red.into();
+            }
+        }
     }
     result
 }
@@ -83,20 +94,20 @@ pub fn write_if_shared(workspace: &Workspace, work: &Work, sign_off: SignOff) ->
             return Ok(None);
         }
         if !shortfalls(&sign_off, &in_force.required_checks()).is_empty() {
-            return Ok(Some(Warning::RecordWouldNotCount));
+            return Ok(Some(records::would_not_count()));
         }
         let worktree = git.worktree_for(work)?.ok_or(SignOffFailure::NoWorktree)?;
         let path = folder::write(&worktree, &record_of(&git, sign_off)?)?;
-        Ok(Some(Warning::RecordWritten(shown_path(&git, &worktree, path))))
+        Ok(Some(records::written(&shown_path(&git, &worktree, path))))
     };
-    write().unwrap_or_else(|cause| Some(Warning::RecordNotWritten { unit, cause }))
+    write().unwrap_or_else(|cause: Failure| Some(records::not_written(&unit, &cause)))
 }
 
 fn withdraw(workspace: &Workspace, work: &Work, sign_off: SignOff) -> Result<Option<Warning>> {
     let git = workspace.git();
     let Some(worktree) = git.worktree_for(work)? else { return Ok(None) };
     let removed = folder::remove_those_on(&worktree, &sign_off.delta)?;
-    Ok(removed.into_iter().next().map(|path| Warning::RecordRemoved(shown_path(&git, &worktree, path))))
+    Ok(removed.into_iter().next().map(|path| records::removed(&shown_path(&git, &worktree, path))))
 }
 
 /// In full, unless it is in the caller's own directory.

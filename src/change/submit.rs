@@ -1,5 +1,6 @@
 //! One call for any change: record it, check it, and have it reviewed.
 
+use super::failure::SubmitFailure;
 use super::lock::{self, Lock};
 use super::review::{self, Assignment};
 use super::work::{self, Found};
@@ -8,9 +9,10 @@ use super::{find, person, rounds, secrets, settled, share};
 use crate::actor::Caller;
 use crate::candidate::in_force::InForce;
 use crate::evidence::tests_exist::sign_of_tests;
+use crate::failure::Result;
 use crate::git::work::{Work, WorkNote};
 use crate::ids::{CommitId, UnitId};
-use crate::model::failure::{BadCall, CheckFailure, Obstacle, Result};
+use crate::input::failure::InputFailure;
 use crate::policy::check::{Check, TestCommand};
 use crate::secrets::{MASK, secrets_in_command};
 use crate::store::event::Submission;
@@ -18,6 +20,7 @@ use crate::text::head;
 use crate::waves::answer::{Answer, Body, Settled, Submitted};
 use crate::waves::call::Call;
 use crate::waves::roles::{Action, Role};
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::rules::requirements::Facts;
 use crate::waves::steps::{close, execute, permit, run_tests};
 use crate::waves::unit::Unit;
@@ -90,6 +93,7 @@ pub fn assign_review(
     let mut assignment = review::assign(workspace, id, latest(&prompts), true)?;
     assignment.warnings.extend(so_far.warnings);
     assignment.new_files = so_far.new_files;
+    assignment.left_out = so_far.left_out;
     assignment.locks = locks;
     Ok(assignment)
 }
@@ -112,17 +116,19 @@ fn latest(prompts: &[String]) -> Vec<String> {
 
 fn admit_request(workspace: &Workspace, arguments: &Arguments) -> Result<Request> {
     let text = |parameter, value| match admit::given(value) {
-        Some(text) if text.len() > MAX_TEXT_BYTES => Err(BadCall::TooLong { parameter, max_bytes: MAX_TEXT_BYTES }),
+        Some(text) if text.len() > MAX_TEXT_BYTES => {
+            Err(InputFailure::TooLong { parameter, max_bytes: MAX_TEXT_BYTES })
+        }
         text => Ok(text.map(str::to_owned)),
     };
     let summary = text("summary", &arguments.summary)?;
     let unit_id = admit::name("unitId", &arguments.unit_id)?.map(UnitId::new);
     if summary.is_none() && unit_id.is_none() {
-        return Err(BadCall::NoSummary.into());
+        return Err(SubmitFailure::NoSummary.into());
     }
     let command = text("testCommand", &arguments.test_command)?;
     if let Some(masked) = command.as_ref().filter(|command| command.contains(MASK)) {
-        return Err(BadCall::MaskedCommand(masked.clone()).into());
+        return Err(SubmitFailure::MaskedCommand(masked.clone()).into());
     }
     secrets::learn(workspace)?;
     workspace.context.learned.add(command.iter().flat_map(|command| secrets_in_command(command)));
@@ -198,7 +204,7 @@ fn submit_change(workspace: &Workspace, caller: Caller, request: &Request) -> Re
 
 fn require_work(work: &Work, notes: &[WorkNote]) -> Result<()> {
     if work.delta.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
-        return Err(BadCall::EmptyChange { left_out: work::left_out(notes).unwrap_or_default() }.into());
+        return Err(SubmitFailure::EmptyChange { left_out: work::left_out(notes).unwrap_or_default() }.into());
     }
     Ok(())
 }
@@ -210,7 +216,7 @@ fn require_no_tests(workspace: &Workspace, work: &Work, in_force: &InForce) -> R
     }
     let folder = workspace.folder_in_worktree();
     let sign = sign_of_tests(&workspace.git(), folder.as_deref(), &work.delta.tree, &in_force.policy)?;
-    sign.map_or(Ok(()), |sign| Err(CheckFailure::NoTestCommand(sign).into()))
+    sign.map_or(Ok(()), |sign| Err(SubmitFailure::NoTestCommand(sign).into()))
 }
 
 /// Records the work and runs its checks, and refuses work that no reviewer could take. `find_work` is asked only once
@@ -228,6 +234,7 @@ fn record_and_check(
     let permit = permit::begin(workspace, caller, call)?;
     let found = find_work(&permit.unit)?;
     let new_files = workspace.git().added_paths(&found.0.delta)?;
+    let left_out = work::left_out(&found.1).unwrap_or_default();
     let mut warnings = execute::record(workspace, &permit, call, Some(found), request.submission.clone())?.warnings;
     drop(permit);
     if let Some(given) = &request.submission.test_command {
@@ -244,7 +251,7 @@ fn record_and_check(
     refuse_if(workspace, id, person::veto_of_code)?;
     let is_signed = tested.position.as_ref().is_some_and(|position| position.unit.has_seen_pass());
     let body = Body::Submitted(Submitted::Unit { tokens: 0 });
-    let answer = Answer { body, warnings, new_files, ..tested };
+    let answer = Answer { body, warnings, new_files, left_out, ..tested };
     if is_signed {
         return Ok(Progress::Done(close::close_if_signed(workspace, caller, answer)?));
     }

@@ -9,10 +9,10 @@ use std::time::SystemTime;
 
 use super::workspace::Workspace;
 use crate::candidate::in_force::InForce;
+use crate::failure::{Code, Result};
 use crate::git::touched::Worktree;
 use crate::git::work::Delta;
 use crate::ids::sha256;
-use crate::model::failure::{Code, Result};
 use crate::policy::settings::Remind;
 use crate::waves::next::Wait;
 use crate::waves::unit::Unit;

@@ -2,11 +2,10 @@
 
 use super::workspace::Workspace;
 use crate::actor::Signature;
+use crate::failure::{self, Result, Warning};
 use crate::git::work::{LeftOut, Start, Work, WorkNote};
 use crate::git::{Git, Likeness};
 use crate::ids::{CommitId, UnitId};
-use crate::model::failure::{self, Result};
-use crate::model::warning::Warning;
 use crate::review::verdict::Subject;
 use crate::store::event::{Event, NewWork, Step};
 use crate::waves::steps::permit;
@@ -14,6 +13,9 @@ use crate::waves::unit::Unit;
 
 /// How many of the newest units are asked whether they answer for a commit. One that none of them has is unsigned.
 pub const RECENT_UNITS: usize = 50;
+
+const GIT_CANNOT_REPLAY: &str =
+    "The base has moved, and git before 2.40 cannot tell a clean rebase from an edit, so the verdict is void.";
 
 /// Work, and what is worth knowing about it.
 pub type Found = (Work, Vec<WorkNote>);
@@ -54,11 +56,11 @@ pub fn as_code(workspace: &Workspace, unit: &Unit, (work, notes): Found) -> Resu
                 continue;
             }
         }
-        warnings.push(Warning::Work(note));
+        warnings.push(Warning::new(crate::git::words::note(&note)));
     }
     let likeness = likeness(workspace, unit, &work)?;
     if likeness == Likeness::GitTooOld {
-        warnings.push(Warning::GitCannotReplay);
+        warnings.push(Warning::new(GIT_CANNOT_REPLAY));
     }
     Ok((
         NewWork { is_replay: likeness == Likeness::Replayed, unsigned_before, ..NewWork::of(Box::new(work)) },

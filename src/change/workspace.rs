@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::dossier::Pager;
 use super::secrets::GivenCommands;
+use crate::failure::{Result, Warning};
 use crate::git::{Git, Repo, Target};
 use crate::ids::UnitId;
-use crate::model::failure::Result;
-use crate::model::warning::Warning;
 use crate::policy::check::inner_path;
 use crate::process::Context;
 use crate::review::reading::Readings;
@@ -120,7 +119,9 @@ impl<'a> Workspace<'a> {
         };
         Ok(match choice {
             Choice::Cw(cw) => (cw.engine(self.context, &self.repo, &self.ledger), None),
-            Choice::Builtin(problem) => (self.builtin(), problem.map(Warning::CwPassedOver)),
+            Choice::Builtin(problem) => {
+                (self.builtin(), problem.map(|cause| Warning::because("The built-in engine is used, because", cause)))
+            }
         })
     }
 }

@@ -8,7 +8,7 @@ use super::excerpt::Excerpt;
 use super::log::LogFile;
 use super::outcome::{Broken, CheckRun, Ending, milliseconds};
 use super::signs;
-use crate::model::failure::Result;
+use crate::failure::Result;
 use crate::policy::check::Check;
 use crate::process::{self, Capture, Context, Shell, Spawn, Tail};
 use crate::secrets::{Masker, Stream};

@@ -1,9 +1,9 @@
 //! Whether a project plainly has tests.
 
 use super::red::is_source_file;
+use crate::failure::Result;
 use crate::git::Git;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 use crate::policy::Policy;
 use crate::policy::propose::propose;
 

@@ -4,44 +4,10 @@ use super::exit_code;
 use super::outcome::{Broken, CheckRun, Ending, Tested};
 use super::red::RedOutcome;
 use super::red::words::red_line;
-use super::tests_exist::SignOfTests;
-use crate::model::failure::CheckFailure;
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
 use crate::policy::words::place;
-use crate::process::leave::words;
 use crate::text::{excerpt, printable, some_of};
-
-pub fn failure(failure: &CheckFailure) -> String {
-    match failure {
-        CheckFailure::BadPolicy { commit, fault } => {
-            format!("{} Tell the user.", crate::policy::words::fault(commit, fault))
-        }
-        CheckFailure::LeavesBadPolicy(fault) => crate::policy::words::left_invalid(fault),
-        CheckFailure::DatabaseWithheld(names) => format!(
-            "cw runs the old code too, which does not get {}, so the tests might fall back to another database. If old \
-             code may safely use this one, ask the user to list that under \"lend\" in {POLICY_FILE}.",
-            paths(names)
-        ),
-        CheckFailure::GivenCommandFailed(run) => failed_run(run, "submit again"),
-        CheckFailure::NoTestCommand(SignOfTests::Command(command)) => {
-            format!(
-                "this project has tests, and nothing would run them. Submit again with a testCommand, such as `{command}`."
-            )
-        }
-        CheckFailure::NoTestCommand(SignOfTests::File(file)) => format!(
-            "this project has tests, such as {}, and nothing would run them. Submit again with the testCommand that does.",
-            excerpt(file)
-        ),
-        CheckFailure::NoLeave { commands, was_asked } => words::refusal(commands, *was_asked),
-        CheckFailure::PolicyExists { path } => {
-            format!("{} exists already, and was left as it is. Edit it to change the policy.", path.display())
-        }
-        CheckFailure::PolicyNotWritten { path, error } => {
-            format!("Could not write {}: {error}. Check permissions and free space, then try again.", path.display())
-        }
-    }
-}
 
 /// One line for any run. It is all that the author of a green one sees.
 pub fn run_line(run: &CheckRun) -> String {

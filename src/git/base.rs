@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
+use super::failure::GitFailure;
 use super::target::Target;
 use super::work::{BaseOrigin, Branch, Delta, Start, Widening, Work, WorkNote};
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
-use crate::model::failure::change::ChangeFailure;
 
 /// The search for one piece of work's base.
 struct BaseSearch<'a> {
@@ -117,7 +117,7 @@ impl BaseSearch<'_> {
 
     fn whole_history(&mut self) -> Result<Vec<CommitId>> {
         if self.git.is_shallow()? {
-            return Err(ChangeFailure::ShallowHistory.into());
+            return Err(GitFailure::ShallowHistory.into());
         }
         self.notes.push(WorkNote::Widened(Widening::NoCommonAncestor));
         Ok(Vec::new())
@@ -146,7 +146,7 @@ impl BaseSearch<'_> {
         self.notes.push(WorkNote::OnlyLastCommit { commit: self.head.clone() });
         let parent = self.git.command(&["rev-parse", "--quiet", "--verify", &format!("{}^", self.head)])?.answer()?;
         if parent.is_none() && self.git.is_shallow()? {
-            return Err(ChangeFailure::ShallowHistory.into());
+            return Err(GitFailure::ShallowHistory.into());
         }
         Ok((parent.into_iter().map(CommitId::new).collect(), BaseOrigin::Parent))
     }

@@ -7,8 +7,8 @@ use super::Git;
 use super::history::Commit;
 use super::target::Target;
 use super::work::Branch;
+use crate::failure::Result;
 use crate::ids::CommitId;
-use crate::model::failure::Result;
 
 pub(super) struct WorktreeHead {
     pub dir: PathBuf,

@@ -1,8 +1,9 @@
 //! Reading trees and blobs as they are stored. These commands heed no attribute, filter or pathspec.
 
 use super::Git;
+use super::failure::GitFailure;
+use crate::failure::{Failure, Result};
 use crate::ids::TreeId;
-use crate::model::failure::{Failure, GitFailure, Result};
 
 /// A blob that this clone holds.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use super::file::{ChangedFile, FileKind, FileStatus, FileVersion};
 use super::parse::{escaped, records, unreadable};
 use super::status::RawPath;
 use super::work::Delta;
+use crate::failure::Result;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 
 /// As much of a file as git reads to call it binary.
 const SAMPLE_BYTES: u64 = 8000;

@@ -7,8 +7,8 @@ use super::diff::DiffEntry;
 use super::file::{Edit, FileVersion};
 use super::parse::{absent, escaped, records, unreadable};
 use super::work::Delta;
+use crate::failure::Result;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 
 fn exact_path(raw: &[u8]) -> String {
     raw.split(|byte| *byte == b'\\').map(escaped).collect::<Vec<_>>().join("\\\\")

@@ -5,11 +5,11 @@ use std::slice;
 
 use super::Git;
 use super::branches::WorktreeHead;
+use super::failure::GitFailure;
 use super::target::Target;
 use super::work::{Branch, Work};
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
-use crate::model::failure::change::ChangeFailure;
 
 /// Where a unit's branch ends now.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +103,7 @@ impl Git<'_> {
         tips.retain(|(_, tip)| newest.contains(tip));
         if newest.len() > 1 {
             let branches = tips.into_iter().map(|(branch, _)| branch).collect();
-            return Err(ChangeFailure::SeveralEnds { branches, commit: work.commit.clone() }.into());
+            return Err(GitFailure::SeveralEnds { branches, commit: work.commit.clone() }.into());
         }
         Ok(tips.into_iter().next())
     }
@@ -129,7 +129,7 @@ impl Git<'_> {
     }
 
     fn end_in_target(&self, work: &Work, target: Option<&Target>) -> Result<(End, BranchTip)> {
-        let gone = || ChangeFailure::EndNotFound { branch: work.branch.clone(), commit: work.commit.clone() };
+        let gone = || GitFailure::EndNotFound { branch: work.branch.clone(), commit: work.commit.clone() };
         let target = target.ok_or_else(gone)?;
         for tip in target.copies_for(None) {
             if let Some(merged) = self.merged_end(work, &tip)? {

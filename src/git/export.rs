@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::Git;
 use super::parse::{escaped, unreadable};
 use super::run::Command;
+use crate::failure::Result;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 
 /// The user's own settings would leave files out of a private index, or start a daemon for it.
 const PRIVATE_INDEX: [&str; 2] = ["core.sparseCheckout=false", "core.fsmonitor=false"];

@@ -3,9 +3,10 @@
 use std::slice;
 
 use super::Git;
+use super::failure::GitFailure;
 use super::target::Target;
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::{Result, SignOffFailure};
 
 pub enum Fork {
     At(CommitId),
@@ -46,11 +47,11 @@ impl Git<'_> {
 
     pub fn fork(&self, head: &CommitId, target: &CommitId) -> Result<Fork> {
         match &self.shared(head, slice::from_ref(target))?[..] {
-            [] if self.is_shallow()? => Err(SignOffFailure::Shallow.into()),
+            [] if self.is_shallow()? => Err(GitFailure::Shallow.into()),
             [] => self.empty_tree().map(Fork::Made),
             [commit] => Ok(Fork::At(commit.clone())),
-            [one, other] => self.clean_merge(one, other)?.map(Fork::Made).ok_or(SignOffFailure::SeveralForks.into()),
-            _ => Err(SignOffFailure::SeveralForks.into()),
+            [one, other] => self.clean_merge(one, other)?.map(Fork::Made).ok_or(GitFailure::SeveralForks.into()),
+            _ => Err(GitFailure::SeveralForks.into()),
         }
     }
 

@@ -3,8 +3,8 @@
 use super::Git;
 use super::run::Command;
 use super::work::{SIGNOFF_DIR, Work};
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
 
 /// How many commits are searched for a tree. One that is not found counts as rewritten, which errs towards review.
 const MAX_SEARCHED: &str = "--max-count=500";

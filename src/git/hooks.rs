@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Git;
-use crate::model::failure::Result;
+use crate::failure::Result;
 
 impl Git<'_> {
     pub fn hooks_dir(&self) -> Result<PathBuf> {

@@ -8,8 +8,8 @@ use super::Git;
 use super::diff::looks_like_text;
 use super::file::FileVersion;
 use super::run::temporary;
+use crate::failure::Result;
 use crate::ids::{TreeId, sha256};
-use crate::model::failure::Result;
 
 /// The format allows no more.
 pub const MAX_POINTER_BYTES: u64 = 1024;

@@ -7,6 +7,7 @@ mod diff;
 mod edits;
 mod end;
 pub mod export;
+pub mod failure;
 pub mod file;
 mod fork;
 mod history;
@@ -36,9 +37,10 @@ pub mod work;
 
 use std::path::Path;
 
+use crate::failure::Result;
 use crate::ids::CommitId;
-use crate::model::failure::{ChangeFailure, GitFailure, Result};
 use crate::process::Context;
+use failure::GitFailure;
 use work::Branch;
 
 pub use end::{BranchEnd, End};
@@ -57,8 +59,8 @@ pub struct Git<'a> {
 impl Git<'_> {
     pub fn common_dir(&self) -> Result<&Path> {
         let outside = || match self.context.env.get("GIT_DIR").filter(|dir| !dir.is_empty()) {
-            Some(git_dir) => ChangeFailure::RepositoryByVariable { git_dir: git_dir.into() }.into(),
-            None => ChangeFailure::NoRepository { dir: self.repo.root.clone() }.into(),
+            Some(git_dir) => GitFailure::RepositoryByVariable { git_dir: git_dir.into() }.into(),
+            None => GitFailure::NoRepository { dir: self.repo.root.clone() }.into(),
         };
         self.repo.common_dir.as_deref().ok_or_else(outside)
     }

@@ -3,12 +3,12 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use super::Git;
+use super::failure::GitFailure;
 use super::parse::{records, unreadable};
 use super::run::temporary;
 use super::work::SIGNOFF_DIR;
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
-use crate::model::failure::change::ChangeFailure;
 
 pub(super) struct GitObject {
     pub id: String,
@@ -60,7 +60,7 @@ impl Git<'_> {
         for id in ids {
             let mut header = String::new();
             temporary(output.read_line(&mut header))?;
-            let object = GitObject::parse(&header).ok_or_else(|| ChangeFailure::ObjectGone { id: (*id).into() })?;
+            let object = GitObject::parse(&header).ok_or_else(|| GitFailure::ObjectGone { id: (*id).into() })?;
             let mut blob = output.by_ref().take(object.bytes);
             results.push(temporary(read(&mut blob))?);
             let rest_and_line_end = blob.limit() as i64 + 1;
@@ -86,7 +86,7 @@ impl Git<'_> {
                 None => self.empty_tree(),
             },
             [Some(root), _] => Ok(TreeId::new(root.id.as_str())),
-            _ => Err(ChangeFailure::ObjectGone { id: commit_or_tree.into() }.into()),
+            _ => Err(GitFailure::ObjectGone { id: commit_or_tree.into() }.into()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reading what git prints.
 
-use crate::model::failure::{ChangeFailure, Failure};
+use super::failure::GitFailure;
+use crate::failure::Failure;
 
 /// Bytes as text. One that is not UTF-8 is written as `\xNN`, so that different bytes do not all look alike.
 pub(super) fn escaped(bytes: &[u8]) -> String {
@@ -19,7 +20,7 @@ pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// For output that is not in the form that git documents.
 pub(super) fn unreadable(command: &str, output: &[u8]) -> Failure {
-    ChangeFailure::GitFailed { command: command.into(), stderr: escaped(&output[..output.len().min(200)]) }.into()
+    GitFailure::GitFailed { command: command.into(), stderr: escaped(&output[..output.len().min(200)]) }.into()
 }
 
 /// For what a tree names and the repository lacks.

@@ -8,8 +8,8 @@ use super::diff::{DiffEntry, Sizes};
 use super::file::{ChangedFile, Edit};
 use super::parse::{escaped, unreadable};
 use super::run::temporary;
+use crate::failure::Result;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 
 /// More than git's header lines take for one file, beyond what is kept of them.
 const HEADER_BYTES: usize = 400;

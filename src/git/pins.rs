@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Git;
 use super::work::Work;
+use crate::failure::Result;
 use crate::ids::{CommitId, sha256};
-use crate::model::failure::Result;
 
 const PINS: &str = "refs/countersign/";
 

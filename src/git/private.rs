@@ -1,11 +1,13 @@
 //! Running git where nothing of the user's can change its answer.
 
+use std::env;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use super::Git;
+use super::failure::GitFailure;
 use super::run::{Command, temporary};
-use crate::model::failure::{ChangeFailure, Result};
+use crate::failure::Result;
 use crate::process::scratch::Scratch;
 
 /// It says where git's programs are, so a private directory needs it too.
@@ -75,7 +77,7 @@ impl Git<'_> {
             let args = ["diff-tree", "-r", "--shortstat", from, to];
             let output = self.command(&args)?.output()?;
             if output.code != Some(0) {
-                return Err(ChangeFailure::NotFetched { stderr: output.stderr }.into());
+                return Err(GitFailure::NotFetched { stderr: output.stderr }.into());
             }
         }
         attempt()

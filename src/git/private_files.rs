@@ -7,7 +7,7 @@ use std::thread;
 
 use super::Git;
 use super::parse::{escaped, records};
-use crate::model::failure::Result;
+use crate::failure::Result;
 use crate::secrets::Secrecy;
 
 /// Of an ignored folder, only this many entries are looked at, and no deeper ones.

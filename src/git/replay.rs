@@ -1,13 +1,13 @@
 //! Carrying a change onto another base, to tell a harmless rewrite from an edit.
 
 use super::Git;
+use super::failure::GitFailure;
 use super::objects::private_commit;
 use super::parse::unreadable;
 use super::private::PrivateDir;
 use super::work::Delta;
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
-use crate::model::failure::change::ChangeFailure;
 
 /// How a change compares with one that was signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Git<'_> {
     /// The tree that `change` gives on top of `onto`. None on a conflict.
     pub fn replay(&self, delta: &Delta, onto: &TreeId) -> Result<Option<TreeId>> {
         match self.carry(delta, onto)? {
-            Merge::GitTooOld => Err(ChangeFailure::GitTooOld.into()),
+            Merge::GitTooOld => Err(GitFailure::GitTooOld.into()),
             merge => Ok(merge.tree()),
         }
     }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::model::failure::{ProcessFailure, Result};
+use crate::failure::Result;
+use crate::process::failure::ProcessFailure;
 use crate::process::without_parent_steps;
 
 const STATE_DIR: &str = "countersign";

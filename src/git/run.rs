@@ -6,9 +6,9 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use super::Git;
+use super::failure::GitFailure;
 use super::parse::escaped;
-use crate::model::failure::change::ChangeFailure;
-use crate::model::failure::{Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::process::{Capture, Spawn};
 
 /// Each would change how git reads a path. No child gets the variables that name another repository.
@@ -29,7 +29,7 @@ const SETTINGS: [&str; 9] = [
 ];
 
 pub(super) fn temporary<T>(result: io::Result<T>) -> Result<T> {
-    result.map_err(|error| ChangeFailure::TemporaryFile { error: error.to_string() }.into())
+    result.map_err(|error| GitFailure::TemporaryFile { error: error.to_string() }.into())
 }
 
 pub(super) struct Command<'a> {
@@ -53,7 +53,7 @@ impl Git<'_> {
     /// `settings` are such as `core.fsmonitor=false`.
     pub(super) fn command_with(&self, settings: &[&str], args: &[&str]) -> Result<Command<'_>> {
         let no_grafts = self.common_dir()?.join("countersign-no-grafts");
-        let program = self.context.env.programs("git").next().ok_or(ChangeFailure::GitMissing)?;
+        let program = self.context.env.programs("git").next().ok_or(GitFailure::GitMissing)?;
         let spawn = Spawn::new(self.context, &program)
             .args(["--no-optional-locks", "--no-replace-objects"])
             .args(SETTINGS.iter().chain(settings).flat_map(|setting| ["-c", setting]))
@@ -102,7 +102,7 @@ impl Command<'_> {
         if finished.status("git")?.success() {
             return Ok(());
         }
-        Err(ChangeFailure::GitFailed { command: self.name, stderr: finished.stderr }.into())
+        Err(GitFailure::GitFailed { command: self.name, stderr: finished.stderr }.into())
     }
 
     pub fn file(self) -> Result<File> {
@@ -130,7 +130,7 @@ impl Command<'_> {
 
 impl Output {
     pub fn failure(self) -> Failure {
-        ChangeFailure::GitFailed { command: self.name, stderr: self.stderr }.into()
+        GitFailure::GitFailed { command: self.name, stderr: self.stderr }.into()
     }
 
     fn successful(self) -> Result<Self> {

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Git;
+use super::failure::GitFailure;
 use super::objects::private_commit;
 use super::parse::{escaped, records};
 use super::status::{RawPath, WorktreeStatus};
 use super::work::{Branch, LeftOut, Unasked, Work};
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
-use crate::model::failure::change::ChangeFailure;
 
 /// The working tree as it stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,14 +89,14 @@ impl Git<'_> {
 
     fn require_recordable(&self, status: &WorktreeStatus) -> Result<()> {
         if status.has_conflicts || self.git_dir_of(&self.repo.root)?.join("MERGE_HEAD").exists() {
-            return Err(ChangeFailure::MergeUnfinished.into());
+            return Err(GitFailure::MergeUnfinished.into());
         }
         let dirty: BTreeSet<_> = status.edited_submodules.iter().chain(&status.submodules_with_untracked).collect();
         if !dirty.is_empty() {
-            return Err(ChangeFailure::DirtySubmodules { paths: dirty.into_iter().cloned().collect() }.into());
+            return Err(GitFailure::DirtySubmodules { paths: dirty.into_iter().cloned().collect() }.into());
         }
         if !status.nested_repositories.is_empty() {
-            return Err(ChangeFailure::NestedRepositories { paths: status.nested_repositories.clone() }.into());
+            return Err(GitFailure::NestedRepositories { paths: status.nested_repositories.clone() }.into());
         }
         Ok(())
     }
@@ -120,9 +120,9 @@ impl Git<'_> {
         }
         let Holding { dir, differs, overlooked, .. } = own;
         if differs.iter().all(|path| overlooked.contains(path)) {
-            return Err(ChangeFailure::OverlookedInChange { paths: differs }.into());
+            return Err(GitFailure::OverlookedInChange { paths: differs }.into());
         }
-        Err(ChangeFailure::NotCheckedOut { dir, commit: work.commit.clone(), is_snapshot: work.is_snapshot, differs }
+        Err(GitFailure::NotCheckedOut { dir, commit: work.commit.clone(), is_snapshot: work.is_snapshot, differs }
             .into())
     }
 

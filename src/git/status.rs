@@ -10,8 +10,8 @@ use super::parse::{escaped, records};
 use super::run::{Command, temporary};
 use super::work::{Branch, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
 use super::{Git, Repo};
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::Result;
 use crate::process::scratch::Scratch;
 use crate::process::{is_credential, unless_missing};
 

@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
 use super::Git;
+use super::failure::GitFailure;
 use super::parse::{absent, escaped, records};
 use super::run::temporary;
+use crate::failure::Result;
 use crate::ids::CommitId;
-use crate::model::failure::{GitFailure, Result};
 
 /// What a commit has at a path.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 //! What has changed inside a submodule whose pointer has moved.
 
 use super::{Git, Repo};
+use crate::failure::{Code, Result};
 use crate::ids::{CommitId, TreeId};
-use crate::model::failure::{Code, Result};
 
 impl Git<'_> {
     /// The submodule's repository and its trees before and after, if this worktree has it with both commits. The trees

@@ -1,10 +1,10 @@
 //! The branch that work merges into, and the commit whose policy judges the work.
 
 use super::Git;
+use super::failure::GitFailure;
 use super::work::{Branch, Work};
+use crate::failure::Result;
 use crate::ids::CommitId;
-use crate::model::failure::Result;
-use crate::model::failure::change::ChangeFailure;
 
 /// The branch that work merges into. At least one of its copies exists.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,7 +92,7 @@ impl Git<'_> {
         };
         let name = setting.strip_prefix(LOCAL).or(setting.strip_prefix(REMOTE)).unwrap_or(setting);
         match refs.target(name).or_else(|| refs.target_on_remote(name)) {
-            None => Err(ChangeFailure::UnknownTarget { setting: setting.into() }.into()),
+            None => Err(GitFailure::UnknownTarget { setting: setting.into() }.into()),
             target => Ok(target),
         }
     }

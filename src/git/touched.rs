@@ -7,8 +7,8 @@ use super::Git;
 use super::parse::{escaped, records};
 use super::status::{WorktreeStatus, is_signoff};
 use super::work::Delta;
+use crate::failure::Result;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 
 /// The caller's worktree at one moment.
 pub struct Worktree(WorktreeStatus);

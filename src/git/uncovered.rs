@@ -6,8 +6,8 @@ use std::slice;
 use super::Git;
 use super::target::Target;
 use super::work::Work;
+use crate::failure::Result;
 use crate::ids::CommitId;
-use crate::model::failure::Result;
 
 impl Git<'_> {
     /// The commits up to `end`, newest first, that are in neither this work nor any of `others`, and that did not come

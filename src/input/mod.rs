@@ -2,6 +2,7 @@
 //!
 //! What a field must hold is described where it is read, as a schema would. `render/` frames those complaints.
 
+pub mod failure;
 mod unique;
 
 use std::fmt::Display;
@@ -10,8 +11,9 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::model::failure::{BadCall, Result};
+use crate::failure::Result;
 use crate::text::{excerpt, head, list};
+use failure::InputFailure;
 use unique::Unique;
 
 pub type Object = Map<String, Value>;
@@ -170,7 +172,7 @@ impl Fields {
             problems.truncate(MAX_PROBLEMS);
             problems.push("and more".into());
         }
-        Err(BadCall::Fields(problems).into())
+        Err(InputFailure::Fields(problems).into())
     }
 }
 

@@ -1,10 +1,11 @@
 //! Reading the policy and the guidelines from a commit, so that a change cannot weaken what judges it.
 
+use super::failure::{PolicyFailure, PolicyFault};
 use super::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::stored::Committed;
 use crate::ids::CommitId;
-use crate::model::failure::{CheckFailure, PolicyFault, Result};
 use crate::text::head;
 
 /// For all guidelines together. It leaves room for the diff on a reviewer's first page.
@@ -40,7 +41,7 @@ pub fn load_policy(git: &Git, commit: Option<&CommitId>) -> Result<Option<Policy
             _ => Err(PolicyFault::NotText),
         },
     };
-    parsed.map(Some).map_err(|fault| CheckFailure::BadPolicy { commit: commit.clone(), fault }.into())
+    parsed.map(Some).map_err(|fault| PolicyFailure::BadPolicy { commit: commit.clone(), fault }.into())
 }
 
 /// The guidelines as `commit` has them, in the policy's order. A default one that is missing is left out.

@@ -1,6 +1,7 @@
 //! A project's policy: its checks, its guidelines, and which paths are tests, generated or exempt.
 
 pub mod check;
+pub mod failure;
 pub mod globs;
 pub mod load;
 pub mod propose;

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::POLICY_FILE;
 use super::check::Check;
-use crate::model::failure::{CheckFailure, Result};
+use super::failure::PolicyFailure;
+use crate::failure::Result;
 use crate::process::read_file;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,10 +40,10 @@ pub fn propose(root: &Path) -> Proposal {
 pub fn write_policy(root: &Path, text: &str) -> Result<PathBuf> {
     let path = root.join(POLICY_FILE);
     let not_written =
-        |error: std::io::Error| CheckFailure::PolicyNotWritten { path: path.clone(), error: error.to_string() };
+        |error: std::io::Error| PolicyFailure::PolicyNotWritten { path: path.clone(), error: error.to_string() };
     fs::create_dir_all(path.parent().unwrap_or(root)).map_err(not_written)?;
     let mut file = File::create_new(&path).map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => CheckFailure::PolicyExists { path: path.clone() },
+        ErrorKind::AlreadyExists => PolicyFailure::PolicyExists { path: path.clone() },
         _ => not_written(error),
     })?;
     if let Err(error) = file.write_all(text.as_bytes()) {

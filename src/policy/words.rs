@@ -1,12 +1,12 @@
 //! The policy and the guidelines, in words.
 
 use super::check::Check;
+use super::failure::PolicyFault;
 use super::load::{Guideline, GuidelineText};
 use super::propose::Proposal;
-use super::settings::layers::{Fault, Problem};
+use super::settings::layers::{Fault, SettingsProblem};
 use super::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
 use crate::ids::CommitId;
-use crate::model::failure::PolicyFault;
 use crate::text::{excerpt, list_by, printable, some_of};
 
 pub fn problems(fault: &PolicyFault) -> Vec<String> {
@@ -99,7 +99,7 @@ pub fn place(cwd: &str) -> String {
     if cwd == "." { "at the top of the worktree".into() } else { format!("in {}", excerpt(cwd)) }
 }
 
-pub fn settings_problem(Problem { place, fault }: &Problem) -> String {
+pub fn settings_problem(SettingsProblem { place, fault }: &SettingsProblem) -> String {
     match fault {
         Fault::Field(problem) => format!("{place}: {problem}."),
         Fault::Unparsable(problem) => format!("{place} {problem}. It is ignored until you mend it."),

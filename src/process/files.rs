@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use super::Cancel;
-use crate::model::failure::{Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::text::MAX_INPUT_BYTES;
 
 /// Reads a text file as people save it: UTF-8, or UTF-16 with its byte order mark.

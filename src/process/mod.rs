@@ -5,6 +5,7 @@
 mod cancel;
 mod context;
 mod environment;
+pub mod failure;
 mod files;
 pub mod leave;
 mod output;
@@ -25,8 +26,9 @@ use std::sync::mpsc::SyncSender;
 use std::thread;
 use std::time::Duration;
 
-use crate::model::failure::{ProcessFailure, Result, StartProblem, Stop};
+use crate::failure::Result;
 use crate::text::last_lines;
+use failure::{ProcessFailure, StartProblem, Stop};
 use output::Pipe;
 
 pub use cancel::Cancel;

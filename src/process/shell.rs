@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Context, Environment, Spawn, tree};
-use crate::model::failure::Result;
+use crate::failure::Result;
 
 /// Tried in a subshell first, because a shell that lacks the option exits on it.
 const PIPEFAIL: &str = "(set -o pipefail) 2>/dev/null && set -o pipefail";

@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::supervise::DRAIN;
 use super::*;
-use crate::model::failure::Code;
+use crate::failure::Code;
 
 fn context() -> Context {
     Context::for_test(Path::new("/"))
@@ -141,12 +141,9 @@ fn a_daemon_that_left_the_tree_cannot_hold_up_the_result() {
 #[test]
 fn a_program_or_directory_that_is_missing_is_named() {
     let failure = Spawn::new(&context(), Path::new("/no/such/program")).run().unwrap_err();
-    assert_eq!(
-        (failure.code(), crate::render::failure(&failure).contains("/no/such/program")),
-        (Code::SpawnFailed, true)
-    );
+    assert_eq!((failure.code(), failure.to_string().contains("/no/such/program")), (Code::SpawnFailed, true));
     let failure = Spawn::shell(&context(), "true").cwd("/no/such/dir".into()).run().unwrap_err();
-    assert!(crate::render::failure(&failure).ends_with("The directory /no/such/dir does not exist."));
+    assert!(failure.to_string().ends_with("The directory /no/such/dir does not exist."));
 }
 
 #[cfg(target_os = "linux")]

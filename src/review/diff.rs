@@ -9,11 +9,11 @@ use super::lock_file::Digest;
 use super::reading::MAX_DIFF_BYTES;
 use super::special::{self, Showing, Special};
 use super::verdict::SignedReview;
+use crate::failure::{Code, Result};
 use crate::git::Git;
 use crate::git::file::{ChangedFile, FileKind, FileStatus};
 use crate::git::work::Delta;
 use crate::ids::TreeId;
-use crate::model::failure::{Code, Result};
 use crate::policy::{Policy, is_lock_file, is_ours};
 use crate::secrets::Masker;
 

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::failure::ReviewFailure;
 use super::finding::{Finding, FindingId, Remark, Severity};
 use super::verdict::Verdict;
+use crate::failure::Result;
 use crate::input::{self, Fields, Object};
-use crate::model::failure::{BadCall, Result};
 use crate::policy::check::inner_path;
 use crate::text::list_by;
 
@@ -71,11 +72,11 @@ impl Judgment {
         let is_plain_fail = self.remarks.is_empty() && !self.comment.is_empty();
         let leaves_blocker = open.iter().any(|finding| !self.resolved.contains(&finding.id));
         match self.verdict {
-            Verdict::Pass if adds_blocker => Err(BadCall::PassWithBlocker.into()),
+            Verdict::Pass if adds_blocker => Err(ReviewFailure::PassWithBlocker.into()),
             Verdict::Pass => Ok(()),
-            Verdict::Fail if !unknown.is_empty() => Err(BadCall::NotOpenBlockers(unknown).into()),
+            Verdict::Fail if !unknown.is_empty() => Err(ReviewFailure::NotOpenBlockers(unknown).into()),
             Verdict::Fail if adds_blocker || is_plain_fail || leaves_blocker => Ok(()),
-            Verdict::Fail => Err(BadCall::FailWithoutBlocker.into()),
+            Verdict::Fail => Err(ReviewFailure::FailWithoutBlocker.into()),
         }
     }
 

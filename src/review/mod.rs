@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod dossier;
+pub mod failure;
 pub mod finding;
 pub mod independence;
 pub mod judgment;

@@ -1,9 +1,10 @@
 //! A finding points at a file and a line that exist.
 
+use super::failure::ReviewFailure;
 use super::finding::Remark;
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::work::Delta;
-use crate::model::failure::{BadCall, Result};
 use crate::process::read_file;
 
 /// For code, a place is in the change or, since a finding may be about what was removed, in its base. For a design it
@@ -25,7 +26,7 @@ pub fn require_places(git: &Git, delta: Option<&Delta>, remarks: &[Remark]) -> R
     };
     for ((file, line), lines) in places.into_iter().zip(line_counts) {
         if lines.is_none_or(|lines| u64::from(line.unwrap_or(0)) > lines) {
-            return Err(BadCall::NoSuchPlace { file: file.into(), line, lines }.into());
+            return Err(ReviewFailure::NoSuchPlace { file: file.into(), line, lines }.into());
         }
     }
     Ok(())

@@ -5,12 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
+use super::failure::ReviewFailure;
 use crate::actor::Caller;
 use crate::change::content::Content;
+use crate::failure::Result;
 use crate::git::file::ChangedFile;
 use crate::ids::{CommitId, SessionId, UnitId};
 use crate::input::{self, Fields, Object};
-use crate::model::failure::{BadCall, Result};
 
 /// The most diff that a reviewer is given.
 pub const MAX_DIFF_BYTES: usize = 1024 * 1024;
@@ -75,7 +76,7 @@ impl Reading {
     pub fn deliver(&mut self, number: usize, turn: u32) -> Result<Page> {
         let of = self.pages.len();
         if !(1..=of).contains(&number) {
-            return Err(BadCall::NoSuchPage { page: number, of }.into());
+            return Err(ReviewFailure::NoSuchPage { page: number, of }.into());
         }
         self.delivered_in[number - 1].get_or_insert(turn);
         if self.too_large.is_none() && self.delivered_in.iter().all(Option::is_some) {

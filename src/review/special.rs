@@ -5,11 +5,12 @@
 use super::diff::{FilePatch, Hidden, Patch, hidden};
 use super::lock_file;
 use super::reading::MAX_DIFF_BYTES;
+use crate::failure::Result;
+use crate::git::failure::GitFailure;
 use crate::git::file::{ChangedFile, Edit, FileKind, FileStatus, FileVersion};
 use crate::git::lfs::{Held, MAX_POINTER_BYTES, Version};
 use crate::git::{Git, patch_of};
 use crate::ids::TreeId;
-use crate::model::failure::{ChangeFailure, Result};
 use crate::policy::Policy;
 
 pub const MAX_LOCK_DIFF_BYTES: usize = 20 * 1024;
@@ -134,7 +135,7 @@ impl Viewer<'_> {
             Held::Text(new) => self
                 .patch(file, edit, &old, &new, self.room)?
                 .map_or(Showing::Hidden(Hidden::Lfs, None), Showing::Shown),
-            Held::Absent if is_moved => return Err(ChangeFailure::LfsAbsent { path: file.path.clone() }.into()),
+            Held::Absent if is_moved => return Err(GitFailure::LfsAbsent { path: file.path.clone() }.into()),
             Held::LongText if is_moved => Showing::TooLarge,
             // As for any file that was text, a NUL does not hide it. No reviewer can read it, so a person decides.
             Held::Binary if was_text => Showing::TooLarge,

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
+use crate::failure::{Failure, Result};
 use crate::ids::{SessionId, sha256};
-use crate::model::failure::{Failure, Result};
 use crate::process::unless_missing;
 
 const DIRECTORY: &str = "transcripts";

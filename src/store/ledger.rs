@@ -7,10 +7,11 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::event::{Event, Receipt};
+use super::failure::LedgerFlaw;
 use super::line::{self, Entry, decode};
 use super::reader::LedgerReader;
+use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
-use crate::model::failure::{Advice, Failure, LedgerFlaw, Result};
 use crate::process::{Cancel, keep_to_owner, wait_for_lock};
 use crate::waves::state::State;
 
@@ -139,7 +140,7 @@ impl Ledger {
 
     fn refuse_damage(replay: &LedgerReader) -> Result<()> {
         match &replay.flaw {
-            Some(flaw @ LedgerFlaw::Damaged { .. }) => Err(Failure::LedgerDamaged(flaw.clone())),
+            Some(flaw @ LedgerFlaw::Damaged { .. }) => Err(flaw.clone().into()),
             _ => Ok(()),
         }
     }
@@ -166,7 +167,7 @@ impl Ledger {
         let line = line::encode(event, replay.last_hash.clone());
         let line = line.map_err(|error| self.failed("write to")(error.into()))?;
         // Never write what could not be read back.
-        replay.admit(&line).map_err(Failure::Senseless)?;
+        replay.admit(&line)?;
 
         let start = replay.end;
         let bytes = [if replay.lacks_newline { &b"\n"[..] } else { b"" }, &line, b"\n"].concat();
@@ -180,7 +181,7 @@ impl Ledger {
         };
         write().map_err(|error| {
             let _ = file.set_len(start);
-            self.failed("write to")(error).advise(Advice::NothingRecorded)
+            self.failed("write to")(error).advise("The step was not recorded. Everything before it is intact.")
         })
     }
 }

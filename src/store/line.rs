@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use serde::Deserialize;
 
 use super::event::Event;
+use super::failure::LineProblem;
 use super::{v1, v2};
-use crate::model::failure::LineProblem;
 
 /// An event, with what the file adds to it.
 #[derive(Clone, Debug, PartialEq)]

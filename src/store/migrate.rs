@@ -3,8 +3,8 @@
 use std::fs;
 
 use super::ledger::Ledger;
+use crate::failure::{Failure, Result};
 use crate::git::Git;
-use crate::model::failure::{Failure, Result};
 use crate::process::unless_missing;
 
 /// Only a file of our own making moves. One that git tracks, or a link, came with the project and is not believed.

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::event::{Event, Receipt, Step};
+use super::failure::{LedgerFlaw, LineProblem};
 use super::line::{decode, trim};
 use crate::ids::{UnitId, sha256};
-use crate::model::failure::{LedgerFlaw, LineProblem};
 use crate::waves::state::State;
 
 /// What the file holds on a unit, beyond the model.

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::event::{self, Event, NewWork, Receipt, Recorded, Step};
+use super::failure::LineProblem;
 use super::values::{Engine, Layer, Signature, Subject, Verdict};
 use crate::actor::{self, By};
 use crate::evidence::outcome::{CheckRun, Ending, Tested};
 use crate::git::work::Branch;
 use crate::ids::{CommitId, DesignHash, UnitId};
-use crate::model::failure::LineProblem;
 use crate::review::verdict::{ContentId, Review};
 
 pub const VERSION: u32 = 1;

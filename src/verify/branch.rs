@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 
+use super::failure::SignOffFailure;
 use super::tip::{Named, Tip};
 use super::weigh::{Evidence, Source, Weigher};
 use super::{Cover, Damage, Doubt, Record, folder};
 use crate::candidate::in_force::InForce;
 use crate::change::workspace::Workspace;
+use crate::failure::Result;
+use crate::git::failure::GitFailure;
 use crate::git::file::Edit;
 use crate::git::work::Delta;
 use crate::git::{Fork, Git};
 use crate::ids::CommitId;
-use crate::model::failure::{ChangeFailure, PolicyFault, Result, SignOffFailure};
 use crate::policy::Policy;
+use crate::policy::failure::PolicyFault;
 use crate::secrets::Masker;
 
 /// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
@@ -91,8 +94,8 @@ pub fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Resu
         }
     }
     match cover.doubt {
-        Some(Doubt::GitTooOld) => return Err(ChangeFailure::GitTooOld.into()),
-        Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(SignOffFailure::Shallow.into()),
+        Some(Doubt::GitTooOld) => return Err(GitFailure::GitTooOld.into()),
+        Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(GitFailure::Shallow.into()),
         _ => {}
     }
 

@@ -9,9 +9,9 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use super::gap::{Gap, Real};
 use super::record::Record;
 use super::replay::{Doubt, Replay, replay};
+use crate::failure::Result;
 use crate::git::file::Edit;
 use crate::git::{Fork, Git};
-use crate::model::failure::Result;
 use crate::policy::Policy;
 
 /// Every set of up to 7 records is tried.

@@ -4,12 +4,13 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::failure::SignOffFailure;
 use super::record::{Damage, MAX_RECORD_BYTES, Record, is_record_name};
+use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::git::file::Edit;
 use crate::git::work::{Delta, SIGNOFF_DIR};
 use crate::ids::CommitId;
-use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::process::unless_missing;
 
 /// For all the records that one head adds. It bounds the memory that a stranger's branch can take.

@@ -9,8 +9,9 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::failure::SignOffFailure;
+use crate::failure::{Failure, Result};
 use crate::git::{Git, Repo};
-use crate::model::failure::{Failure, Result, SignOffFailure};
 use crate::process::{shell_word, unless_missing};
 
 const HOOK: &str = "pre-push";

@@ -2,9 +2,10 @@
 
 use super::record::Record;
 use super::sign_off::SignOff;
+use crate::failure::Result;
 use crate::git::Git;
+use crate::git::failure::GitFailure;
 use crate::git::work::Delta;
-use crate::model::failure::{ChangeFailure, Failure, Result};
 
 /// Of the sign-offs whose trees git has collected, only the newest are likely to be about work that is not merged.
 const MAX_REBUILT: usize = 8;
@@ -41,7 +42,7 @@ fn rebuild(git: &Git, signed: &Delta, now: &Delta) -> Result<()> {
         return Ok(());
     }
     match git.replay(now, &signed.base_tree) {
-        Ok(_) | Err(Failure::Change(ChangeFailure::GitTooOld)) => Ok(()),
-        Err(failure) => Err(failure),
+        Err(failure) if !failure.is(&GitFailure::GitTooOld) => Err(failure),
+        _ => Ok(()),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod branch;
 mod cover;
+pub mod failure;
 pub mod folder;
 mod gap;
 pub mod hook;

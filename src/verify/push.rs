@@ -1,12 +1,13 @@
 //! Verifying what a push would send.
 
 use super::branch::{Verification, verify_commit};
+use super::failure::SignOffFailure;
 use super::tip::{Named, Tip};
 use crate::change::workspace::Workspace;
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::work::Branch;
 use crate::ids::CommitId;
-use crate::model::failure::{Result, SignOffFailure};
 
 /// These name commits, and add nothing to a branch.
 const NOT_BRANCHES: [&str; 2] = ["refs/tags/", "refs/notes/"];

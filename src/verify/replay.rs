@@ -1,11 +1,12 @@
 //! Asking git whether signed edits, carried onto the target's versions of their files, give the real ones.
 
 use super::gap::{Gap, Hop};
+use crate::failure::Result;
 use crate::git::Git;
+use crate::git::failure::GitFailure;
 use crate::git::file::FileVersion;
 use crate::git::work::Delta;
 use crate::ids::TreeId;
-use crate::model::failure::{ChangeFailure, Failure, Result};
 
 /// Why a replay could not be tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ fn ids<'a>(versions: &VersionList<'a>) -> impl Iterator<Item = &'a str> {
 /// The gaps are replayed together, so that git can follow a file that one side moved.
 pub fn replay(git: &Git, gaps: &[Gap]) -> Result<Replay> {
     match try_replay(git, gaps) {
-        Err(Failure::Change(ChangeFailure::GitTooOld)) => Ok(Replay::Untried(Doubt::GitTooOld)),
+        Err(failure) if failure.is(&GitFailure::GitTooOld) => Ok(Replay::Untried(Doubt::GitTooOld)),
         replay => replay,
     }
 }

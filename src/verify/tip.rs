@@ -1,8 +1,10 @@
 //! Which commit stands for the target when sign-offs are verified or pruned.
 
+use super::failure::SignOffFailure;
+use crate::failure::Result;
+use crate::git::failure::GitFailure;
 use crate::git::{Git, Target};
 use crate::ids::CommitId;
-use crate::model::failure::{ChangeFailure, Failure, Result, SignOffFailure};
 
 /// One copy of the target, or a commit that was named in its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,11 +28,11 @@ impl Named {
         };
         match git.target(Some(base)) {
             Ok(Some(target)) if target.name == base && base != "HEAD" => Ok(Self::Branch(target)),
-            Ok(_) | Err(Failure::Change(ChangeFailure::UnknownTarget { .. })) => {
+            Err(failure) if !matches!(failure.problem(), Some(GitFailure::UnknownTarget { .. })) => Err(failure),
+            _ => {
                 let commit = git.find(base)?.ok_or_else(|| SignOffFailure::UnknownBase(base.into()))?;
                 Ok(Self::Commit(Tip { name: base.into(), commit }))
             }
-            Err(failure) => Err(failure),
         }
     }
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::Record;
 use super::sign_off::{Shortfall, shortfalls};
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::file::{Edit, FileKind};
-use crate::model::failure::Result;
 use crate::policy::check::Check;
 use crate::policy::{Policy, is_lock_file};
 use crate::review::special::was_plain_text;

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use super::call::{Arguments, Call};
+use super::failure::BadCall;
 use super::roles::{Action, Role};
 use super::rules::whitelist;
+use crate::failure::Result;
 use crate::ids::UnitId;
+use crate::input::failure::InputFailure;
 use crate::input::{self, Object};
-use crate::model::failure::{BadCall, Result};
 use crate::process::read_file;
 use crate::text::MAX_INPUT_BYTES;
 
@@ -22,22 +24,24 @@ pub fn given(value: &Option<String>) -> Option<&str> {
 pub fn name(parameter: &'static str, value: &Option<String>) -> Result<Option<String>> {
     match given(value) {
         Some(name) if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) => {
-            Err(BadCall::NotOneLine { parameter, given: name.into(), max_bytes: MAX_NAME_BYTES }.into())
+            Err(InputFailure::NotOneLine { parameter, given: name.into(), max_bytes: MAX_NAME_BYTES }.into())
         }
         name => Ok(name.map(str::to_owned)),
     }
 }
 
-fn read_input(arguments: &Arguments, cwd: &Path) -> Result<Object, BadCall> {
+fn read_input(arguments: &Arguments, cwd: &Path) -> Result<Object, InputFailure> {
     match (given(&arguments.input), given(&arguments.input_file)) {
         (None, None) => Ok(Object::new()),
-        (Some(_), Some(_)) => Err(BadCall::TwoInputs),
-        (Some(text), None) if text.len() > MAX_INPUT_BYTES => Err(BadCall::InputTooLarge),
-        (Some(text), None) => input::parse_object(text).map_err(|problem| BadCall::Unparsable { file: None, problem }),
+        (Some(_), Some(_)) => Err(InputFailure::TwoInputs),
+        (Some(text), None) if text.len() > MAX_INPUT_BYTES => Err(InputFailure::InputTooLarge),
+        (Some(text), None) => {
+            input::parse_object(text).map_err(|problem| InputFailure::Unparsable { file: None, problem })
+        }
         (None, Some(file)) => {
             let text = read_file(&cwd.join(file))
-                .map_err(|error| BadCall::UnreadableFile { file: file.into(), cause: error.to_string() })?;
-            input::parse_object(&text).map_err(|problem| BadCall::Unparsable { file: Some(file.into()), problem })
+                .map_err(|error| InputFailure::UnreadableFile { file: file.into(), cause: error.to_string() })?;
+            input::parse_object(&text).map_err(|problem| InputFailure::Unparsable { file: Some(file.into()), problem })
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
+use super::cw::failure::CwFailure;
 use super::views::{Briefing, Position, Summary};
 use crate::change::content::Content;
 use crate::evidence::outcome::CheckRun;
-use crate::git::work::Delta;
+use crate::failure::{Result, Warning};
+use crate::git::work::{Delta, LeftOut};
 use crate::ids::UnitId;
-use crate::model::failure::{CwFailure, Result};
-use crate::model::warning::Warning;
 use crate::policy::settings::Settings;
 use crate::review::reading::Page;
 use crate::review::verdict::SignedReview;
@@ -77,6 +77,7 @@ pub struct Answer {
     pub about: Option<Content>,
     /// For a submit: the files that its change adds.
     pub new_files: Vec<String>,
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Answer {
@@ -107,7 +108,7 @@ impl Answer {
 
     pub fn judge_stderr(mut self, settings: &Settings) -> Result<Self> {
         let notice = self.accept_stderr(settings)?;
-        self.warnings.extend(notice.map(Warning::CwNotice));
+        self.warnings.extend(notice.map(Warning::new));
         Ok(self)
     }
 }

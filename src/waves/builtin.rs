@@ -4,13 +4,13 @@ use super::answer::{Answer, Body};
 use super::call::Call;
 use super::design;
 use super::engine::{Engine, EngineKind, Testing};
+use super::failure::BadCall;
 use super::roles::Action;
 use super::state::State;
 use super::unit::Unit;
 use super::views::{Briefing, Summary};
+use crate::failure::{Result, Warning};
 use crate::ids::CommitId;
-use crate::model::failure::{BadCall, Result};
-use crate::model::warning::Warning;
 use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::secrets::MASK;
@@ -54,7 +54,12 @@ impl Engine for Builtin<'_> {
 }
 
 fn ignoring_input(call: &Call) -> Answer {
-    if call.input.is_empty() { Answer::default() } else { Answer::default().warn(Warning::InputIgnored(call.action)) }
+    if call.input.is_empty() {
+        Answer::default()
+    } else {
+        Answer::default()
+            .warn(Warning::new(format!("{} takes no input on this engine, so it was ignored.", call.action)))
+    }
 }
 
 fn view(state: &State, call: &Call, settings: &Settings) -> Result<Body> {

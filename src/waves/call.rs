@@ -1,9 +1,10 @@
 //! A call of a role's tool.
 
+use super::failure::BadCall;
 use super::roles::{Action, Role};
+use crate::failure::Result;
 use crate::ids::UnitId;
 use crate::input::Object;
-use crate::model::failure::{BadCall, Result};
 
 /// A tool's arguments, unchecked.
 #[derive(Clone, Debug, Default)]

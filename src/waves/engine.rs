@@ -5,12 +5,13 @@
 
 use super::answer::Answer;
 use super::call::Call;
+use super::failure::BadCall;
 use super::inputs::{self, NewUnit};
 use super::roles::Action;
 use super::unit::Unit;
 use crate::evidence::outcome::CheckRun;
+use crate::failure::Result;
 use crate::ids::{CommitId, UnitId};
-use crate::model::failure::{BadCall, Result};
 use crate::policy::check::TestCommand;
 use crate::review::judgment::Judgment;
 use crate::review::verdict::Subject;

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::call::Call;
+use super::failure::BadCall;
+use crate::failure::Result;
 use crate::ids::UnitId;
 use crate::input::{self, Fields, Object};
-use crate::model::failure::{BadCall, Result};
 use crate::store::event::Layer;
 
 pub const LAYERS: &str = "wave, slice, feature or epic";

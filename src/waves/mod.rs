@@ -7,6 +7,7 @@ pub mod call;
 pub mod cw;
 pub mod design;
 pub mod engine;
+pub mod failure;
 pub mod inputs;
 pub mod names;
 pub mod next;

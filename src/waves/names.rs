@@ -1,8 +1,9 @@
 //! Finding a unit by the short name that a person types.
 
+use super::failure::BadCall;
 use crate::change::workspace::Workspace;
+use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::model::failure::{BadCall, Result};
 
 /// A name that fits no unit is given back as it is: an engine may know it, and otherwise its use says so.
 pub fn find_unit(workspace: &Workspace, typed: &str) -> Result<UnitId> {

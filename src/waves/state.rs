@@ -4,13 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
+use super::failure::BadCall;
 use super::unit::{Status, Unit};
 use crate::actor::By;
 use crate::evidence::outcome::Tested;
+use crate::failure::Result;
 use crate::ids::{TreeId, UnitId};
-use crate::model::failure::{BadCall, LineProblem, Result};
 use crate::review::verdict::{Subject, Verdict};
 use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step};
+use crate::store::failure::LineProblem;
 
 #[derive(Debug, Default)]
 pub struct State {

@@ -3,11 +3,10 @@
 use super::Board;
 use crate::actor::{By, who};
 use crate::change::words::rounds;
-use crate::model::failure::LedgerFlaw;
-use crate::render::failure::ledger_flaw;
-use crate::render::warning;
+use crate::failure::Audience;
 use crate::review::finding::words::list_findings;
 use crate::review::verdict::{SignedReview, Subject, Verdict};
+use crate::store::failure::{LedgerFlaw, ledger_flaw};
 use crate::text::{count, excerpt, some_of};
 use crate::view::{Mark, Tone, View};
 use crate::waves::next::Wait;
@@ -45,7 +44,7 @@ pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board)
         view.push(String::new(), &text, Tone::Muted);
     }
     for (id, problem) in problems {
-        view.marked(0, Mark::Attention, &format!("{id} cannot close. {}", warning(problem)));
+        view.marked(0, Mark::Attention, &format!("{id} cannot close. {}", problem.words(Audience::Person)));
     }
     with_flaw(view, flaw.as_ref())
 }

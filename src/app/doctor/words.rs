@@ -8,14 +8,14 @@ use super::{Checkup, Draft, LedgerCounts};
 use crate::app::tools;
 use crate::bootstrap::{subagent_tool, todo_tool};
 use crate::candidate::in_force::InForce;
+use crate::failure::{Audience, Result};
 use crate::git::Target;
-use crate::model::failure::{CwFailure, Failure, Result, Unusable};
 use crate::policy::POLICY_FILE;
 use crate::policy::settings::{BootstrapMode, EngineChoice, Settings};
-use crate::render::failure;
 use crate::text::{count, list_by};
 use crate::verify::hook::Reach;
 use crate::view::{Mark, View};
+use crate::waves::cw::failure::{CwFailure, Unusable};
 use crate::waves::cw::words::{INSTALL_CW, engine_name};
 use crate::waves::cw::{Choice, Cw};
 
@@ -56,7 +56,7 @@ pub fn report(checkup: Checkup, host: Host) -> View {
         Ok(value) => view.labelled(label, &value),
         Err(problem) => {
             view.labelled(label, "has a problem: see below");
-            let problem = failure(&problem);
+            let problem = problem.words(Audience::Person);
             if !problems.contains(&problem) {
                 problems.push(problem);
             }
@@ -93,7 +93,9 @@ fn engine(choice: &Choice, setting: EngineChoice) -> String {
     match choice {
         Choice::Cw(cw) => format!("{}, because {}", engine_name(cw.kind), by_setting.unwrap_or("it is on PATH")),
         Choice::Builtin(None) => format!("built-in, because {}", by_setting.unwrap_or("PATH has no cw")),
-        Choice::Builtin(Some(Failure::Cw(CwFailure::Unusable { why: Unusable::LacksSha256, .. }))) => {
+        Choice::Builtin(Some(failure))
+            if matches!(failure.problem(), Some(CwFailure::Unusable { why: Unusable::LacksSha256, .. })) =>
+        {
             "built-in, because cw 2.x cannot work in a SHA-256 repository".into()
         }
         Choice::Builtin(Some(_)) => "built-in, because the cw on PATH is not usable".into(),

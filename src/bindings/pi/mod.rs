@@ -10,7 +10,7 @@ use super::bootstrap::{inject, inject_shared};
 use super::convert;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::change::workspace::Workflow;
-use crate::model::failure;
+use crate::failure::{self, Audience};
 use crate::policy::settings::Settings;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::leave::Allowed;
@@ -58,12 +58,9 @@ pub struct Session {
     allowed: Allowed,
 }
 
-/// Puts a failure into words, for an agent or for a person.
-type Wording = fn(&failure::Failure) -> String;
-
 /// Throws, or rejects the promise, with the failure's message.
-fn or_reject<T>(result: failure::Result<T>, word: Wording) -> Result<T> {
-    result.map_err(|failure| Error::from_reason(text::printable(&word(&failure))))
+fn or_reject<T>(result: failure::Result<T>, audience: Audience) -> Result<T> {
+    result.map_err(|failure| Error::from_reason(text::printable(&failure.words(audience))))
 }
 
 impl Session {

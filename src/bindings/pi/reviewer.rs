@@ -12,11 +12,9 @@ use crate::app::{reply, tools};
 use crate::bindings::{convert, task};
 use crate::change::review::{Assignment, Report};
 use crate::change::workspace::Workflow;
+use crate::failure::{self, Audience, Warning};
 use crate::ids::SessionId;
-use crate::model::failure;
-use crate::model::warning::Warning;
 use crate::process::Context;
-use crate::render;
 use crate::review::verdict::Spent;
 use crate::waves::answer::Answer;
 use crate::waves::call::Arguments;
@@ -149,7 +147,7 @@ impl StartedReview {
             let workspace = shared.workflow.open(&context);
             if tool != Role::Review.whitelist().tool {
                 let browsed = workspace.and_then(|workspace| assignment.browse(&workspace, &tool, &args));
-                let text = browsed.as_ref().map_or_else(render::failure, crate::review::tree_tools::words::text);
+                let text = browsed.as_ref().map_or_else(ToString::to_string, crate::review::tree_tools::words::text);
                 return ReviewerToolAnswer { text, is_error: browsed.is_err(), is_verdict: false };
             }
             let arguments = review_arguments(&args);
@@ -159,7 +157,9 @@ impl StartedReview {
                 shared.at_verdict.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&answer.warnings);
             }
             let is_error = result.is_err();
-            let text = reply::blocks(&tool, &arguments.action, &reply::reply(&context.masker(), result)).join("\n");
+            let text =
+                reply::blocks(&tool, &arguments.action, &reply::reply(&context.masker(), result, Audience::Agent))
+                    .join("\n");
             ReviewerToolAnswer { text, is_error, is_verdict }
         })
     }

@@ -16,9 +16,8 @@ use crate::bindings::workflow::{Actor, Submission};
 use crate::change::review::{Assignment, request_review};
 use crate::change::submit::{self, Progress};
 use crate::change::workspace::Workspace;
-use crate::model::failure;
+use crate::failure::{self, Audience};
 use crate::process::{Context, Shell};
-use crate::render;
 use crate::waves::answer::Answer;
 use crate::waves::call::Arguments;
 use crate::waves::roles::{REQUEST_REVIEW, Role, SUBMIT};
@@ -34,7 +33,7 @@ pub fn tool_specs() -> Value {
 /// @internal
 #[napi(catch_unwind)]
 pub fn check_action(tool: String, action: String) -> Result<()> {
-    or_reject(Role::of_tool(&tool).map_or(Ok(()), |role| whitelist::allow(role, &action).map(drop)), render::failure)
+    or_reject(Role::of_tool(&tool).map_or(Ok(()), |role| whitelist::allow(role, &action).map(drop)), Audience::Agent)
 }
 
 /// @internal
@@ -100,8 +99,8 @@ impl Asker {
             Self::SubmitTool | Self::Person => (SUBMIT, "submit"),
         };
         let reply = match self {
-            Self::Person => reply::for_person(&context.masker(), result),
-            _ => reply::reply(&context.masker(), result),
+            Self::Person => reply::reply(&context.masker(), result, Audience::Submitter),
+            _ => reply::reply(&context.masker(), result, Audience::Agent),
         };
         ToolReply { blocks: reply::blocks(tool, "", &reply), details: call_result(action, unit_id, reply) }
     }
@@ -172,7 +171,7 @@ impl Session {
         task::spawn(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..context };
             let result = crate::app::roles::run(&workflow, &context, &actor, role, &arguments);
-            let result = reply::reply(&context.masker(), result);
+            let result = reply::reply(&context.masker(), result, Audience::Agent);
             let blocks = reply::blocks(&tool, &arguments.action, &result);
             ToolReply { blocks, details: call_result(&arguments.action, arguments.unit_id, result) }
         })
@@ -218,7 +217,7 @@ impl Session {
     pub fn shell_prefix<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let (workflow, context) = (self.workflow.clone(), self.context(env)?);
         task::spawn_fallible(env, None, move |_| {
-            or_reject(crate::app::roles::shell_prefix(&workflow, &context), render::failure)
+            or_reject(crate::app::roles::shell_prefix(&workflow, &context), Audience::Agent)
         })
     }
 }

@@ -4,17 +4,16 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::tools::ToolCall;
-use super::{Session, Wording, or_reject};
+use super::{Session, or_reject};
 use crate::app::{board, diff};
 use crate::bindings::task;
 use crate::bindings::workflow::decision;
 use crate::change::decide;
 use crate::change::workspace::Workspace;
+use crate::failure::{self, Audience};
 use crate::ids::UnitId;
-use crate::model::failure;
 use crate::policy::settings::{BootstrapMode, layers};
 use crate::process::Context;
-use crate::render;
 use crate::text::printable;
 use crate::view::{Mark, View};
 use crate::waves::names;
@@ -74,7 +73,7 @@ impl Session {
         env: &'env Env,
         view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
-        self.view_until(env, self.context(env)?, None, render::person::failure, view)
+        self.view_until(env, self.context(env)?, None, Audience::Person, view)
     }
 
     pub(super) fn view_until<'env, T: ToNapiValue + Send + 'static>(
@@ -82,13 +81,13 @@ impl Session {
         env: &'env Env,
         context: Context,
         signal: Option<Object>,
-        word: Wording,
+        audience: Audience,
         view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let workflow = self.workflow.clone();
         task::spawn_fallible(env, signal, move |cancel| {
             let context = Context { cancel, ..context };
-            or_reject(workflow.open(&context).and_then(|workspace| view(&workspace)), word)
+            or_reject(workflow.open(&context).and_then(|workspace| view(&workspace)), audience)
         })
     }
 }
@@ -122,7 +121,7 @@ impl Session {
         own: Option<String>,
         signal: Object,
     ) -> Result<Object<'env>> {
-        self.view_until(env, self.context(env)?, Some(signal), render::person::not_signed, move |workspace| {
+        self.view_until(env, self.context(env)?, Some(signal), Audience::Submitter, move |workspace| {
             let summary = crate::app::review::summary(&diff::submittable(workspace, base.as_deref())?, own.as_deref());
             Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
         })
@@ -211,11 +210,11 @@ impl Session {
     ) -> Result<Object<'env>> {
         let decision = decision(&name)?;
         let (context, signal) = self.tool_context(env, call)?;
-        self.view_until(env, context, Some(signal), render::person::failure, move |workspace| {
+        self.view_until(env, context, Some(signal), Audience::Person, move |workspace| {
             let answer = decide::decide(workspace, decision, &UnitId::new(unit_id), &comment, None)?;
             let mut view = crate::app::board::words::board(&board::board(workspace)?);
             for warning in &answer.warnings {
-                view.marked(0, Mark::Attention, &render::warning(warning));
+                view.marked(0, Mark::Attention, &warning.words(Audience::Person));
             }
             Ok(Report::from(view))
         })

@@ -11,8 +11,7 @@ use super::Session;
 use crate::app::board;
 use crate::change::unsigned::{self, Watch};
 use crate::change::workspace::Workspace;
-use crate::model::failure;
-use crate::render;
+use crate::failure::{self, Audience};
 
 #[derive(Default)]
 pub(super) struct Watched {
@@ -29,7 +28,7 @@ impl Session {
         step: impl FnOnce(&mut Watch, &Workspace) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let watched = self.watched.clone();
-        self.view_until(env, self.context(env)?, Some(signal), render::failure, move |workspace| {
+        self.view_until(env, self.context(env)?, Some(signal), Audience::Agent, move |workspace| {
             let mut watch = watched.watch.lock().unwrap_or_else(PoisonError::into_inner);
             let result = step(&mut watch, workspace);
             watched.unsigned_files.store(watch.unsigned_count(), Ordering::Relaxed);

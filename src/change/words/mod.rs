@@ -1,5 +1,6 @@
 //! A change in words.
 
 pub mod evidence;
+pub mod records;
 pub mod rounds;
 pub mod submit;

@@ -8,8 +8,7 @@ use crate::evidence::data::{checks_json, red_json};
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::words::run_line;
-use crate::git::work::{Delta, WorkNote};
-use crate::model::warning::Warning;
+use crate::git::work::{Delta, LeftOut};
 use crate::review::verdict::{Subject, Verdict};
 use crate::text::count;
 use crate::verify::sign_off::{CheckResult, SignOff};
@@ -24,19 +23,15 @@ pub fn reply(
     submitted: &Submitted,
     position: Option<&Position>,
     new_files: &[String],
-    warnings: &[Warning],
+    left_out: &[LeftOut],
 ) -> (String, Value) {
     let (text, mut data) = match (submitted, position) {
         (Submitted::Settled(why, run), _) => settled(why, run.as_deref()),
         (Submitted::Unit { tokens }, Some(position)) => (text(position, new_files), data(&position.unit, *tokens)),
         (Submitted::Unit { .. }, None) => (String::new(), bare_data(None)),
     };
-    let left_out = warnings.iter().flat_map(|warning| match warning {
-        Warning::Work(WorkNote::LeftOut(files)) => &files[..],
-        _ => &[],
-    });
     data["files"] = json!(new_files);
-    data["leftOut"] = left_out.map(|file| file.path.as_str()).collect();
+    data["leftOut"] = left_out.iter().map(|file| file.path.as_str()).collect();
     (text, data)
 }
 

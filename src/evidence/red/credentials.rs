@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 
 use super::copy::link;
-use crate::model::failure::{Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::policy::check::{Check, OWN_CHECK};
 use crate::policy::globs::Globs;
 use crate::process::{Context, Shell, is_credential, secrets_on_disk, small_text};

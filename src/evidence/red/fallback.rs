@@ -4,8 +4,8 @@
 use std::path::Path;
 
 use super::credentials::{Variables, Withholding};
+use crate::failure::Result;
 use crate::git::Git;
-use crate::model::failure::Result;
 use crate::process::small_text;
 use crate::secrets::{chooses_database, databases_in_file, is_read_by_postgres};
 

@@ -18,10 +18,10 @@ use std::time::{Duration, Instant};
 
 use super::outcome::milliseconds;
 use super::signs;
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::export::PrivateIndex;
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 use crate::policy::check::Check;
 use crate::policy::{Policy, is_ours};
 use crate::process::{Context, read_file};

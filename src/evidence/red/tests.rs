@@ -7,7 +7,7 @@ use super::outcome::RedOutcome;
 use super::words::red_for_reviewer;
 use super::*;
 use crate::evidence::fixture::{Project, files};
-use crate::model::failure::Code;
+use crate::failure::Code;
 
 const TEST: &str = "sh tests/t.sh";
 

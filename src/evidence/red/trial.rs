@@ -11,9 +11,11 @@ use super::relocate::Relocation;
 use super::{fallback, probe};
 use crate::evidence::outcome::{Broken, CheckRun, Ending};
 use crate::evidence::{run, signs};
+use crate::failure::Failure;
 use crate::git::export::PrivateIndex;
-use crate::model::failure::{ChangeFailure, Failure, ProcessFailure};
+use crate::git::failure::GitFailure;
 use crate::policy::check::Check;
+use crate::process::failure::ProcessFailure;
 use crate::process::{Context, scratch};
 use crate::text::excerpt;
 
@@ -40,14 +42,12 @@ impl From<io::Error> for Inconclusive {
 
 impl From<Failure> for Inconclusive {
     fn from(failure: Failure) -> Self {
-        let error = match failure {
-            Failure::Change(ChangeFailure::GitFailed { command, stderr }) => {
-                format!("git {command}: {}", stderr.trim())
-            }
-            Failure::Process(ProcessFailure::NotStarted { program, cause, .. }) => {
-                format!("{}: {cause}", program.display())
-            }
-            other => <&str>::from(other.code()).to_owned(),
+        let error = if let Some(GitFailure::GitFailed { command, stderr }) = failure.problem() {
+            format!("git {command}: {}", stderr.trim())
+        } else if let Some(ProcessFailure::NotStarted { program, cause, .. }) = failure.problem() {
+            format!("{}: {cause}", program.display())
+        } else {
+            <&str>::from(failure.code()).to_owned()
         };
         match signs::broken(&error) {
             Some(Broken::DiskFull) => RedReason::DiskFull.into(),

@@ -1,4 +1,5 @@
 use super::*;
+use crate::git::failure::GitFailure;
 
 const MOVE_MAIN: &str = "git switch -q main; c theirs1 theirs2; git switch -q f;";
 const WITH_REMOTE: &str = "git clone -q --bare . ../remote; git remote add origin ../remote; git push -qu origin main;";
@@ -16,7 +17,7 @@ fn the_target_is_the_setting_then_the_remotes_default_then_a_usual_name() {
     project
         .sh("git clone -q --bare . ../r; git remote add origin ../r; git fetch -q; git remote set-head origin develop");
     assert_eq!([name(None), name(Some("origin/trunk")), name(Some("origin/HEAD"))], ["develop", "trunk", "develop"]);
-    assert_refused(project.git().target(Some("-x")), ChangeFailure::UnknownTarget { setting: "-x".into() });
+    assert_refused(project.git().target(Some("-x")), GitFailure::UnknownTarget { setting: "-x".into() });
 }
 
 #[test]
@@ -217,7 +218,7 @@ fn a_shallow_clone_that_lacks_the_fork_is_refused() {
     let project = origin.at("../s");
     let design = project.design();
     for start in [&Start::Target, &design] {
-        assert_refused(project.try_work(start, None), ChangeFailure::ShallowHistory);
+        assert_refused(project.try_work(start, None), GitFailure::ShallowHistory);
     }
     project.sh("c ours");
     assert_eq!(project.shown(&design, None).0, "ours");

@@ -1,5 +1,6 @@
 use super::*;
 use crate::git::end::End;
+use crate::git::failure::GitFailure;
 
 const MOVE_MAIN: &str = "git switch -q main; c theirs; git switch -q f;";
 
@@ -50,12 +51,9 @@ fn an_end_that_is_gone_or_forked_is_refused() {
     let work = project.submit();
     let (end, commit) = (|| project.git().branch_end(&work, project.target().as_ref()), work.commit.clone());
     project.sh("git switch -qc g; c g; git switch -qc h f; c h; git branch -qD f");
-    assert_refused(
-        end(),
-        ChangeFailure::SeveralEnds { branches: vec![named("g"), named("h")], commit: commit.clone() },
-    );
+    assert_refused(end(), GitFailure::SeveralEnds { branches: vec![named("g"), named("h")], commit: commit.clone() });
     project.sh("git switch -q main; git branch -qD g h");
-    assert_refused(end(), ChangeFailure::EndNotFound { branch: Some(named("f")), commit });
+    assert_refused(end(), GitFailure::EndNotFound { branch: Some(named("f")), commit });
 }
 
 #[test]

@@ -12,14 +12,14 @@ use std::rc::Rc;
 
 use tempfile::TempDir;
 
+use super::failure::GitFailure;
 use super::file::ChangedFile;
 use super::snapshot::Snapshot;
 use super::target::Target;
 use super::work::*;
 use super::{Git, Repo};
+use crate::failure::{Failure, Result};
 use crate::ids::CommitId;
-use crate::model::failure::change::ChangeFailure;
-use crate::model::failure::{Failure, Result};
 use crate::process::Context;
 
 /// `c NAME` commits a file of that name, with that subject.
@@ -129,6 +129,6 @@ fn named(name: &str) -> Branch {
 }
 
 #[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, expected: ChangeFailure) {
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, expected: GitFailure) {
     assert_eq!(result.unwrap_err(), Failure::from(expected));
 }

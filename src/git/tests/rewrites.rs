@@ -3,6 +3,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::git::failure::GitFailure;
 use crate::git::replay::Likeness;
 
 /// We edit the end of `shared`, and the target edits its start.
@@ -110,5 +111,5 @@ fn a_git_that_cannot_replay_carries_identical_trees_only() {
         [&now, &signed].map(|it| project.git().compare(it, &now).unwrap()),
         [Likeness::Same, Likeness::GitTooOld]
     );
-    assert_refused(project.git().replay(&signed, &now.base_tree), ChangeFailure::GitTooOld);
+    assert_refused(project.git().replay(&signed, &now.base_tree), GitFailure::GitTooOld);
 }

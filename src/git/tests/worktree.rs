@@ -1,5 +1,6 @@
 use super::*;
 use crate::git::end::End;
+use crate::git::failure::GitFailure;
 
 const WITH_SUBMODULE: &str = "git clone -q . ../lib; git submodule -q add ../lib; git commit -qm lib;";
 
@@ -58,13 +59,13 @@ fn what_a_snapshot_cannot_hold_is_refused() {
     let project = Project::new(&format!("{WITH_SUBMODULE} git worktree add -q inside"));
     assert!(!project.git().snapshot().unwrap().is_dirty);
     project.sh("git init -q nested");
-    assert_refused(project.git().snapshot(), ChangeFailure::NestedRepositories { paths: vec!["nested/".into()] });
+    assert_refused(project.git().snapshot(), GitFailure::NestedRepositories { paths: vec!["nested/".into()] });
     for dirty in ["touch lib/new", "rm lib/new lib/root"] {
         project.sh(dirty);
-        assert_refused(project.git().snapshot(), ChangeFailure::DirtySubmodules { paths: vec!["lib".into()] });
+        assert_refused(project.git().snapshot(), GitFailure::DirtySubmodules { paths: vec!["lib".into()] });
     }
     project.sh("(cd inside; c side); git merge -q --no-ff --no-commit inside");
-    assert_refused(project.git().snapshot(), ChangeFailure::MergeUnfinished);
+    assert_refused(project.git().snapshot(), GitFailure::MergeUnfinished);
 }
 
 #[test]
@@ -75,7 +76,7 @@ fn a_commit_is_held_by_any_worktree_with_its_files() {
     assert_eq!(project.git().worktree_holding(&work).unwrap().dir, root);
     project.sh("echo fix >>ours");
     let (commit, differs) = (work.commit.clone(), vec!["ours".into()]);
-    let refusal = ChangeFailure::NotCheckedOut { dir: root, commit, is_snapshot: false, differs };
+    let refusal = GitFailure::NotCheckedOut { dir: root, commit, is_snapshot: false, differs };
     assert_refused(project.git().worktree_holding(&work), refusal);
     project.sh("git worktree add -q --detach ../w");
     assert_eq!(project.git().worktree_holding(&work).unwrap().dir, project.at("../w").repo.root);

@@ -21,7 +21,7 @@ pub struct Sources<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Problem {
+pub struct SettingsProblem {
     /// The file, variable or flag to mend.
     pub place: String,
     pub fault: Fault,
@@ -46,7 +46,7 @@ pub fn project_dirs(cwd: &Path) -> Vec<PathBuf> {
     top.into_iter().chain([cwd.to_owned()]).filter(|dir| project_file(dir).symlink_metadata().is_ok()).collect()
 }
 
-pub fn load(sources: &Sources) -> (Settings, Vec<Problem>) {
+pub fn load(sources: &Sources) -> (Settings, Vec<SettingsProblem>) {
     let mut settings = Settings::default();
     let mut problems = Vec::new();
     for (place, layer) in layers(sources) {
@@ -54,7 +54,7 @@ pub fn load(sources: &Sources) -> (Settings, Vec<Problem>) {
             Ok(layer) => settings.apply(&layer).into_iter().map(Fault::Field).collect(),
             Err(fault) => vec![fault],
         };
-        problems.extend(faults.into_iter().map(|fault| Problem { place: place.clone(), fault }));
+        problems.extend(faults.into_iter().map(|fault| SettingsProblem { place: place.clone(), fault }));
     }
     (settings, problems)
 }

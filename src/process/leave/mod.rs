@@ -7,7 +7,8 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Cancel;
-use crate::model::failure::{CheckFailure, Result};
+use super::failure::ProcessFailure;
+use crate::failure::Result;
 use trust::{Trust, Unallowed};
 
 /// Puts the commands before a person, and waits for the answer.
@@ -44,7 +45,7 @@ impl Leave {
         }
         match self.ask.as_ref().map(|ask| ask(&commands, cancel)).transpose()? {
             Some(true) => commands.iter().for_each(|it| self.allow(&it.command)),
-            answer => return Err(CheckFailure::NoLeave { commands, was_asked: answer.is_some() }.into()),
+            answer => return Err(ProcessFailure::NoLeave { commands, was_asked: answer.is_some() }.into()),
         }
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::failure::BrowseFailure;
 use super::paths::file_name;
 use super::require_short;
-use crate::model::failure::BrowseFailure;
 
 pub(super) struct PathGlob {
     // A set, because a single glob's matcher panics where a set gives an error.

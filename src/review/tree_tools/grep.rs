@@ -6,15 +6,16 @@ use std::num::NonZeroUsize;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::failure::BrowseFailure;
 use super::glob::PathGlob;
 use super::page::{LABEL_BYTES, Portion, Portioner};
 use super::paths::{join, locate};
 use super::read::{Window, decode, open};
 use super::{Browsed, MAX_FILE_BYTES, require_short};
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::browse::{Blob, Depth, Node, TreeEntry};
 use crate::ids::TreeId;
-use crate::model::failure::{BrowseFailure, Result};
 use crate::secrets::Masker;
 use crate::text::head;
 

@@ -9,10 +9,10 @@ use super::glob::PathGlob;
 use super::page::{LABEL_BYTES, Portioner};
 use super::paths::{file_name, join, locate};
 use super::read::{Window, open};
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::browse::{Depth, Node, TreeEntry};
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 
 const DEFAULT_ENTRIES: usize = 500;
 const DEFAULT_PATHS: usize = 1000;

@@ -1,5 +1,6 @@
 //! The started reviewer's tools for looking around. They see a tree from git, and never the working directory.
 
+pub mod failure;
 mod glob;
 mod grep;
 mod list;
@@ -16,10 +17,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::browse::TreeEntry;
 use crate::ids::TreeId;
-use crate::model::failure::{BrowseFailure, Result};
+use failure::BrowseFailure;
 
 /// A file is read whole, into Pi's process.
 pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;

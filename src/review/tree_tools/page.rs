@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use crate::model::failure::BrowseFailure;
+use super::failure::BrowseFailure;
 
 /// As much as a page of the dossier.
 pub(super) const MAX_PAGE_BYTES: usize = 40_000;

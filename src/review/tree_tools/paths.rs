@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use super::failure::BrowseFailure;
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::browse::{Depth, Node, TreeEntry};
 use crate::ids::TreeId;
-use crate::model::failure::{BrowseFailure, Result};
 use crate::process::without_parent_steps;
 
 /// The entry at `path`, or the link or submodule that the path leads into. The top has the empty path.

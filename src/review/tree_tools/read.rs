@@ -4,14 +4,15 @@ use std::num::NonZeroUsize;
 
 use serde::Deserialize;
 
+use super::failure::BrowseFailure;
 use super::list::{LsArguments, ls};
 use super::page::{LABEL_BYTES, MAX_PAGE_BYTES, Portion, Portioner};
 use super::paths::locate;
 use super::{Browsed, MAX_FILE_BYTES};
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::browse::{Blob, Node, TreeEntry};
 use crate::ids::TreeId;
-use crate::model::failure::{BrowseFailure, Result};
 use crate::secrets::Masker;
 use crate::text::head;
 

@@ -9,9 +9,9 @@ use tempfile::TempDir;
 use super::MAX_FILE_BYTES;
 use super::specs::specs;
 use super::words::text;
+use crate::failure::Result;
 use crate::git::{Git, Repo};
 use crate::ids::TreeId;
-use crate::model::failure::Result;
 use crate::process::Context;
 use crate::review::browse;
 
@@ -75,7 +75,7 @@ impl Project {
     }
 
     fn refusal(&self, tool: &str, arguments: Value) -> String {
-        crate::render::failure(&self.call(tool, &arguments).unwrap_err())
+        self.call(tool, &arguments).unwrap_err().to_string()
     }
 
     /// Follows each answer's own advice to the end, and gives the lines that are no notes.

@@ -2,8 +2,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::actor::Signature;
-use crate::model::failure::Code;
-use crate::render;
+use crate::failure::Code;
 use crate::store::event::{Layer, Step};
 use crate::store::{v1, v2};
 use crate::waves::engine::EngineKind;
@@ -150,7 +149,7 @@ fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
         assert_eq!(health(&ledger), sound(0));
         fs::write(ledger.path(), &text).unwrap();
         let failure = create(&ledger, "new").unwrap_err();
-        let (code, message) = (failure.code(), render::failure(&failure));
+        let (code, message) = (failure.code(), failure.to_string());
         assert!(code == Code::LedgerDamaged && message.contains(line) && message.contains(problem), "{message}");
         assert_eq!(fs::read_to_string(ledger.path()).unwrap(), text);
         fs::write(ledger.path(), SAMPLE_V1).unwrap();
@@ -162,7 +161,7 @@ fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
 fn an_event_that_makes_no_sense_is_never_written() {
     let (_dir, ledger) = holding(SAMPLE_V1);
     assert_eq!(
-        render::failure(&create(&ledger, "slice:calc").unwrap_err()),
+        create(&ledger, "slice:calc").unwrap_err().to_string(),
         "This step creates slice:calc, which already exists."
     );
     assert_eq!(fs::read_to_string(ledger.path()).unwrap(), SAMPLE_V1);

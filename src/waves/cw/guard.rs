@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::resolve::{STAND_IN_MARKER, candidates};
-use crate::model::failure::{Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::process::{Context, shell_word};
 use crate::store::ledger::Ledger;
 

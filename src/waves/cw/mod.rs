@@ -3,6 +3,7 @@
 //! cw's own words stop here: its answers are parsed into records, and what was done in it without our tools is turned
 //! into events.
 
+pub mod failure;
 pub mod guard;
 mod output;
 mod reconcile;
@@ -16,13 +17,15 @@ use std::path::PathBuf;
 use super::answer::Answer;
 use super::call::Call;
 use super::engine::{Engine, EngineKind};
+use crate::failure::{Code, Failure, Result};
 use crate::git::Repo;
 use crate::ids::{CommitId, UnitId};
-use crate::model::failure::{Advice, Code, CwFailure, Failure, Result, Unusable};
 use crate::policy::settings::EngineChoice;
 use crate::process::Context;
 use crate::store::ledger::Ledger;
+use failure::{CwFailure, Unusable};
 use reconcile::Reconciler;
+use words::engine_name;
 
 /// A `cw` that has been recognised.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +61,7 @@ pub fn choose(context: &Context, repo: &Repo) -> Result<Choice> {
 impl Cw {
     /// The cw on PATH, if it is the one that a unit was created on.
     pub fn resolve_for(context: &Context, unit: &UnitId, wanted: EngineKind) -> Result<Self> {
-        let stays = Advice::StaysOnItsEngine { unit: unit.clone(), engine: wanted };
+        let stays = format!("{unit} was created on {} and stays there.", engine_name(wanted));
         let cw = Self::resolve(context).map_err(|failure| failure.advise(stays))?;
         if cw.kind != wanted {
             return Err(CwFailure::OtherVersion { found: cw.version, unit: unit.clone(), wanted }.into());

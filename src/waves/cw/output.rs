@@ -5,13 +5,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::failure::CwFailure;
 use crate::evidence::outcome::{CheckRun, milliseconds};
+use crate::failure::{Failure, Result, Warning};
 use crate::ids::UnitId;
-use crate::model::failure::{BadCall, CwFailure, Failure, Result};
-use crate::model::warning::Warning;
 use crate::process::{Finished, Tail};
 use crate::text::head;
 use crate::waves::answer::{Answer, Body, Printed};
+use crate::waves::failure::BadCall;
 use crate::waves::roles::Role;
 use crate::waves::rules::whitelist;
 
@@ -47,7 +48,7 @@ pub fn succeeded(finished: Finished) -> Result<Answer> {
     let Finished { stdout, stderr, cut, .. } = finished;
     let data = serde_json::from_str(&stdout).ok().filter(Value::is_object);
     let answer = Answer::of(Body::Printed(Printed { stdout, data, stderr }));
-    Ok(if cut { answer.warn(Warning::CwOutputCut) } else { answer })
+    Ok(if cut { answer.warn(Warning::new("cw's output was cut at 16 MB.")) } else { answer })
 }
 
 /// The JSON in an answer, if it has that shape.

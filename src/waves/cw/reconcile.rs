@@ -7,11 +7,11 @@ use std::fs::File;
 
 use serde_json::Value;
 
+use super::failure::CwFailure;
 use crate::actor::Signature;
+use crate::failure::{Code, Failure, Result, Warning};
 use crate::git::{Git, Repo};
 use crate::ids::UnitId;
-use crate::model::failure::{Code, CwFailure, Failure, Result};
-use crate::model::warning::Warning;
 use crate::process::{Context, wait_for_lock};
 use crate::review::verdict::Subject;
 use crate::store::event::{Event, Layer, Plan, Receipt, Step};
@@ -141,7 +141,7 @@ impl<'a> Reconciler<'a> {
         if call.action == Action::Status
             && let Some(observed) = store.observed_in(id, &answer)
         {
-            answer.warnings.extend(self.reconcile_read(store, &observed, last_event).err().map(Warning::Failed));
+            answer.warnings.extend(self.reconcile_read(store, &observed, last_event).err().map(Warning::from));
             answer.warnings.extend(self.read_state(|state| unsigned_reviews(state, &observed))?);
         }
         Ok(answer)
@@ -207,6 +207,8 @@ fn unsigned_reviews(state: &State, observed: &Observed) -> Vec<Warning> {
         Some(unit) => unit.is_open() && unit.standing(*subject).unsigned,
         None => observed.reviews[*subject as usize] > 0,
     };
-    let warning = |subject| Warning::UnsignedReview { unit: observed.id.clone(), subject };
+    let warning = |subject| {
+        Warning::new(format!("cw shows an unsigned {subject} review of {}, which does not count.", observed.id))
+    };
     Subject::BOTH.into_iter().filter(is_unsigned).map(warning).collect()
 }

@@ -6,7 +6,8 @@ use std::sync::{Mutex, TryLockError};
 use std::time::{Duration, SystemTime};
 
 use super::Cw;
-use crate::model::failure::{CwFailure, Failure, Result, Unusable};
+use super::failure::{CwFailure, Unusable};
+use crate::failure::{Failure, Result};
 use crate::process::{Context, Environment, Spawn};
 use crate::text::excerpt;
 use crate::waves::engine::EngineKind;

@@ -1,6 +1,7 @@
 //! The countersign rules that need nothing but the ledger and a few facts, one file each, and the order in which a
 //! step meets them.
 
+pub mod refusal;
 pub mod requirements;
 pub mod whitelist;
 
@@ -11,9 +12,10 @@ use super::state::State;
 use super::unit::{Status, Unit};
 use crate::actor::Caller;
 use crate::change::{person, rounds};
-use crate::model::failure::{Failure, Obstacle, Refusal, Result};
+use crate::failure::{Failure, Result};
 use crate::review::independence;
 use crate::review::verdict::{Subject, Verdict};
+use refusal::{Obstacle, Refusal};
 use requirements::{Facts, Requirement, Unmet};
 
 /// A step that someone wants to take.
@@ -32,7 +34,7 @@ pub fn permit(state: &State, unit: &Unit, facts: &Facts, attempt: Attempt) -> Re
 
 /// A refusal, with the way forward.
 pub fn refuse(unit: &Unit, facts: &Facts, obstacle: Obstacle) -> Failure {
-    Failure::Refused(Box::new(Refusal { obstacle, next: Next::of(unit, facts) }))
+    Refusal { obstacle, next: Next::of(unit, facts) }.into()
 }
 
 fn check(state: &State, unit: &Unit, facts: &Facts, attempt: Attempt) -> Result<(), Obstacle> {

@@ -1,6 +1,7 @@
 //! Rule 1: each role keeps to its actions.
 
-use crate::model::failure::{BadCall, Result};
+use crate::failure::Result;
+use crate::waves::failure::BadCall;
 use crate::waves::roles::{Action, Role};
 
 /// The action of that name, if the role has it.

@@ -4,8 +4,7 @@ use super::permit::{self, Permit};
 use crate::actor::Caller;
 use crate::change::cleanup;
 use crate::change::workspace::Workspace;
-use crate::model::failure::{Code, Result};
-use crate::model::warning::Warning;
+use crate::failure::{Code, Result, Warning};
 use crate::store::event::Step;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
@@ -16,7 +15,7 @@ pub fn abort(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answe
         // Giving up must stay possible when the engine has gone, or has lost the unit.
         Err(gone) if matches!(gone.code(), Code::CwMissing | Code::CwUnusable | Code::UnknownUnit) => {
             let permit = permit::begin_on(workspace.builtin(), workspace, caller, call)?;
-            give_up(&permit, call)?.warn(Warning::AbortedInLedgerOnly(gone))
+            give_up(&permit, call)?.warn(Warning::because("Only the ledger records this.", gone))
         }
         permit => give_up(&permit?, call)?,
     };

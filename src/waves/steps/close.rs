@@ -5,8 +5,7 @@ use crate::actor::Caller;
 use crate::candidate::in_force::InForce;
 use crate::change::workspace::Workspace;
 use crate::change::{branch_end, cleanup};
-use crate::model::failure::Result;
-use crate::model::warning::Warning;
+use crate::failure::{Result, Warning};
 use crate::store::event::Step;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
@@ -53,7 +52,7 @@ pub fn foresee(workspace: &Workspace, position: &mut Position) -> Option<Warning
     });
     match foreseen {
         Ok(next) => position.next = next,
-        Err(failure) => return Some(Warning::Failed(failure)),
+        Err(failure) => return Some(Warning::from(failure)),
     }
     None
 }
@@ -67,7 +66,9 @@ pub fn close_if_signed(workspace: &Workspace, caller: Caller, mut answer: Answer
     let call = Call::bare(Role::Wave, Action::Closeout, &unit.id);
     match close(workspace, caller, &call) {
         Ok(closed) => answer.position = closed.position,
-        Err(failure) => answer.warnings.push(Warning::SignedButOpen(failure)),
+        Err(failure) => {
+            answer.warnings.push(Warning::because("The change is signed, and its unit stays open.", failure))
+        }
     }
     Ok(answer)
 }

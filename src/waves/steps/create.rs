@@ -3,12 +3,13 @@
 use super::permit;
 use crate::actor::Caller;
 use crate::change::workspace::Workspace;
+use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::model::failure::{BadCall, Result};
 use crate::store::event::{Event, Layer, Step};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::engine::EngineKind;
+use crate::waves::failure::BadCall;
 use crate::waves::inputs::NewUnit;
 use crate::waves::roles::Action;
 use crate::waves::state::State;

@@ -4,7 +4,7 @@ use super::permit::{self, Permit};
 use crate::actor::Caller;
 use crate::change::work::{self, Found};
 use crate::change::workspace::Workspace;
-use crate::model::failure::Result;
+use crate::failure::Result;
 use crate::store::event::{Recorded, Step, Submission};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;

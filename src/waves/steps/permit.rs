@@ -4,9 +4,9 @@ use crate::actor::Caller;
 use crate::change::content::{self, Drift};
 use crate::change::work;
 use crate::change::workspace::Workspace;
+use crate::failure::{Code, Failure, Result};
 use crate::git::work::Work;
 use crate::ids::UnitId;
-use crate::model::failure::{Advice, Code, Failure, Obstacle, Result};
 use crate::process::Cancel;
 use crate::review::verdict::Subject;
 use crate::store::event::{Event, Layer, Receipt, Step};
@@ -14,11 +14,13 @@ use crate::waves::answer::{Answer, Body};
 use crate::waves::call::Call;
 use crate::waves::engine::{Engine, EngineKind};
 use crate::waves::roles::Action;
+use crate::waves::rules::refusal::Obstacle;
 use crate::waves::rules::requirements::{Facts, GitFacts};
 use crate::waves::rules::{self, Attempt};
 use crate::waves::state::State;
 use crate::waves::unit::Unit;
 use crate::waves::views::Position;
+use crate::waves::words::examples;
 
 /// A step that the rules allow. Its engine stays locked for as long as this lives.
 pub struct Permit<'a> {
@@ -114,11 +116,10 @@ impl Permit<'_> {
 }
 
 pub fn with_example(failure: Failure, engine: EngineKind, action: Action, layer: Layer) -> Failure {
-    match failure.code() {
-        Code::BadInput | Code::CwFailed | Code::GateFailed => {
-            failure.advise(Advice::RightInput { engine, action, layer })
-        }
-        _ => failure,
+    let is_about_input = matches!(failure.code(), Code::BadInput | Code::CwFailed | Code::GateFailed);
+    match examples::input(engine, action, layer).filter(|_| is_about_input) {
+        Some(example) => failure.advise(format!("A right input for {action}: {example}")),
+        None => failure,
     }
 }
 

@@ -5,12 +5,13 @@ use crate::actor::Caller;
 use crate::change::content::Content;
 use crate::change::workspace::Workspace;
 use crate::change::{dossier, work};
+use crate::failure::{Result, Warning};
 use crate::ids::UnitId;
-use crate::model::failure::{BadCall, Result};
-use crate::model::warning::Warning;
+use crate::text::some_of;
 use crate::waves::answer::{Answer, Body, Supplement};
 use crate::waves::call::Call;
 use crate::waves::engine::{Engine, EngineKind};
+use crate::waves::failure::BadCall;
 use crate::waves::roles::{Action, Role};
 use crate::waves::state::State;
 use crate::waves::views::{Briefing, Position};
@@ -72,5 +73,6 @@ fn only_open_root(state: &State, action: Action) -> Result<UnitId> {
 
 fn open_elsewhere(state: &State, kind: EngineKind) -> Option<Warning> {
     let others: Vec<UnitId> = state.open().filter(|unit| unit.engine != kind).map(|unit| unit.id.clone()).collect();
-    (!others.is_empty()).then_some(Warning::OpenOnAnotherEngine(others))
+    (!others.is_empty())
+        .then(|| Warning::new(format!("Also open, on another engine (read them by unitId): {}.", some_of(&others))))
 }

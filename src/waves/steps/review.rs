@@ -4,14 +4,16 @@ use super::{close, permit};
 use crate::actor::Caller;
 use crate::change::dossier;
 use crate::change::workspace::Workspace;
+use crate::failure::{Failure, Result};
 use crate::git::work::Work;
-use crate::model::failure::{BadCall, Failure, Result};
+use crate::review::failure::ReviewFailure;
 use crate::review::reading::Reading;
 use crate::review::require_places;
 use crate::review::verdict::{ContentId, Review, Subject, Verdict};
 use crate::store::event::Step;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
+use crate::waves::failure::BadCall;
 use crate::waves::unit::Unit;
 
 pub fn review(workspace: &Workspace, caller: Caller, call: &Call, subject: Subject) -> Result<Answer> {
@@ -70,10 +72,10 @@ fn undelivered(workspace: &Workspace, caller: Caller, unit: &Unit, reading: Opti
         None => dossier::open(workspace, &unit.id, &dossier::Wanted::default())?,
     };
     if let Some(largest) = reading.too_large {
-        return Ok(Failure::TooLargeToReview { id: unit.id.clone(), largest });
+        return Ok(ReviewFailure::TooLarge { id: unit.id.clone(), largest }.into());
     }
-    let Some(turn) = caller.turn() else { return Ok(Failure::Undelivered(None)) };
+    let Some(turn) = caller.turn() else { return Ok(ReviewFailure::Undelivered(None).into()) };
     let page = reading.deliver(reading.next_page(turn), turn)?;
     workspace.readings.keep(caller, &unit.id, reading);
-    Ok(Failure::Undelivered(Some(page)))
+    Ok(ReviewFailure::Undelivered(Some(page)).into())
 }

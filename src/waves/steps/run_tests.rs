@@ -3,9 +3,10 @@
 use super::permit::{self, Permit};
 use crate::actor::Caller;
 use crate::change::checks::Checking;
+use crate::change::failure::SubmitFailure;
 use crate::change::workspace::Workspace;
 use crate::change::{secrets, work};
-use crate::model::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::policy::check::Check;
 use crate::store::event::Step;
 use crate::waves::answer::Answer;
@@ -48,7 +49,7 @@ pub fn test_again(workspace: &Workspace, caller: Caller, call: &Call, given: Opt
     let answer = permit.record(Step::Checks(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
     match answer.position {
         Some(position) if !passed => {
-            Err(Failure::TestsFailed { position, is_submit: call.is_ours, warnings: answer.warnings })
+            Err(SubmitFailure::TestsFailed { position, is_submit: call.is_ours, warnings: answer.warnings }.into())
         }
         _ => Ok(answer),
     }

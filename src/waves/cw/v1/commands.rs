@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::forms;
 use super::record::{Record, Written};
+use crate::failure::Result;
 use crate::ids::{CommitId, UnitId};
 use crate::input::Object;
-use crate::model::failure::{CwFailure, CwLacks, Result};
 use crate::process::{Context, Spawn, Tail};
 use crate::review::judgment::Judgment;
 use crate::review::verdict::{Subject, Verdict};
@@ -14,6 +14,7 @@ use crate::store::event::Layer;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::cw::Cw;
+use crate::waves::cw::failure::{CwFailure, CwLacks};
 use crate::waves::cw::output::{allow_execute, flag, parsed, prose_flag, succeeded, unreadable};
 use crate::waves::cw::reconcile::{Observed, Store};
 use crate::waves::inputs::{NewUnit, abort_reason};

@@ -11,11 +11,12 @@ use std::time::Instant;
 
 use serde_json::json;
 
+use super::failure::{CwFailure, CwLacks};
 use super::output::test_run;
 use super::reconcile::Reconciler;
 use crate::evidence::outcome::CheckRun;
+use crate::failure::Result;
 use crate::ids::{CommitId, UnitId};
-use crate::model::failure::{CwFailure, CwLacks, Failure, Result};
 use crate::policy::check::{TestCommand, inner_path};
 use crate::process::Tail;
 use crate::review::judgment::Judgment;
@@ -140,10 +141,12 @@ impl Engine for Adapter<'_> {
             Ok((answer, written)) => {
                 (answer, true, list_by(written.gate_results.into_iter().filter_map(|gate| gate.report), "\n"))
             }
-            Err(Failure::Cw(CwFailure::Gate { said })) if !said.contains(INPUT_GATE) => {
-                (Answer::default(), false, format!("cw's gate said no: {said}"))
-            }
-            Err(failure) => return Err(failure),
+            Err(failure) => match failure.problem() {
+                Some(CwFailure::Gate { said }) if !said.contains(INPUT_GATE) => {
+                    (Answer::default(), false, failure.to_string())
+                }
+                _ => return Err(failure),
+            },
         };
         let cwd = plan.test_cwd.as_deref().and_then(inner_path).unwrap_or_else(|| ".".into());
         let mut tail = Tail::new(self.commands.context);

@@ -7,11 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::record::{Record, SplitEntry, verdict_kind};
+use crate::failure::{Code, Failure, Result, Warning};
 use crate::git::Repo;
 use crate::ids::{CommitId, UnitId};
 use crate::input::{self, Fields};
-use crate::model::failure::{Code, CwFailure, CwLacks, Failure, Result};
-use crate::model::warning::Warning;
 use crate::process::scratch::Scratch;
 use crate::process::{Capture, Context, Finished, Spawn, Tail};
 use crate::review::judgment::Judgment;
@@ -20,6 +19,7 @@ use crate::store::event::Layer;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::cw::Cw;
+use crate::waves::cw::failure::{CwFailure, CwLacks};
 use crate::waves::cw::output::{allow_execute, flag, parsed, prose_flag, succeeded, unreadable};
 use crate::waves::cw::reconcile::{Observed, Store};
 use crate::waves::inputs::NewUnit;
@@ -223,7 +223,11 @@ impl Store for Commands<'_> {
         let unit: Vec<String> = call.unit_id.iter().map(|id| flag("unit", id)).collect();
         let of_every_unit = |command| {
             let answer = self.run(command, &[])?;
-            Ok(if unit.is_empty() { answer } else { answer.warn(Warning::CwShowsEveryUnit) })
+            Ok(if unit.is_empty() {
+                answer
+            } else {
+                answer.warn(Warning::new("cw 2.x shows every unit here, not just one."))
+            })
         };
         match call.action {
             Action::Status => self.run("status --json", &unit),

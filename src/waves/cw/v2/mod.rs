@@ -11,9 +11,8 @@ use std::path::Path;
 
 use super::output::{succeeded, test_run};
 use super::reconcile::Reconciler;
+use crate::failure::{Result, Warning};
 use crate::ids::{CommitId, UnitId};
-use crate::model::failure::Result;
-use crate::model::warning::Warning;
 use crate::process::{Tail, read_file};
 use crate::review::judgment::Judgment;
 use crate::review::verdict::{Subject, Verdict};
@@ -166,6 +165,7 @@ impl Engine for Adapter<'_> {
     }
 
     fn abort(&self, _unit: &Unit, _reason: &str) -> Result<Answer> {
-        Ok(Answer::default().warn(Warning::CwHasNoAbort))
+        Ok(Answer::default()
+            .warn(Warning::new("cw 2.x has no abort. The ledger records it, and cw goes on listing the unit.")))
     }
 }

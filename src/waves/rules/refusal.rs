@@ -1,23 +1,108 @@
-//! The rules' refusals. Each ends with the way forward.
+//! A step that the rules do not allow.
 
-use super::call::wrong_executor;
+use super::requirements::{Unapproved, Unmet};
 use crate::actor::PastCall;
 use crate::change::content::Drift;
+use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN};
 use crate::ids::UnitId;
-use crate::model::failure::{Obstacle, Refusal};
+use crate::review::failure::decide_yourself;
+use crate::review::finding::Finding;
 use crate::review::independence::Involvement;
 use crate::review::verdict::Subject;
 use crate::store::event::Layer;
 use crate::text::{excerpt, some_of};
 use crate::verify::sign_off::Shortfall;
+use crate::waves::failure::wrong_executor;
 use crate::waves::next::Next;
-use crate::waves::rules::requirements::{Unapproved, Unmet};
-use crate::waves::words::next::ahead;
+use crate::waves::roles::Role;
+use crate::waves::unit::Status;
+use crate::waves::words::next::{self, ahead};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub obstacle: Obstacle,
+    /// The remedy: what the unit waits for.
+    pub next: Next,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    WrongExecutor(Role),
+    NotIndependent(Involvement),
+    Drift(Drift),
+    Unmet(Unmet),
+    NeedsPerson,
+    Vetoed(Subject),
+    Ended(Status),
+    NeedsReplan,
+    DesignIsSettled,
+    ApprovedAlready(Subject),
+    NoCommitGiven,
+    ChildrenExist,
+    ParentHasNoCode,
+    HasNoDesign,
+    /// Rejected work came back unchanged, with nothing said about these blockers.
+    Unanswered(Vec<Finding>),
+}
+
+impl Obstacle {
+    pub fn code(&self) -> Code {
+        match self {
+            Self::WrongExecutor(_) => Code::NotAllowed,
+            Self::NotIndependent(_) => Code::NotIndependent,
+            Self::Drift(_) => Code::ContentChanged,
+            Self::Unmet(unmet) => code_of_unmet(unmet),
+            Self::NeedsPerson => Code::NeedsPerson,
+            Self::NoCommitGiven => Code::BadInput,
+            Self::Vetoed(_)
+            | Self::Ended(_)
+            | Self::NeedsReplan
+            | Self::DesignIsSettled
+            | Self::ApprovedAlready(_)
+            | Self::ChildrenExist
+            | Self::HasNoDesign
+            | Self::Unanswered(_)
+            | Self::ParentHasNoCode => Code::OutOfOrder,
+        }
+    }
+}
+
+fn code_of_unmet(unmet: &Unmet) -> Code {
+    match unmet {
+        Unmet::DesignApproval(why) | Unmet::CodeApproval(why) => code_of_unapproved(why),
+        Unmet::AncestorApproval(ancestor) => code_of_unapproved(&ancestor.why),
+        Unmet::Design | Unmet::Dependencies(_) | Unmet::Retrospective => Code::OutOfOrder,
+        Unmet::Execution | Unmet::Tests { .. } | Unmet::Children(_) => Code::Unproven,
+        Unmet::BranchEnd(_) => Code::ContentChanged,
+    }
+}
+
+fn code_of_unapproved(why: &Unapproved) -> Code {
+    match why {
+        Unapproved::Unreviewed | Unapproved::Rejected => Code::Unproven,
+        Unapproved::Voided(_) => Code::ContentChanged,
+        Unapproved::Unsigned => Code::UnsignedReview,
+    }
+}
+
+impl Problem for Refusal {
+    fn code(&self) -> Code {
+        self.obstacle.code()
+    }
+
+    fn describe(&self, audience: Audience) -> String {
+        match audience {
+            Audience::Agent => describe(self, next::advice),
+            Audience::Person => describe(self, |next| format!("It waits for {}.", next::waits_for(next))),
+            Audience::Submitter => refused(self),
+        }
+    }
+}
 
 /// Words what comes next, for an agent or for a person.
 type Advise = fn(&Next) -> String;
 
-pub fn describe(Refusal { obstacle, next }: &Refusal, advise: Advise) -> String {
+fn describe(Refusal { obstacle, next }: &Refusal, advise: Advise) -> String {
     let id = &next.unit;
     let advice = advise(next);
     match obstacle {
@@ -123,5 +208,23 @@ fn drift(how: &Drift, next: &Next, advise: Advise) -> String {
             "{id} got a new design or commit while this {action} ran, so it does not count. Read status, check that \
              it holds what you meant, and carry on from there."
         ),
+    }
+}
+
+fn refused(Refusal { obstacle, next }: &Refusal) -> String {
+    let id = &next.unit;
+    match obstacle {
+        Obstacle::NeedsPerson => format!("{id} has used its rounds or its tokens, so {}.", decide_yourself(id)),
+        Obstacle::Vetoed(Subject::Code) => {
+            format!("A person rejected these very files. Change them, or run /countersign approve {id}.")
+        }
+        Obstacle::Unanswered(blockers) => format!(
+            "{id} is unchanged since it was rejected. Fix the blockers, or answer them in new words with /countersign \
+             review -- <why they are wrong>\n{}",
+            crate::review::finding::words::list(blockers)
+        ),
+        Obstacle::Ended(status) => format!("{id} was {status} meanwhile. For further work, {SUBMIT_AGAIN}."),
+        Obstacle::Drift(_) => format!("Other work was recorded for {id} meanwhile. To carry on, {SUBMIT_AGAIN}."),
+        _ => format!("{id} waits for {}. To carry on, {SUBMIT_AGAIN}.", next::waits_for(next)),
     }
 }

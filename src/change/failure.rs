@@ -1,0 +1,163 @@
+//! Why a submit stops short of a verdict.
+
+use super::words::evidence;
+use crate::evidence::outcome::{CheckRun, Ending};
+use crate::evidence::tests_exist::SignOfTests;
+use crate::evidence::words::{diagnosis, failed_run, run_line, with_output};
+use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN, Warning};
+use crate::git::work::LeftOut;
+use crate::policy::POLICY_FILE;
+use crate::policy::check::OWN_CHECK;
+use crate::review::failure::decide_yourself;
+use crate::review::verdict::{ReviewEnding, Spent};
+use crate::secrets::MASK;
+use crate::text::{excerpt, head, list_by, printable};
+use crate::waves::next::Next;
+use crate::waves::views::Position;
+use crate::waves::words::next;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SubmitFailure {
+    NoSummary,
+    EmptyChange {
+        left_out: Vec<LeftOut>,
+    },
+    /// A command that would run in its masked form.
+    MaskedCommand(String),
+    /// The project has tests, and nothing would run them.
+    NoTestCommand(SignOfTests),
+    /// On work that needs no review.
+    GivenCommandFailed(Box<CheckRun>),
+    /// A red run is recorded, and is a failure all the same.
+    TestsFailed {
+        position: Box<Position>,
+        is_submit: bool,
+        warnings: Vec<Warning>,
+    },
+    NoVerdict {
+        next: Box<Next>,
+        spent: Spent,
+        cause: Option<String>,
+    },
+}
+
+impl Problem for SubmitFailure {
+    fn code(&self) -> Code {
+        match self {
+            Self::NoSummary | Self::EmptyChange { .. } | Self::MaskedCommand(_) => Code::BadInput,
+            Self::NoTestCommand(_) => Code::Unproven,
+            Self::GivenCommandFailed(run) => code_of_red(run),
+            Self::TestsFailed { position, .. } => position
+                .unit
+                .test
+                .iter()
+                .flat_map(|tested| &tested.runs)
+                .find(|run| !run.passed)
+                .map_or(Code::TestsFailed, code_of_red),
+            Self::NoVerdict { spent, .. } => match spent.ending {
+                ReviewEnding::Timeout => Code::Timeout,
+                ReviewEnding::Aborted => Code::Aborted,
+                ReviewEnding::Tokens => Code::NeedsPerson,
+                _ => Code::NoVerdict,
+            },
+        }
+    }
+
+    fn describe(&self, audience: Audience) -> String {
+        match self {
+            Self::TestsFailed { position, warnings, .. } if audience == Audience::Submitter => {
+                let runs = position.unit.test.iter().flat_map(|tested| &tested.runs).map(check_run);
+                let lines = runs.chain(warnings.iter().map(|warning| warning.words(audience)));
+                format!("Not signed: the checks failed, so no reviewer was started.\n{}", list_by(lines, "\n"))
+            }
+            Self::NoVerdict { next, spent, cause } if audience == Audience::Submitter => {
+                let decide = decide_yourself(&next.unit);
+                let advice = match spent.ending {
+                    ReviewEnding::Aborted => format!("To carry on, {SUBMIT_AGAIN}."),
+                    ReviewEnding::Timeout => format!("Raise reviewTimeoutSeconds and {SUBMIT_AGAIN}, or {decide}."),
+                    ReviewEnding::Tokens => format!("Raise maxReviewTokens and {SUBMIT_AGAIN}, or {decide}."),
+                    _ => format!("You can {SUBMIT_AGAIN}, set reviewerModel, or {decide}."),
+                };
+                how_it_ended(next, spent, &advice, cause.as_deref())
+            }
+            Self::GivenCommandFailed(run) if audience == Audience::Submitter => check_run(run),
+            Self::NoTestCommand(sign) if audience == Audience::Submitter => {
+                let command = if let SignOfTests::Command(command) = sign { command } else { "<the command>" };
+                format!("This project has tests, and no policy runs them. Run /countersign review --test \"{command}\"")
+            }
+            Self::MaskedCommand(command) if audience == Audience::Submitter => format!(
+                "The test command `{}` is stored without its secret. Give the real one: /countersign review --test \"<the command>\"",
+                excerpt(command)
+            ),
+            Self::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
+            Self::EmptyChange { left_out } => {
+                let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
+                already, give base: the commit before it.";
+                format!("{text}\n{}", crate::git::words::left_out(left_out)).trim_end().into()
+            }
+            Self::MaskedCommand(command) => format!(
+                "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \
+             testCommand.",
+                excerpt(command)
+            ),
+            Self::NoTestCommand(SignOfTests::Command(command)) => {
+                format!(
+                    "this project has tests, and nothing would run them. Submit again with a testCommand, such as `{command}`."
+                )
+            }
+            Self::NoTestCommand(SignOfTests::File(file)) => format!(
+                "this project has tests, such as {}, and nothing would run them. Submit again with the testCommand that does.",
+                excerpt(file)
+            ),
+            Self::GivenCommandFailed(run) => failed_run(run, "submit again"),
+            Self::TestsFailed { position, is_submit, warnings } => {
+                let opening =
+                    if *is_submit { "Not signed: the checks failed, so no reviewer was started.\n" } else { "" };
+                let warnings: String = warnings.iter().map(|it| format!("\nWarning: {}", it.words(audience))).collect();
+                format!("{opening}{}{warnings}", evidence::failures(&position.unit, *is_submit))
+            }
+            Self::NoVerdict { next, spent, cause } => no_verdict(next, spent, cause.as_deref()),
+        }
+    }
+}
+
+fn code_of_red(run: &CheckRun) -> Code {
+    if matches!(run.ending, Ending::TimedOut { .. }) { Code::Timeout } else { Code::TestsFailed }
+}
+
+fn no_verdict(next: &Next, spent: &Spent, cause: Option<&str>) -> String {
+    let advice = match spent.ending {
+        ReviewEnding::Aborted => String::new(),
+        ReviewEnding::Timeout => "Try again, or raise reviewTimeoutSeconds.".into(),
+        ReviewEnding::Tokens => next::advice(next),
+        _ => "Try again, set reviewerModel, or ask a person to decide with /countersign.".into(),
+    };
+    how_it_ended(next, spent, &advice, cause)
+}
+
+fn how_it_ended(next: &Next, spent: &Spent, advice: &str, cause: Option<&str>) -> String {
+    let ending = match spent.ending {
+        ReviewEnding::Aborted => "It was aborted.".into(),
+        ReviewEnding::Timeout => format!("It timed out after {:.1} s.", spent.duration_ms as f64 / 1000.0),
+        ReviewEnding::Tokens => "It ran out of tokens.".into(),
+        ReviewEnding::Error => "It failed.".into(),
+        ReviewEnding::NoVerdict | ReviewEnding::Verdict => "It ended without one.".into(),
+    };
+    let cause = cause.map(|cause| format!("\n{}", printable(head(cause, 2000)))).unwrap_or_default();
+    let text = format!("The reviewer recorded no verdict, so {} is unchanged. {ending} {advice}", next.unit);
+    text.trim_end().to_owned() + &cause
+}
+
+fn check_run(run: &CheckRun) -> String {
+    if run.passed {
+        return run_line(run);
+    }
+    let may_be_the_command = run.broken.is_some() || matches!(run.ending, Ending::TimedOut { .. });
+    let otherwise = match (may_be_the_command, run.name == OWN_CHECK) {
+        (false, _) => String::new(),
+        (true, false) => format!(" If the check itself is wrong, mend it in {POLICY_FILE} on the target branch."),
+        (true, true) => " If the command itself is wrong, give another with --test \"<the command>\".".into(),
+    };
+    let cause = diagnosis(run).map_or("It found a fault.", |(cause, _)| cause);
+    format!("{}\n{cause} Fix that, then {SUBMIT_AGAIN}.{otherwise}", with_output(run))
+}

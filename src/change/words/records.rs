@@ -1,0 +1,26 @@
+//! What became of a sign-off's record.
+
+use std::path::Path;
+
+use crate::failure::{Failure, Warning};
+use crate::ids::UnitId;
+
+pub fn written(path: &Path) -> Warning {
+    let advice = "The author should commit it with the work, or the team cannot verify it.";
+    Warning::new(format!("The sign-off's record is {}. {advice}", path.display()))
+}
+
+pub fn not_written(id: &UnitId, cause: &Failure) -> Warning {
+    let remedy = format!("Then run `countersign export {id}` on the work's branch.");
+    Warning::new(format!("The sign-off's record was not written. {cause} {remedy}"))
+}
+
+pub fn would_not_count() -> Warning {
+    Warning::new(
+        "No record was written, because this pass would not count for the team. `countersign verify` says why.",
+    )
+}
+
+pub fn removed(path: &Path) -> Warning {
+    Warning::new(format!("The record {} is removed, as its pass no longer stands. Commit that too.", path.display()))
+}

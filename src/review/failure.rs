@@ -1,0 +1,93 @@
+//! Why a verdict is not taken, or a page not given.
+
+use super::dossier::words::too_large;
+use super::finding::FindingId;
+use super::reading::Page;
+use crate::failure::{Audience, Code, Problem};
+use crate::git::file::ChangedFile;
+use crate::ids::UnitId;
+use crate::text::excerpt;
+use crate::text::list;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ReviewFailure {
+    PassWithBlocker,
+    FailWithoutBlocker,
+    NotOpenBlockers(Vec<FindingId>),
+    /// `lines` is how many the file has, if it exists.
+    NoSuchPlace {
+        file: String,
+        line: Option<u32>,
+        lines: Option<u64>,
+    },
+    NoSuchPage {
+        page: usize,
+        of: usize,
+    },
+    /// A started reviewer named another unit than this.
+    NotAssigned(UnitId),
+    /// A pass came before the whole dossier. A model gets the next page with the refusal.
+    Undelivered(Option<Page>),
+    TooLarge {
+        id: UnitId,
+        largest: Vec<ChangedFile>,
+    },
+}
+
+impl Problem for ReviewFailure {
+    fn code(&self) -> Code {
+        match self {
+            Self::Undelivered(_) | Self::TooLarge { .. } => Code::Unproven,
+            _ => Code::BadInput,
+        }
+    }
+
+    fn describe(&self, audience: Audience) -> String {
+        match self {
+            Self::PassWithBlocker => {
+                "A pass cannot have a blocker. Fail the review, or make that finding minor.".into()
+            }
+            Self::FailWithoutBlocker => {
+                "Only a blocker fails a review, and none would be open. Name one, or pass with your minor findings."
+                    .into()
+            }
+            Self::NotOpenBlockers(ids) => format!("\"resolved\" names {}, which is no open blocker.", list(ids)),
+            Self::NoSuchPlace { file, line, lines } => match lines.zip(*line) {
+                Some((lines, line)) => {
+                    format!(
+                        "A finding names line {line} of {}, which has {lines}. Correct it, or leave it out.",
+                        excerpt(file)
+                    )
+                }
+                None => format!(
+                    "A finding names {}, which does not exist. Give a path from the top of the repository, or none.",
+                    excerpt(file)
+                ),
+            },
+            Self::NoSuchPage { page, of } => format!("There is no page {page}. The dossier has {of}."),
+            Self::NotAssigned(id) => format!("Your review is of {id}. Leave unitId out."),
+            Self::Undelivered(None) => {
+                "a pass counts only once its reviewer has had the dossier, so nothing was recorded. \
+            Call status as that reviewer, on this same Workflow, have its dossier judged, and give the verdict again."
+                    .into()
+            }
+            Self::Undelivered(Some(Page { number, of, text })) => {
+                format!(
+                    "a pass counts only once you have read the whole dossier, so nothing was recorded. Page {number} of {of} \
+                 follows. Read on to the end, then give your verdict again.\n\n{text}"
+                )
+            }
+            Self::TooLarge { id, largest } if audience == Audience::Submitter => {
+                format!("The diff of {id} {} Otherwise split the work, or {}.", too_large(largest), decide_yourself(id))
+            }
+            Self::TooLarge { id, largest } => format!(
+                "the diff of {id} {} Otherwise split the work, or ask a person to decide with /countersign approve {id}.",
+                too_large(largest)
+            ),
+        }
+    }
+}
+
+pub fn decide_yourself(id: &UnitId) -> String {
+    format!("decide yourself with /countersign approve|reject|abort {id}")
+}
