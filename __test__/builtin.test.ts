@@ -150,8 +150,10 @@ describe("test runs", () => {
   test("the evidence is the end of the output, cleaned, with the untracked files", async () => {
     const it = await ready("seq 100000; printf '\\033[31mred\\377' >&2");
     it.project.write({ "my notes.txt": "" });
-    const { test: run } = ok(await it.test()).data;
-    expect(run).toMatchObject({ passed: true, exitCode: 0, untracked: ["my notes.txt"], branch: "main" });
+    expect(ok(await it.test()).data.checks).toMatchObject([{ passed: true, exitCode: 0 }]);
+    const { runs, untracked } = ledgerEvents(it.project).at(-1);
+    const [run] = runs;
+    expect(untracked).toEqual(["my notes.txt"]);
     expect([run.output.slice(-11), run.output.length <= 4096]).toEqual(["100000\nred\uFFFD", true]);
   });
 

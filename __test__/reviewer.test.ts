@@ -23,9 +23,9 @@ test("one plain session plays every author's role and closes a wave, one reject 
   expect(ok(await it.request()).data).toMatchObject({
     review: "exec-review",
     verdict: "fail",
-    findings: FAIL.comment,
+    findings: [{ id: "F1", severity: "blocker", text: FAIL.comment }],
     model: "scripted/model",
-    tokens: 101,
+    usage: { totalTokens: 101 },
   });
   await it.run("execute", "test");
   ok(await it.request());

@@ -45,10 +45,9 @@ interface Finding {
 /** Until a result is expanded. */
 const FINDINGS_SHOWN = 3;
 
-/** `cw_submit` has its list in `findings`, where `cw_request_review` has a text. */
 function findingsOf(details: CallResult | undefined): Finding[] {
   const data = details?.ok ? details.data : undefined;
-  return (data?.verdict && [data.findingList, data.findings].find(Array.isArray)) || [];
+  return (data?.verdict && Array.isArray(data.findings) && data.findings) || [];
 }
 
 function findingLine({ id, severity, file, line, text }: Finding): string {

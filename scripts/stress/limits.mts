@@ -6,7 +6,7 @@ import { buildBootstrap, type Call, runCw } from "../../api/index.js";
 import { createProject, installCw } from "../support/project.mts";
 import { Child, memory } from "../support/child.mts";
 import { createSession, leadReply } from "../support/session.mts";
-import { AUTHOR, drive, events, open, refused, succeeded, wave } from "../support/wave.mts";
+import { AUTHOR, drive, events, ledgerPath, open, refused, succeeded, wave } from "../support/wave.mts";
 import { count, limit, MB } from "./support.mts";
 import type { Row, Run } from "./support.mts";
 
@@ -66,7 +66,8 @@ export async function largeOutput(bytes: number): Promise<Row> {
   await drive(workflow, unit.create, unit.design(`${flood}; echo The end`), unit.review("design"), unit.execute);
   capMemory();
 
-  const { output } = succeeded(await workflow.run(AUTHOR, unit.test)).data.test;
+  succeeded(await workflow.run(AUTHOR, unit.test));
+  const { output } = JSON.parse(readFileSync(ledgerPath(project), "utf8").trimEnd().split("\n").at(-1) ?? "").runs[0];
   assert.match(output, /^\[lines 1-\d+ cut\]\n[y\n]{1,4096}The end$/);
   for (const version of ["1.6.4", "2.0.2"]) {
     using other = createProject();

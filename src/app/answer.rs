@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::actor::who;
 use crate::change::content::Content;
-use crate::change::words::{evidence, submit};
+use crate::change::words::submit;
 use crate::evidence::data::{checks_json, red_json};
 use crate::failure::Audience;
 use crate::ids::UnitId;
@@ -115,7 +115,6 @@ fn recorded(position: Option<&Position>, step: &Step) -> Value {
     let mut data = json!({ "ok": true, "unitId": unit.id, "status": unit.status() });
     match step {
         Step::Checks(tested) => {
-            data["test"] = evidence::test_json(unit);
             data["checks"] = checks_json(&tested.runs);
             data["red"] = red_json(tested.red.as_deref());
         }
@@ -137,10 +136,9 @@ fn reviewed(id: Option<&UnitId>, signed: &SignedReview, usage: &Value) -> Value 
         "unitId": id,
         "review": review.about.subject().action(),
         "verdict": review.verdict,
-        "findings": crate::review::finding::words::as_text(signed),
-        "findingList": crate::review::finding::words::as_json(&signed.findings),
+        "findings": crate::review::finding::words::as_json(&signed.findings),
         "model": signature.model,
-        "tokens": usage["totalTokens"],
+
         "usage": usage,
     })
 }
@@ -179,7 +177,8 @@ fn unit_status(briefing: &Briefing) -> Value {
     data["design"] = unit.design_value();
     data["designHash"] = json!(unit.design.as_ref().map(|design| &design.hash));
     data["commit"] = json!(unit.commit);
-    data["test"] = evidence::test_json(unit);
+    data["checks"] = checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
+    data["red"] = red_json(unit.red.as_deref());
     data["about"] = json!(Content::of(unit).as_str());
     data["base"] = json!(unit.delta().map(|delta| &delta.base));
     data["tree"] = json!(unit.delta().map(|delta| &delta.tree));

@@ -7,14 +7,14 @@ use super::outcome::{CheckRun, Ending};
 use super::red::words::red_reason;
 use super::red::{Red, RedOutcome};
 
-pub fn exit_code(run: &CheckRun) -> Option<i32> {
+fn exit_code(run: &CheckRun) -> Option<i32> {
     match run.ending {
         Ending::Exited { code } => Some(code),
         _ => None,
     }
 }
 
-pub fn without_nulls(mut data: Value) -> Value {
+fn without_nulls(mut data: Value) -> Value {
     if let Some(fields) = data.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
     }

@@ -43,8 +43,6 @@ pub enum Remind {
     Never,
 }
 
-const DEFAULT_REVIEW_SECONDS: f64 = 1200.0;
-
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
@@ -55,12 +53,9 @@ pub struct Settings {
     pub reviewer_model: Option<String>,
     pub fail_on_stderr: bool,
     pub target_branch: Option<String>,
-    pub review_timeout_seconds: Option<f64>,
+    pub review_timeout_seconds: f64,
     pub max_review_tokens: Option<u64>,
     pub remind: Remind,
-    /// A user who set `timeoutSeconds` meant it for reviews too.
-    #[serde(skip)]
-    pub is_timeout_set: bool,
 }
 
 impl Default for Settings {
@@ -73,10 +68,9 @@ impl Default for Settings {
             reviewer_model: None,
             fail_on_stderr: false,
             target_branch: None,
-            review_timeout_seconds: None,
+            review_timeout_seconds: 1200.0,
             max_review_tokens: None,
             remind: Remind::Auto,
-            is_timeout_set: false,
         }
     }
 }
@@ -84,11 +78,6 @@ impl Default for Settings {
 impl Settings {
     pub fn timeout(&self) -> Duration {
         Duration::from_secs_f64(self.timeout_seconds)
-    }
-
-    pub fn review_timeout_seconds(&self) -> f64 {
-        let otherwise = if self.is_timeout_set { self.timeout_seconds } else { DEFAULT_REVIEW_SECONDS };
-        self.review_timeout_seconds.unwrap_or(otherwise)
     }
 
     /// Takes every right value from `layer`, and says what is wrong with the others.
@@ -105,14 +94,13 @@ impl Settings {
         set(&mut self.bootstrap, fields.optional("bootstrap", "always, once or off", input::word));
         set(&mut self.engine, fields.optional("engine", "auto, cw or builtin", input::word));
         let timeout = fields.optional("timeoutSeconds", "a number above 0, up to 86400", seconds);
-        self.is_timeout_set |= timeout.is_some();
         set(&mut self.timeout_seconds, timeout);
         set(&mut self.max_review_rounds, fields.optional("maxReviewRounds", "a whole number from 1", rounds));
         set(&mut self.reviewer_model, fields.optional("reviewerModel", "a model as provider/id", name));
         set(&mut self.fail_on_stderr, fields.optional("failOnStderr", "true or false", input::word));
         set(&mut self.target_branch, fields.optional("targetBranch", "a branch's name", name));
         let review_timeout = fields.optional("reviewTimeoutSeconds", "a number above 0, up to 86400", seconds);
-        set(&mut self.review_timeout_seconds, review_timeout.map(Some));
+        set(&mut self.review_timeout_seconds, review_timeout);
         let tokens = |value: &Value| input::word(value).filter(|tokens| *tokens > 0);
         set(&mut self.max_review_tokens, fields.optional("maxReviewTokens", "a whole number from 1", tokens).map(Some));
         set(&mut self.remind, fields.optional("remind", "\"auto\", true or false", input::word));

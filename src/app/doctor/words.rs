@@ -148,7 +148,6 @@ fn settings(settings: &Settings) -> String {
     let mut lines = Vec::new();
     for (key, value) in json!(settings).as_object().into_iter().flatten() {
         let value = match key.as_str() {
-            "reviewTimeoutSeconds" => settings.review_timeout_seconds().to_string(),
             "reviewerModel" if value.is_null() => "the caller's".into(),
             _ if value.is_null() => "not set".into(),
             _ => value.to_string(),

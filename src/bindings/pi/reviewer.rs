@@ -119,7 +119,7 @@ impl StartedReview {
             prompt: assignment.first_page.text.clone(),
             cwd: self.root.clone(),
             model: settings.reviewer_model.clone(),
-            timeout_seconds: settings.review_timeout_seconds(),
+            timeout_seconds: settings.review_timeout_seconds,
             max_tokens: assignment.max_tokens.map(|tokens| tokens as f64),
             tools: json!(tools),
         })

@@ -1,12 +1,8 @@
 //! What the checks showed, for an author, a reviewer and a program.
 
-use serde_json::{Value, json};
-
-use crate::evidence::data::{exit_code, without_nulls};
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::words::red_for_reviewer;
 use crate::evidence::words::{NO_CHECK, failed_run, run_line};
-use crate::git::work::Branch;
 use crate::text::{count, last_lines, list, list_by};
 use crate::waves::unit::Unit;
 
@@ -63,23 +59,4 @@ pub fn for_reviewer(unit: &Unit) -> Option<String> {
     }
     parts.extend(unit.red.as_deref().map(red_for_reviewer));
     Some(parts.join("\n"))
-}
-
-/// All the checks as one run: the first that failed or else the last, which is the author's own.
-pub fn test_json(unit: &Unit) -> Value {
-    let Some(tested) = &unit.test else { return Value::Null };
-    let run = tested.runs.iter().find(|run| !run.passed).or(tested.runs.last());
-    let branch = match &unit.branch {
-        Some(Branch::Named(name)) => Some(name),
-        _ => None,
-    };
-    without_nulls(json!({
-        "command": run.map_or("", |run| &run.command),
-        "passed": tested.passed(),
-        "exitCode": run.and_then(exit_code),
-        "durationMs": run.map_or(0, |run| run.duration_ms),
-        "output": run.map_or("", |run| &run.output),
-        "untracked": Some(&tested.untracked).filter(|files| !files.is_empty()),
-        "branch": branch,
-    }))
 }

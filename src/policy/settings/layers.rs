@@ -119,12 +119,7 @@ mod tests {
     fn a_file_reads_the_same_however_it_was_saved() {
         let typed = "\u{feff}\r\n{\r\n \"Engine\": \"BUILTIN\",\r\n \"timeoutseconds\": \"20\"\r\n}\r\n";
         let utf16: Vec<u8> = typed.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let expected = Settings {
-            engine: EngineChoice::Builtin,
-            timeout_seconds: 20.0,
-            is_timeout_set: true,
-            ..Settings::default()
-        };
+        let expected = Settings { engine: EngineChoice::Builtin, timeout_seconds: 20.0, ..Settings::default() };
         for bytes in [typed.as_bytes(), &utf16] {
             assert_eq!(load(bytes, "", "", None), (expected.clone(), vec![]));
         }
