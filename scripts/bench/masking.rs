@@ -30,8 +30,8 @@ fn median(mut samples: Vec<f64>) -> f64 {
 
 fn main() -> Result<()> {
     let [cwd, unit] = [1, 2].map(|place| env::args().nth(place).unwrap_or_default());
-    let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default());
-    let workflow = Workflow::new(pi_countersign::review::dossier::words::pages);
+    let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default().timeout());
+    let workflow = Workflow::new(Settings::default());
     let open = |workspace: &Workspace| dossier::open(workspace, &UnitId::new(&*unit), &Wanted::default());
     let diff = diff::change(&workflow.open(context)?, Some(&unit))?.change.map(|shown| shown.diff);
     let (mut fresh, mut masked, mut plain) = (Vec::new(), Vec::new(), Vec::new());

@@ -53,7 +53,7 @@ pub fn board(workspace: &Workspace) -> Result<Board> {
         let (open, finished): (Vec<&Unit>, Vec<&Unit>) = state.roots().partition(|root| root.is_open());
         let hidden_trees = finished.len().saturating_sub(FINISHED_SHOWN);
         let shown = finished[hidden_trees..].iter().chain(&open).flat_map(|root| state.subtree(root));
-        let units = shown.map(|(depth, unit)| (depth, Position::of(state, unit, &workspace.context.settings)));
+        let units = shown.map(|(depth, unit)| (depth, Position::of(state, unit, workspace.settings)));
         Ok(Board { hidden_trees, units: units.collect(), problems: Vec::new(), transcripts, flaw })
     })?;
     for (_, position) in &mut board.units {
@@ -82,7 +82,7 @@ pub fn log(workspace: &Workspace, name: &UnitId) -> Result<UnitLog> {
 }
 
 pub fn position(workspace: &Workspace, id: &UnitId) -> Result<Position> {
-    workspace.read_state(|state| Ok(Position::of(state, state.unit(id)?, &workspace.context.settings)))
+    workspace.read_state(|state| Ok(Position::of(state, state.unit(id)?, workspace.settings)))
 }
 
 pub struct Footer {
@@ -97,7 +97,7 @@ pub fn footer(workspace: &Workspace) -> Result<Option<Footer>> {
         (matches!(next.wait, Wait::Person(_)), !matches!(next.wait, Wait::Units(_)), unit.last_event)
     };
     workspace.read_state(|state| {
-        let waiting = state.open().map(|unit| (unit, views::next(state, unit, &workspace.context.settings)));
+        let waiting = state.open().map(|unit| (unit, views::next(state, unit, workspace.settings)));
         Ok(waiting.max_by_key(urgency).map(|(_, next)| Footer { open: state.open().count(), next }))
     })
 }

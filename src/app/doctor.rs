@@ -52,7 +52,7 @@ pub fn checkup(workspace: &Workspace) -> Checkup {
         draft: target.as_ref().ok().and_then(|target| draft(workspace, target.as_ref(), policy.as_ref().ok())),
         target,
         policy,
-        engine: cw::choose(context, repo),
+        engine: cw::choose(context, repo, workspace.settings.engine),
         cw: match Cw::resolve(context) {
             Err(failure) if failure.code() == Code::CwMissing => Ok(None),
             found => found.map(Some),
@@ -61,7 +61,7 @@ pub fn checkup(workspace: &Workspace) -> Checkup {
         hook: hook::is_installed(&workspace.git()).then(|| hook::reach(&workspace.git())).transpose(),
         ledger: count_ledger(workspace),
         ledger_path: ledger.path().strip_prefix(&repo.root).unwrap_or(ledger.path()).to_owned(),
-        settings: context.settings.clone(),
+        settings: workspace.settings.clone(),
     }
 }
 

@@ -7,6 +7,7 @@ use crate::change::workspace::{Workflow, Workspace};
 use crate::change::{secrets, share};
 use crate::failure::{Result, Warning};
 use crate::git::{Git, Repo};
+use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::review::verdict::Subject;
 use crate::store::failure::ledger_flaw;
@@ -47,11 +48,11 @@ pub fn perform(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Ans
         }
     }?;
     answer.warnings.extend(flaw.map(|flaw| Warning::new(ledger_flaw(&flaw))));
-    answer.judge_stderr(&workspace.context.settings)
+    answer.judge_stderr(workspace.settings)
 }
 
 /// One whitelisted call of the real cw, with no ledger and so no rule but the first.
-pub fn run_cw(context: &Context, role: Role, arguments: &Arguments) -> Result<Answer> {
+pub fn run_cw(context: &Context, settings: &Settings, role: Role, arguments: &Arguments) -> Result<Answer> {
     let call = admit::admit(role, arguments, &context.cwd)?;
     if !call.action.is_read() && call.action != Action::Create {
         call.unit()?;
@@ -62,7 +63,7 @@ pub fn run_cw(context: &Context, role: Role, arguments: &Arguments) -> Result<An
     let commit = revision.map(|revision| Git { context, repo }.expand(revision)).transpose()?;
     let mut answer = cw.send(context, repo, &call, commit.as_ref())?;
     answer.unit_id = answer.unit_id.or(call.unit_id);
-    answer.judge_stderr(&context.settings)
+    answer.judge_stderr(settings)
 }
 
 /// What to put before a command of the agent's POSIX shell, on the same line.

@@ -15,6 +15,7 @@ use crate::change::share;
 use crate::change::workspace::{Workflow, Workspace};
 use crate::failure;
 use crate::ids::UnitId;
+use crate::policy::settings::Settings;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::Context;
 use crate::text::printable;
@@ -187,7 +188,7 @@ fn propose_or_write(workspace: &Workspace, yes: Option<bool>) -> failure::Result
     })
 }
 
-fn answer(context: &Context, line: &CommandLine) -> CommandResult {
+fn answer(context: &Context, settings: Settings, line: &CommandLine) -> CommandResult {
     if let Some(problem) = &line.unparsed {
         return CommandResult::misuse(&Misuse::Unparsed(problem.clone()));
     }
@@ -200,7 +201,7 @@ fn answer(context: &Context, line: &CommandLine) -> CommandResult {
     if let Some(option) = option_not_taken(line, &command) {
         return CommandResult::misuse(&Misuse::NotTaken { command, option });
     }
-    let workflow = Workflow::new(crate::review::dossier::words::pages);
+    let workflow = Workflow::new(settings);
     workflow.open(context).and_then(|workspace| run(&workspace, line)).unwrap_or_else(|failure| {
         let unverified = Unverified::from(&failure);
         match command.as_str() {
@@ -219,13 +220,16 @@ pub fn run_command<'env>(
     line: CommandLine,
     #[napi(ts_arg_type = "AbortSignal")] signal: Option<Object>,
 ) -> Result<Object<'env>> {
-    let context = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
+    let (context, _) = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
     task::spawn(env, signal, move |cancel| {
         let project: &[_] = &line.trusted_dirs.iter().map(Into::into).collect::<Vec<_>>();
         let sources = Sources { agent_dir: Path::new(&line.agent_dir), project, env: &context.env, flag: None };
         let (settings, problems) = layers::load(&sources);
         let warnings =
             problems.iter().map(|problem| printable(&crate::policy::words::settings_problem(problem))).collect();
-        CommandResult { warnings, ..answer(&Context { settings, cancel, ..context }, &line) }
+        CommandResult {
+            warnings,
+            ..answer(&Context { timeout: settings.timeout(), cancel, ..context }, settings, &line)
+        }
     })
 }

@@ -53,13 +53,18 @@ fn directory(given: Option<String>) -> Result<PathBuf> {
 }
 
 /// `given` holds settings, under the names that they have in a settings file.
-pub fn context(env: &Env, cwd: Option<String>, variables: Option<Object>, given: serde_json::Value) -> Result<Context> {
+pub fn context(
+    env: &Env,
+    cwd: Option<String>,
+    variables: Option<Object>,
+    given: serde_json::Value,
+) -> Result<(Context, Settings)> {
     let mut settings = Settings::default();
     let problems = given.as_object().map(|given| settings.apply(given)).unwrap_or_default();
     if !problems.is_empty() {
         return Err(invalid(problems.join(". ") + "."));
     }
-    Ok(Context::new(directory(cwd)?, environment(env, variables)?, settings))
+    Ok((Context::new(directory(cwd)?, environment(env, variables)?, settings.timeout()), settings))
 }
 
 /// As text, because JSON would turn NaN into an absent value.

@@ -10,6 +10,7 @@ use super::results::call_result;
 use super::task;
 use crate::app::reply::reply;
 use crate::failure::Audience;
+use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::waves::cw::Cw;
 
@@ -31,9 +32,10 @@ pub struct CwOptions<'env> {
 }
 
 impl<'env> CwOptions<'env> {
-    fn split(self, env: &Env) -> Result<(Context, Option<Object<'env>>)> {
+    fn split(self, env: &Env) -> Result<(Context, Settings, Option<Object<'env>>)> {
         let settings = json!({ "timeoutSeconds": number(self.timeout_seconds), "failOnStderr": self.fail_on_stderr });
-        Ok((context(env, self.cwd, self.env, settings)?, self.signal))
+        let (context, settings) = context(env, self.cwd, self.env, settings)?;
+        Ok((context, settings, self.signal))
     }
 }
 
@@ -62,7 +64,7 @@ pub type CwResolution = Either<CwFound, CwNotFound>;
 /// Finds coding-workflow's `cw` on PATH. Each binary is asked for its version once per process.
 #[napi(catch_unwind, strict, ts_return_type = "Promise<CwResolution>")]
 pub fn resolve_cw<'env>(env: &'env Env, options: Option<CwOptions>) -> Result<Object<'env>> {
-    let (context, signal) = options.unwrap_or_default().split(env)?;
+    let (context, _, signal) = options.unwrap_or_default().split(env)?;
     task::spawn::<CwResolution>(env, signal, move |cancel| match Cw::resolve(&Context { cancel, ..context }) {
         Ok(cw) => Either::A(CwFound { ok: true, path: cw.path.to_string_lossy().into_owned(), version: cw.version }),
         Err(failure) => Either::B(CwNotFound { ok: false, error: failure.to_string(), code: failure.code().into() }),
@@ -75,10 +77,10 @@ pub fn resolve_cw<'env>(env: &'env Env, options: Option<CwOptions>) -> Result<Ob
 #[napi(catch_unwind, strict, ts_return_type = "Promise<CallResult>")]
 pub fn run_cw<'env>(env: &'env Env, call: Call, options: Option<CwOptions>) -> Result<Object<'env>> {
     let (role, arguments) = call.split()?;
-    let (context, signal) = options.unwrap_or_default().split(env)?;
+    let (context, settings, signal) = options.unwrap_or_default().split(env)?;
     task::spawn(env, signal, move |cancel| {
         let context = Context { cancel, ..context };
-        let result = crate::app::roles::run_cw(&context, role, &arguments);
+        let result = crate::app::roles::run_cw(&context, &settings, role, &arguments);
         call_result(&arguments.action, arguments.unit_id, reply(&context.masker(), result, Audience::Agent))
     })
 }

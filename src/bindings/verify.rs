@@ -200,9 +200,9 @@ impl From<&Failure> for Unverified {
 #[napi(catch_unwind, strict, ts_return_type = "Promise<Verified | Unverified>")]
 pub fn verify<'env>(env: &'env Env, options: Option<VerifyOptions>) -> Result<Object<'env>> {
     let VerifyOptions { cwd, env: variables, base, head, timeout_seconds, signal } = options.unwrap_or_default();
-    let context = context(env, cwd, variables, json!({ "timeoutSeconds": number(timeout_seconds) }))?;
+    let (context, settings) = context(env, cwd, variables, json!({ "timeoutSeconds": number(timeout_seconds) }))?;
     task::spawn(env, signal, move |cancel| {
-        let (workflow, context) = (Workflow::new(crate::review::dossier::words::pages), Context { cancel, ..context });
+        let (workflow, context) = (Workflow::new(settings), Context { cancel, ..context });
         let workspace = workflow.open(&context);
         match workspace
             .and_then(|workspace| crate::verify::branch::verify(&workspace, base.as_deref(), head.as_deref()))

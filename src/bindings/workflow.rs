@@ -168,10 +168,8 @@ impl Workflow {
             "failOnStderr": options.fail_on_stderr,
             "targetBranch": options.target_branch,
         });
-        Ok(Self {
-            inner: Arc::new(crate::change::workspace::Workflow::new(crate::review::dossier::words::pages)),
-            context: context(env, options.cwd, options.env, settings)?,
-        })
+        let (context, settings) = context(env, options.cwd, options.env, settings)?;
+        Ok(Self { inner: Arc::new(crate::change::workspace::Workflow::new(settings)), context })
     }
 
     /// Takes one action as `actor`. A pass needs that reviewer's `status` first, on this `Workflow`. A failure is a result; only misuse throws.

@@ -21,9 +21,6 @@ use crate::waves::answer::Answer;
 use crate::waves::unit::Unit;
 use crate::waves::views::Briefing;
 
-/// Puts a dossier into words, in pages or as one. `render/` has the function; delivery needs to count its pages.
-pub type Pager = fn(&Dossier, bool) -> Vec<String>;
-
 #[derive(Default)]
 pub struct Wanted {
     /// The whole diff, even where an increment would do.
@@ -35,7 +32,8 @@ pub struct Wanted {
 /// A new reading of the unit as it stands.
 pub fn open(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Reading> {
     let dossier = gather(workspace, id, wanted)?;
-    let mut reading = Reading::new(dossier.about.clone(), (workspace.pager)(&dossier, !wanted.is_one_page));
+    let mut reading =
+        Reading::new(dossier.about.clone(), crate::review::dossier::words::pages(&dossier, !wanted.is_one_page));
     if let Some(code) = dossier.code {
         if let Diff::TooLarge(largest) = &code.diff {
             reading.too_large = Some(largest.clone());
@@ -48,8 +46,7 @@ pub fn open(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Readi
 
 pub fn gather(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Dossier> {
     work::pin_commit_of(workspace, id)?;
-    let briefing =
-        workspace.read_state(|state| Ok(Briefing::of(state, state.unit(id)?, &workspace.context.settings)))?;
+    let briefing = workspace.read_state(|state| Ok(Briefing::of(state, state.unit(id)?, workspace.settings)))?;
     let git = workspace.git();
     let unit = &briefing.unit;
     let has_git = unit.work().is_some() || git.head().is_some();

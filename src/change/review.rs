@@ -98,7 +98,7 @@ pub fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, is_submi
         unit_id: id.clone(),
         subject: unit.subject(),
         first_page: reading.deliver(1, BEFORE_FIRST_TURN)?,
-        max_tokens: rounds::tokens_left(&unit, &workspace.context.settings),
+        max_tokens: rounds::tokens_left(&unit, workspace.settings),
         tree: tree_to_read(workspace, &unit, &mut warnings),
         reading,
         is_submit,

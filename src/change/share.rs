@@ -34,7 +34,8 @@ pub fn export(workspace: &Workspace, base: Option<&str>) -> Result<Export> {
     secrets::learn(workspace)?;
     let git = workspace.git();
     let head = git.snapshot()?.commit;
-    let verification = verify_commit(workspace, Named::find(&git, base)?.tip_for(&git, &head)?, head)?;
+    let verification =
+        verify_commit(workspace, Named::find(&git, base, workspace.settings)?.tip_for(&git, &head)?, head)?;
     let local = verification.used.iter().filter(|evidence| evidence.source == Source::Ledger);
     let write =
         |evidence: &Evidence| folder::write(&git.repo.root, &record_of(&git, evidence.record.sign_off.clone())?);
@@ -148,6 +149,6 @@ pub struct Pruned {
 /// Removes from the worktree the records that the target holds. Its remote copy decides, where there is one.
 pub fn prune(workspace: &Workspace, base: Option<&str>) -> Result<Pruned> {
     let git = workspace.git();
-    let target = Named::find(&git, base)?.published()?;
+    let target = Named::find(&git, base, workspace.settings)?.published()?;
     Ok(Pruned { removed: folder::remove_those_of(&git, &target.commit)?, target })
 }

@@ -112,7 +112,7 @@ impl Watch {
 
 /// Whether an agent that leaves unsigned work is to be sent back. This reads no worktree, so it is quick.
 pub fn is_reminder_wanted(workspace: &Workspace) -> Result<bool> {
-    let settings = &workspace.context.settings;
+    let settings = workspace.settings;
     let is_on = match settings.remind {
         Remind::Always => true,
         Remind::Never => false,

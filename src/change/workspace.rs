@@ -3,12 +3,12 @@
 use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::dossier::Pager;
 use super::secrets::GivenCommands;
 use crate::failure::{Result, Warning};
 use crate::git::{Git, Repo, Target};
 use crate::ids::UnitId;
 use crate::policy::check::inner_path;
+use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::review::reading::Readings;
 use crate::store::ledger::Ledger;
@@ -22,19 +22,19 @@ use crate::waves::unit::Unit;
 
 /// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
 pub struct Workflow {
+    pub settings: Settings,
     ledger: Mutex<Option<Arc<Ledger>>>,
     readings: Readings,
     given_commands: GivenCommands,
-    pager: Pager,
 }
 
 impl Workflow {
-    pub fn new(pager: Pager) -> Self {
+    pub fn new(settings: Settings) -> Self {
         Self {
+            settings,
             ledger: Mutex::default(),
             readings: Readings::default(),
             given_commands: GivenCommands::default(),
-            pager,
         }
     }
 
@@ -42,16 +42,8 @@ impl Workflow {
         let repo = Repo::around(&context.cwd)?;
         let ledger = self.ledger_of(&repo);
         migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
-        let Self { readings, given_commands, pager, .. } = self;
-        Ok(Workspace {
-            context,
-            repo,
-            ledger,
-            readings,
-            given_commands,
-            knows_secrets: Cell::new(false),
-            pager: *pager,
-        })
+        let Self { readings, given_commands, settings, .. } = self;
+        Ok(Workspace { context, repo, ledger, readings, given_commands, knows_secrets: Cell::new(false), settings })
     }
 
     fn ledger_of(&self, repo: &Repo) -> Arc<Ledger> {
@@ -64,13 +56,13 @@ impl Workflow {
 
 pub struct Workspace<'a> {
     pub context: &'a Context,
+    pub settings: &'a Settings,
     pub repo: Repo,
     pub ledger: Arc<Ledger>,
     pub readings: &'a Readings,
     pub given_commands: &'a GivenCommands,
     /// Whether the masker has been told what this worktree holds.
     pub knows_secrets: Cell<bool>,
-    pub pager: Pager,
 }
 
 impl<'a> Workspace<'a> {
@@ -87,7 +79,7 @@ impl<'a> Workspace<'a> {
 
     /// The branch that work merges into, if there is one.
     pub fn target(&self) -> Result<Option<Target>> {
-        self.git().target(self.context.settings.target_branch.as_deref())
+        self.git().target(self.settings.target_branch.as_deref())
     }
 
     /// The caller's directory below the worktree's top, unless it is the top.
@@ -102,11 +94,11 @@ impl<'a> Workspace<'a> {
 
     /// What the ledger and the settings tell the rules about a unit.
     pub fn facts(&self, state: &State, unit: &Unit) -> Facts {
-        Facts::from_ledger(state, unit, &self.context.settings)
+        Facts::from_ledger(state, unit, self.settings)
     }
 
     pub fn builtin(&self) -> Box<dyn Engine + '_> {
-        Box::new(Builtin { context: self.context, ledger: &self.ledger })
+        Box::new(Builtin { context: self.context, settings: self.settings, ledger: &self.ledger })
     }
 
     /// The engine that a unit was created on, or else the one for new work.
@@ -115,7 +107,7 @@ impl<'a> Workspace<'a> {
         let choice = match id.zip(created_on) {
             Some((_, EngineKind::Builtin)) => Choice::Builtin(None),
             Some((id, kind)) => Choice::Cw(Cw::resolve_for(self.context, id, kind)?),
-            None => cw::choose(self.context, &self.repo)?,
+            None => cw::choose(self.context, &self.repo, self.settings.engine)?,
         };
         Ok(match choice {
             Choice::Cw(cw) => (cw.engine(self.context, &self.repo, &self.ledger), None),

@@ -30,7 +30,7 @@ pub fn run(context: &Context, worktree: &Path, check: &Check, logs_dir: &Path) -
 }
 
 pub(super) fn timeout(context: &Context, check: &Check) -> Duration {
-    check.timeout_seconds.map_or_else(|| context.settings.timeout(), |seconds| Duration::from_secs(seconds.into()))
+    check.timeout_seconds.map_or_else(|| context.timeout, |seconds| Duration::from_secs(seconds.into()))
 }
 
 /// `on_line` gets each line of output, masked.

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::leave::Leave;
 use super::{Cancel, Environment, Learned, Shell};
-use crate::policy::settings::Settings;
 
 /// Receives a few printable lines about a slow step, now and then.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
@@ -15,7 +15,8 @@ pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
 pub struct Context {
     pub cwd: PathBuf,
     pub env: Environment,
-    pub settings: Settings,
+    /// The limit on each child process.
+    pub timeout: Duration,
     pub shell: Shell,
     pub cancel: Cancel,
     pub progress: Option<Progress>,
@@ -25,9 +26,9 @@ pub struct Context {
 
 impl Context {
     /// With the default shell, and no listener for progress.
-    pub fn new(cwd: PathBuf, env: Environment, settings: Settings) -> Self {
+    pub fn new(cwd: PathBuf, env: Environment, timeout: Duration) -> Self {
         let (shell, cancel, learned, leave) = Default::default();
-        Self { cwd, env, settings, shell, cancel, progress: None, learned, leave }
+        Self { cwd, env, timeout, shell, cancel, progress: None, learned, leave }
     }
 
     /// Puts `label` before each report of progress.
@@ -40,10 +41,9 @@ impl Context {
 
 #[cfg(test)]
 impl Context {
-    /// The built-in engine in `cwd`, with this process's PATH and no git configuration.
+    /// In `cwd`, with this process's PATH and no git configuration.
     pub fn for_test(cwd: &std::path::Path) -> Self {
         let env = Environment::from_iter([("PATH".into(), std::env::var("PATH").unwrap())]);
-        let settings = Settings { engine: crate::policy::settings::EngineChoice::Builtin, ..Settings::default() };
-        Self::new(cwd.to_owned(), env, settings)
+        Self::new(cwd.to_owned(), env, Duration::from_secs(300))
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Spawn<'a> {
             stdin: Vec::new(),
             stdout: None,
             capture: Capture::Pipes,
-            timeout: context.settings.timeout(),
+            timeout: context.timeout,
             cancel: &context.cancel,
             is_detached: false,
         }

@@ -60,7 +60,7 @@ impl Verification {
 pub fn verify(workspace: &Workspace, base: Option<&str>, head: Option<&str>) -> Result<Verification> {
     let (git, name) = (workspace.git(), head.unwrap_or("HEAD"));
     let head = git.find(name)?.ok_or_else(|| SignOffFailure::UnknownHead(name.into()))?;
-    let target = Named::find(&git, base)?.tip_for(&git, &head)?;
+    let target = Named::find(&git, base, workspace.settings)?.tip_for(&git, &head)?;
     Ok(verify_commit(workspace, target, head)?.masked(&workspace.context.masker()))
 }
 

@@ -51,7 +51,7 @@ pub fn verify_push(workspace: &Workspace, base: Option<&str>, refs: &str) -> Res
             continue;
         };
         let branch = remote_ref.strip_prefix("refs/heads/").unwrap_or(remote_ref);
-        let tip = tip_before(&git, Named::find(&git, base)?, branch, old)?;
+        let tip = tip_before(&git, Named::find(&git, base, workspace.settings)?, branch, old)?;
         let verification = tip.map(|tip| verify(workspace, tip, head)).transpose()?;
         pushed.push(Pushed { branch: branch.into(), verification, is_assumed: false });
     }
@@ -63,7 +63,7 @@ fn verify_head(workspace: &Workspace, base: Option<&str>) -> Result<Pushed> {
     let git = workspace.git();
     let (head, branch) = git.head_and_branch();
     let head = head.ok_or_else(|| SignOffFailure::UnknownHead("HEAD".into()))?;
-    let tip = Named::find(&git, base)?.published()?;
+    let tip = Named::find(&git, base, workspace.settings)?.published()?;
     // Then something else is being pushed, if anything is, and we cannot tell what.
     if git.contains(&tip.commit, &head)? {
         return Err(SignOffFailure::NoRefs.into());

@@ -5,6 +5,7 @@ use crate::failure::Result;
 use crate::git::failure::GitFailure;
 use crate::git::{Git, Target};
 use crate::ids::CommitId;
+use crate::policy::settings::Settings;
 
 /// One copy of the target, or a commit that was named in its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,9 +22,9 @@ pub enum Named {
 
 impl Named {
     /// A plain branch name stands for its local and remote copies. Anything else means the one commit that it names.
-    pub fn find(git: &Git, base: Option<&str>) -> Result<Self> {
+    pub fn find(git: &Git, base: Option<&str>, settings: &Settings) -> Result<Self> {
         let Some(base) = base else {
-            let target = git.target(git.context.settings.target_branch.as_deref())?;
+            let target = git.target(settings.target_branch.as_deref())?;
             return Ok(Self::Branch(target.ok_or(SignOffFailure::NoTarget)?));
         };
         match git.target(Some(base)) {

@@ -19,6 +19,7 @@ use crate::store::ledger::Ledger;
 
 pub struct Builtin<'a> {
     pub context: &'a Context,
+    pub settings: &'a Settings,
     pub ledger: &'a Ledger,
 }
 
@@ -28,7 +29,7 @@ impl Engine for Builtin<'_> {
     }
 
     fn read(&self, call: &Call) -> Result<Answer> {
-        self.ledger.read(&self.context.cancel, |state| view(state, call, &self.context.settings).map(Answer::of))?
+        self.ledger.read(&self.context.cancel, |state| view(state, call, self.settings).map(Answer::of))?
     }
 
     fn design(&self, unit: &Unit, call: &Call) -> Result<(Answer, Plan)> {

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::actor::PastCall;
 use crate::ids::{SessionId, UnitId};
+use crate::policy::settings::EngineChoice;
+use crate::waves::unit::Design;
 use crate::waves::views;
 
 const SLICE: &str = "slice:s";
@@ -90,8 +92,8 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
     for args in [&["init"][..], &["add", "code"], &["commit", "-m", "x"]] {
         git(dir, args);
     }
-    let (workflow, mut context) = (Workflow::new(crate::review::dossier::words::pages), Context::for_test(dir));
-    context.settings.max_review_rounds = 100;
+    let settings = Settings { engine: EngineChoice::Builtin, max_review_rounds: 100, ..Settings::default() };
+    let (workflow, context) = (Workflow::new(settings), Context::for_test(dir));
     for (layer, slug) in [("slice", "s"), ("wave", "w")] {
         let input = Some(json!({ "layer": layer, "slug": slug, "objective": "x" }).to_string());
         run(
@@ -106,7 +108,7 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
     let ledger = workflow.open(&context).unwrap().ledger;
     for (serial, step) in moves.iter().enumerate() {
         let due = ledger.read(&context.cancel, |state| {
-            views::next(state, state.get(&UnitId::new(step.unit))?, &context.settings).action
+            views::next(state, state.get(&UnitId::new(step.unit))?, &workflow.settings).action
         });
         let Some(action) = step.stray.or(due.unwrap()) else { continue };
         let (role, arguments) = arguments(dir, serial, action, step);

@@ -11,7 +11,6 @@ use super::convert;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::change::workspace::Workflow;
 use crate::failure::{self, Audience};
-use crate::policy::settings::Settings;
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::leave::Allowed;
 use crate::process::{Context, Learned};
@@ -47,7 +46,6 @@ pub struct SessionOptions {
 #[napi]
 pub struct Session {
     cwd: PathBuf,
-    settings: Settings,
     problems: Vec<String>,
     trusted_dirs: Vec<PathBuf>,
     skill: Option<Skill>,
@@ -65,7 +63,8 @@ fn or_reject<T>(result: failure::Result<T>, audience: Audience) -> Result<T> {
 
 impl Session {
     fn context(&self, env: &Env) -> Result<Context> {
-        let context = Context::new(self.cwd.clone(), convert::environment(env, None)?, self.settings.clone());
+        let context =
+            Context::new(self.cwd.clone(), convert::environment(env, None)?, self.workflow.settings.timeout());
         Ok(Context { learned: self.learned.clone(), ..context })
     }
 }
@@ -87,7 +86,6 @@ impl Session {
         let lifecycle = Lifecycle::new(settings.bootstrap, is_delegated(&options.system_prompt, &env));
         Ok(Self {
             cwd,
-            settings,
             problems,
             trusted_dirs,
             watched: Arc::default(),
@@ -95,7 +93,7 @@ impl Session {
             allowed: Allowed::default(),
             skill,
             lifecycle,
-            workflow: Arc::new(Workflow::new(crate::review::dossier::words::pages)),
+            workflow: Arc::new(Workflow::new(settings)),
         })
     }
 

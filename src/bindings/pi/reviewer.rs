@@ -111,7 +111,7 @@ impl StartedReview {
     #[napi(getter, catch_unwind)]
     pub fn setup(&self) -> Result<ReviewerSetup> {
         let assignment = self.assignment()?;
-        let settings = &self.shared.context.settings;
+        let settings = &self.shared.workflow.settings;
         let tools: Vec<_> =
             crate::review::tree_tools::specs::specs().into_iter().chain([tools::for_started_reviewer()]).collect();
         Ok(ReviewerSetup {

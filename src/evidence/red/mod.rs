@@ -133,7 +133,7 @@ fn experiment(
     let scratch = scratch::create(&context.env, &[worktree, &git.repo.main])?;
     let seconds = request.policy.red_seconds;
     let mut bounded = context.clone();
-    bounded.settings.timeout_seconds = seconds.into();
+    bounded.timeout = Duration::from_secs(seconds.into());
     let git = Git { context: &bounded, ..*git };
     let with_change = PrivateIndex::create(&git, worktree, request.tree, scratch.path().join("with.index"))?;
     let without_change = PrivateIndex::create(&git, worktree, request.tree, scratch.path().join("without.index"))?;

@@ -42,8 +42,8 @@ pub enum Choice {
     Builtin(Option<Failure>),
 }
 
-pub fn choose(context: &Context, repo: &Repo) -> Result<Choice> {
-    match context.settings.engine {
+pub fn choose(context: &Context, repo: &Repo, setting: EngineChoice) -> Result<Choice> {
+    match setting {
         EngineChoice::Builtin => Ok(Choice::Builtin(None)),
         EngineChoice::Cw => Cw::resolve(context).map(Choice::Cw),
         EngineChoice::Auto => match Cw::resolve(context) {

@@ -77,7 +77,7 @@ impl<'a> Reconciler<'a> {
     pub fn lock_cw(&mut self) -> Result<()> {
         let file = self.lock_file()?;
         let context = self.git.context;
-        wait_for_lock("the lock on cw", &context.cancel, context.settings.timeout(), || file.try_lock())?;
+        wait_for_lock("the lock on cw", &context.cancel, context.timeout, || file.try_lock())?;
         self.lock = Some(file);
         Ok(())
     }

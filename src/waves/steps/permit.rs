@@ -131,7 +131,7 @@ pub fn append(workspace: &Workspace, decide: impl FnOnce(&State) -> Result<Event
 
 /// Where a unit stands. This too outlasts an abort.
 pub fn position(workspace: &Workspace, id: &UnitId) -> Result<Box<Position>> {
-    let settings = &workspace.context.settings;
+    let settings = workspace.settings;
     workspace.ledger.read(&Cancel::default(), |state| Ok(Box::new(Position::of(state, state.unit(id)?, settings))))?
 }
 

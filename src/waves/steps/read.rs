@@ -33,7 +33,7 @@ pub fn read(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
 
 fn read_unit(workspace: &Workspace, engine: &dyn Engine, caller: Caller, call: &Call, id: &UnitId) -> Result<Answer> {
     let mut answer = Answer { unit_id: Some(id.clone()), ..engine.read(call)? };
-    let settings = &workspace.context.settings;
+    let settings = workspace.settings;
     if !call.is_ours {
         // If this fails, so does the next step, which says why.
         let _ = work::pin_commit_of(workspace, id);

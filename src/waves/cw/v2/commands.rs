@@ -209,9 +209,9 @@ impl Commands<'_> {
         let mut flags = vec![flag("unit", id)];
         flags.extend((!needs_red).then(|| "--no-red-phase".into()));
         // cw has a limit of its own on each command, which would end a run that the user has allowed more time.
-        let settings = &self.context.settings;
-        if settings.timeout_seconds > OWN_LIMIT_SECONDS {
-            flags.push(flag("timeout-ms", settings.timeout().as_millis()));
+        let timeout = self.context.timeout;
+        if timeout.as_secs_f64() > OWN_LIMIT_SECONDS {
+            flags.push(flag("timeout-ms", timeout.as_millis()));
         }
         let spawn = self.spawn("verify", &flags).env("TMPDIR", scratch.path()).env("TEMP", scratch.path());
         spawn.without_env(&withheld.iter().map(String::as_str).collect::<Vec<_>>()).watch(|quiet| tail.push(quiet))
