@@ -11,7 +11,7 @@ use pi_countersign::failure::{Code, Failure};
 use pi_countersign::input::Object;
 use pi_countersign::policy::settings::Settings;
 use pi_countersign::review::judgment::Judgment;
-use pi_countersign::review::reading::PageRequest;
+use pi_countersign::review::page_request::PageRequest;
 use pi_countersign::review::verdict::Verdict;
 use pi_countersign::store::event::Plan;
 use pi_countersign::waves::admit::admit;
@@ -22,6 +22,7 @@ use pi_countersign::waves::roles::Role;
 use pi_countersign::waves::unit::Unit;
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
+
 
 const WORDS: &[&str] =
     &["a", "b", "c", " ", "wave", "Slice", "epic", "pass", "FAIL", "NaN", "1e-320", "reason", "SLUG", "../a", "minor"];

@@ -8,6 +8,7 @@ pub mod independence;
 pub mod judgment;
 pub mod lock_file;
 pub mod outline;
+pub mod page_request;
 mod places;
 pub mod reading;
 pub mod special;

@@ -3,15 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde_json::Value;
-
 use super::failure::ReviewFailure;
 use crate::actor::Caller;
 use crate::change::content::Content;
 use crate::failure::Result;
 use crate::git::file::ChangedFile;
 use crate::ids::{CommitId, SessionId, UnitId};
-use crate::input::{self, Fields, Object};
 
 /// The most diff that a reviewer is given.
 pub const MAX_DIFF_BYTES: usize = 1024 * 1024;
@@ -105,25 +102,6 @@ impl Reading {
     pub fn next_page(&self, turn: u32) -> usize {
         let position = |wanted| self.delivered_in.iter().position(|delivered| *delivered == wanted);
         position(None).or(position(Some(turn))).unwrap_or(0) + 1
-    }
-}
-
-/// What a reviewer asks of `status`. Other keys are ignored, as for any read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PageRequest {
-    /// From 1.
-    pub page: usize,
-    pub is_whole: bool,
-}
-
-impl PageRequest {
-    pub fn parse(input: &Object, is_paged: bool) -> Result<Self> {
-        let mut fields = Fields::new(input);
-        let number = |value: &Value| input::word(value).filter(|page| *page > 0);
-        let page = if is_paged { fields.optional("page", "a page's number, from 1", number) } else { None };
-        let is_whole = fields.optional("whole", "true or false", input::word);
-        fields.rest();
-        fields.finish().map(|()| Self { page: page.unwrap_or(1), is_whole: is_whole.unwrap_or(false) })
     }
 }
 
