@@ -23,7 +23,6 @@ use pi_countersign::waves::unit::Unit;
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
 
-
 const WORDS: &[&str] =
     &["a", "b", "c", " ", "wave", "Slice", "epic", "pass", "FAIL", "NaN", "1e-320", "reason", "SLUG", "../a", "minor"];
 

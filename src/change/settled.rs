@@ -17,7 +17,8 @@ pub fn find(workspace: &Workspace, work: &Work, in_force: &InForce) -> Result<Op
     }
     let required = in_force.required_checks();
     let sign_offs = workspace.read_state(|state| Ok(state.sign_offs_where(|delta| delta.is_same_as(&work.delta))))?;
-    let sound = sign_offs.into_iter().rfind(|sign_off| sign_off::shortfalls(sign_off, &required).is_empty());
+    let sound =
+        sign_offs.into_iter().rfind(|sign_off| sign_off::shortfalls(sign_off, &Vec::from_iter(&required)).is_empty());
     Ok(sound.map(|sign_off| Settled::Signed(Box::new(sign_off))))
 }
 

@@ -94,7 +94,7 @@ pub fn write_if_shared(workspace: &Workspace, work: &Work, sign_off: SignOff) ->
         if !in_force.policy.share {
             return Ok(None);
         }
-        if !shortfalls(&sign_off, &in_force.required_checks()).is_empty() {
+        if !shortfalls(&sign_off, &Vec::from_iter(&in_force.required_checks())).is_empty() {
             return Ok(Some(records::would_not_count()));
         }
         let worktree = git.worktree_for(work)?.ok_or(SignOffFailure::NoWorktree)?;

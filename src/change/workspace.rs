@@ -13,6 +13,8 @@ use crate::process::Context;
 use crate::review::reading::Readings;
 use crate::store::ledger::Ledger;
 use crate::store::migrate::migrate_into_git;
+use crate::verify::branch::LocalClone;
+use crate::verify::sign_off::{Shortfall, SignOff};
 use crate::waves::builtin::Builtin;
 use crate::waves::cw::{self, Choice, Cw};
 use crate::waves::engine::{Engine, EngineKind};
@@ -115,5 +117,24 @@ impl<'a> Workspace<'a> {
                 (self.builtin(), problem.map(|cause| Warning::because("The built-in engine is used, because", cause)))
             }
         })
+    }
+}
+
+impl LocalClone for Workspace<'_> {
+    fn git(&self) -> Git<'_> {
+        self.git()
+    }
+
+    fn settings(&self) -> &Settings {
+        self.settings
+    }
+
+    fn sign_offs(&self) -> Result<Vec<SignOff>> {
+        self.ledger.require_sound(&self.context.cancel)?;
+        self.read_state(|state| Ok(state.sign_offs()))
+    }
+
+    fn overturning(&self, sign_off: &SignOff) -> Result<Option<Shortfall>> {
+        self.read_state(|state| Ok(state.overturning(sign_off)))
     }
 }

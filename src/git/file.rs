@@ -55,3 +55,10 @@ pub struct Edit {
     /// None for a deleted file.
     pub new: Option<FileVersion>,
 }
+
+impl Edit {
+    /// As a [`ChangedFile`] has it.
+    pub fn shown_path(&self) -> String {
+        self.path.replace(r"\\", r"\")
+    }
+}

@@ -3,23 +3,38 @@
 use std::collections::HashSet;
 
 use super::failure::SignOffFailure;
+use super::local::records_of;
+use super::sign_off::{Shortfall, SignOff};
+use super::signed::{Claim, Coverage, signed};
 use super::tip::{Named, Tip};
-use super::weigh::{Evidence, Source, Weigher};
-use super::{Cover, Damage, Doubt, Record, folder};
+use super::weigh::{Evidence, Source};
+use super::{Damage, Doubt, Record, folder};
 use crate::candidate::in_force::InForce;
-use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::git::failure::GitFailure;
 use crate::git::file::Edit;
 use crate::git::work::Delta;
 use crate::git::{Fork, Git};
 use crate::ids::CommitId;
-use crate::policy::Policy;
 use crate::policy::failure::PolicyFault;
+use crate::policy::settings::Settings;
 use crate::secrets::Masker;
 
 /// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
 const ALWAYS_TRIED: usize = 8;
+
+/// What verifying needs from the clone that it runs in.
+pub trait LocalClone {
+    fn git(&self) -> Git<'_>;
+
+    fn settings(&self) -> &Settings;
+
+    /// All that its ledger holds, oldest first.
+    fn sign_offs(&self) -> Result<Vec<SignOff>>;
+
+    /// A record outlives a later rejection of its change, or a red run, which only the ledger knows of.
+    fn overturning(&self, sign_off: &SignOff) -> Result<Option<Shortfall>>;
+}
 
 #[derive(Debug)]
 pub struct Verification {
@@ -57,146 +72,102 @@ impl Verification {
 }
 
 /// `base` names the target, and `head` is HEAD unless it is given.
-pub fn verify(workspace: &Workspace, base: Option<&str>, head: Option<&str>) -> Result<Verification> {
-    let (git, name) = (workspace.git(), head.unwrap_or("HEAD"));
+pub fn verify(clone: &impl LocalClone, base: Option<&str>, head: Option<&str>) -> Result<Verification> {
+    let (git, name) = (clone.git(), head.unwrap_or("HEAD"));
     let head = git.find(name)?.ok_or_else(|| SignOffFailure::UnknownHead(name.into()))?;
-    let target = Named::find(&git, base, workspace.settings)?.tip_for(&git, &head)?;
-    Ok(verify_commit(workspace, target, head)?.masked(&workspace.context.masker()))
+    let target = Named::find(&git, base, clone.settings())?.tip_for(&git, &head)?;
+    Ok(verify_commit(clone, target, head)?.masked(&git.context.masker()))
 }
 
-pub fn verify_commit(workspace: &Workspace, target: Tip, head: CommitId) -> Result<Verification> {
-    let git = &workspace.git();
+pub fn verify_commit(clone: &impl LocalClone, target: Tip, head: CommitId) -> Result<Verification> {
+    let git = &clone.git();
     let fork = &git.fork(&head, &target.commit)?;
-
-    let edits = git.edits(fork.id(), head.as_str())?;
-    let work = edits.iter().filter(|edit| folder::name_in_folder(&edit.path).is_none());
-    let paths = work.clone().map(|edit| edit.path.clone()).collect();
+    let (in_folder, edits): (Vec<Edit>, Vec<Edit>) =
+        git.edits(fork.id(), head.as_str())?.into_iter().partition(|edit| folder::name_in_folder(&edit.path).is_some());
+    let paths = edits.iter().map(|edit| edit.path.clone()).collect();
     let in_force = InForce::for_change(git, Some(target.commit.clone()), &head, paths)?;
-    let policy = &in_force.policy;
     let bad_policy = in_force.fault_left(git, fork.commit(), &head)?;
 
-    let folder::Added { mut records, damaged } = folder::read_added(git, &edits)?;
+    let folder::Added { records, damaged } = folder::read_added(git, &in_folder)?;
+    let mut offered = Vec::new();
     // A record from a repository with another hash function can cover nothing here.
-    records.retain(|record| record.sign_off.delta.tree.as_str().len() == head.as_str().len());
-
-    let (exempt, changed): (Vec<&Edit>, Vec<&Edit>) = work.partition(|edit| policy.is_exempt(&edit.path));
-    let branch = Branch { git, fork, policy, changed: &changed };
-    let weigher = Weigher::new(git, policy, &changed);
-
-    let mut evidence = weigher.weigh_all(records, Source::Record)?;
-    mark_overturned(workspace, &mut evidence)?;
-    let mut cover = branch.cover(&mut evidence, Evidence::is_sound)?;
-    if !cover.uncovered.is_empty() {
-        let local = branch.local_records(workspace, &head, &evidence)?;
+    for record in records.into_iter().filter(|it| it.sign_off.delta.tree.as_str().len() == head.as_str().len()) {
+        let overturning = clone.overturning(&record.sign_off)?;
+        offered.push(Evidence::new(record, Source::Record, overturning));
+    }
+    let claim = &Claim { from: fork, edits: &edits, policy: &in_force.policy };
+    let mut coverage = signed(git, claim, offered.clone())?;
+    if !coverage.uncovered.is_empty() {
+        let local = local_records(clone, fork, &head, &coverage.changed, &offered)?;
         if !local.is_empty() {
-            evidence.extend(weigher.weigh_all(local, Source::Ledger)?);
-            cover = branch.cover(&mut evidence, Evidence::is_sound)?;
+            offered.extend(local.into_iter().map(|record| Evidence::new(record, Source::Ledger, None)));
+            coverage = signed(git, claim, offered)?;
         }
     }
-    match cover.doubt {
+
+    let Coverage { changed, exempt, uncovered, mut used, refused, doubt, is_cut_short } = coverage;
+    match doubt {
         Some(Doubt::GitTooOld) => return Err(GitFailure::GitTooOld.into()),
         Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(GitFailure::Shallow.into()),
         _ => {}
     }
-
-    let mut used: Vec<Evidence> = cover.used.iter().map(|&place| evidence[place].clone()).collect();
-    branch.mark_other_bases(&mut used)?;
-    let paths = |edits: &[&Edit]| edits.iter().map(|edit| edit.path.clone()).collect();
+    mark_other_bases(git, fork, &mut used)?;
+    let (base, lacks_signed_base) = (fork.commit().cloned(), doubt.is_some());
     Ok(Verification {
         head,
         target,
-        base: fork.commit().cloned(),
-        changed: paths(&changed),
-        exempt: paths(&exempt),
+        base,
+        changed,
+        exempt,
+        uncovered,
         used,
-        refused: branch.refused(&mut evidence, &cover)?,
+        refused,
         damaged,
         bad_policy,
-        lacks_signed_base: cover.doubt.is_some(),
-        is_cut_short: cover.is_cut_short,
-        uncovered: cover.uncovered,
+        lacks_signed_base,
+        is_cut_short,
     })
 }
 
-/// A record outlives a later rejection of its change, or a red run, which only the ledger knows of.
-fn mark_overturned(workspace: &Workspace, evidence: &mut [Evidence]) -> Result<()> {
-    workspace.read_state(|state| {
-        for it in evidence {
-            it.shortfalls.extend(state.overturning(&it.record.sign_off));
-        }
-        Ok(())
-    })
+/// The ledger's sign-offs that may be about this branch, and that it does not carry as records. Newest first.
+fn local_records(
+    clone: &impl LocalClone,
+    fork: &Fork,
+    head: &CommitId,
+    changed: &[String],
+    carried: &[Evidence],
+) -> Result<Vec<Record>> {
+    let git = &clone.git();
+    let is_carried = |local: &SignOff| {
+        let mut records = carried.iter().map(|it| &it.record.sign_off);
+        records.any(|it| (&it.delta, &it.review, &it.policy) == (&local.delta, &local.review, &local.policy))
+    };
+    let sign_offs = clone.sign_offs()?.into_iter().rev().filter(|local| !is_carried(local)).collect();
+    let now = || Ok(Delta { base: None, base_tree: git.tree_at(fork)?, tree: git.stripped_tree(head)? });
+    let paths: HashSet<&str> = changed.iter().map(String::as_str).collect();
+    let may_fit =
+        |(age, record): &(usize, Record)| *age < ALWAYS_TRIED || record.paths().iter().any(|path| paths.contains(path));
+    Ok(records_of(git, sign_offs, now)?.into_iter().enumerate().filter(may_fit).map(|(_, record)| record).collect())
 }
 
-/// What the head adds to the target.
-struct Branch<'a> {
-    git: &'a Git<'a>,
-    fork: &'a Fork,
-    policy: &'a Policy,
-    changed: &'a [&'a Edit],
-}
-
-impl Branch<'_> {
-    /// Puts the evidence that `counts` first, and covers the branch with that.
-    fn cover(&self, evidence: &mut [Evidence], counts: impl Fn(&Evidence) -> bool) -> Result<Cover> {
-        if self.changed.is_empty() {
-            return Ok(Cover::default());
-        }
-        let is_rebased = |it: &Evidence| it.record.sign_off.delta.base.as_ref() != self.fork.commit();
-        evidence.sort_by_key(|it| (!counts(it), it.source, is_rebased(it)));
-        let records: Vec<&Record> = evidence.iter().filter(|it| counts(it)).map(|it| &it.record).collect();
-        super::cover(self.git, self.fork, self.changed, &records, self.policy)
+/// Puts the sign-offs in the order in which they follow each other from the fork, and marks those that do not.
+fn mark_other_bases(git: &Git, fork: &Fork, used: &mut [Evidence]) -> Result<()> {
+    // The usual case needs no word from git.
+    if let [only] = &*used
+        && only.record.sign_off.delta.base.as_ref() == fork.commit()
+    {
+        return Ok(());
     }
-
-    /// The ledger's sign-offs that may be about this branch, and that it does not carry as records. Newest first.
-    fn local_records(&self, workspace: &Workspace, head: &CommitId, carried: &[Evidence]) -> Result<Vec<Record>> {
-        workspace.ledger.require_sound(&workspace.context.cancel)?;
-        let mut sign_offs = workspace.read_state(|state| Ok(state.sign_offs()))?;
-        sign_offs.reverse();
-        sign_offs.retain(|local| !carried.iter().any(|it| it.is_sound() && it.record.sign_off.delta == local.delta));
-        let now = || {
-            let (base_tree, tree) = (self.git.tree_at(self.fork)?, self.git.stripped_tree(head)?);
-            Ok(Delta { base: None, base_tree, tree })
-        };
-        let paths: HashSet<&str> = self.changed.iter().map(|edit| edit.path.as_str()).collect();
-        let may_fit = |(age, record): &(usize, Record)| {
-            *age < ALWAYS_TRIED || record.paths().iter().any(|path| paths.contains(path))
-        };
-        let records = super::records_of(self.git, sign_offs, now)?.into_iter().enumerate();
-        Ok(records.filter(may_fit).map(|(_, record)| record).collect())
-    }
-
-    /// The unsound evidence with which more files would be covered.
-    fn refused(&self, evidence: &mut [Evidence], cover: &Cover) -> Result<Vec<Evidence>> {
-        if cover.uncovered.is_empty() || evidence.iter().all(Evidence::is_sound) {
-            return Ok(Vec::new());
-        }
-        let lenient = self.cover(evidence, |_| true)?;
-        if lenient.uncovered.len() >= cover.uncovered.len() {
-            return Ok(Vec::new());
-        }
-        Ok(lenient.used.iter().map(|&place| evidence[place].clone()).filter(|it| !it.is_sound()).collect())
-    }
-
-    /// Puts the sign-offs in the order in which they follow each other from the fork, and marks those that do not.
-    fn mark_other_bases(&self, used: &mut [Evidence]) -> Result<()> {
-        // The usual case needs no word from git.
-        if let [only] = &*used
-            && only.record.sign_off.delta.base.as_ref() == self.fork.commit()
-        {
-            return Ok(());
-        }
-        let mut reached = self.git.tree_at(self.fork)?;
-        for place in 0..used.len() {
-            let follows = |it: &Evidence| it.record.sign_off.delta.base_tree == reached;
-            match used[place..].iter().position(follows) {
-                Some(next) => {
-                    used.swap(place, place + next);
-                    reached = used[place].record.sign_off.delta.tree.clone();
-                }
-                None => used[place].is_on_other_base = true,
+    let mut reached = git.tree_at(fork)?;
+    for place in 0..used.len() {
+        let follows = |it: &Evidence| it.record.sign_off.delta.base_tree == reached;
+        match used[place..].iter().position(follows) {
+            Some(next) => {
+                used.swap(place, place + next);
+                reached = used[place].record.sign_off.delta.tree.clone();
             }
+            None => used[place].is_on_other_base = true,
         }
-        Ok(())
     }
+    Ok(())
 }

@@ -11,6 +11,7 @@ pub mod push;
 pub mod record;
 mod replay;
 pub mod sign_off;
+pub mod signed;
 pub mod summary;
 pub mod tip;
 pub mod weigh;

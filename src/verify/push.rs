@@ -1,9 +1,8 @@
 //! Verifying what a push would send.
 
-use super::branch::{Verification, verify_commit};
+use super::branch::{LocalClone, Verification, verify_commit};
 use super::failure::SignOffFailure;
 use super::tip::{Named, Tip};
-use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::git::Git;
 use crate::git::work::Branch;
@@ -39,10 +38,10 @@ impl<'a> Update<'a> {
 }
 
 /// `refs` is what git gives a pre-push hook on its standard input.
-pub fn verify_push(workspace: &Workspace, base: Option<&str>, refs: &str) -> Result<Vec<Pushed>> {
-    let git = workspace.git();
+pub fn verify_push(clone: &impl LocalClone, base: Option<&str>, refs: &str) -> Result<Vec<Pushed>> {
+    let git = clone.git();
     if refs.trim().is_empty() {
-        return Ok(vec![verify_head(workspace, base)?]);
+        return Ok(vec![verify_head(clone, base)?]);
     }
     let mut pushed = Vec::new();
     for line in refs.lines().map(str::trim).filter(|line| !line.is_empty()) {
@@ -51,29 +50,29 @@ pub fn verify_push(workspace: &Workspace, base: Option<&str>, refs: &str) -> Res
             continue;
         };
         let branch = remote_ref.strip_prefix("refs/heads/").unwrap_or(remote_ref);
-        let tip = tip_before(&git, Named::find(&git, base, workspace.settings)?, branch, old)?;
-        let verification = tip.map(|tip| verify(workspace, tip, head)).transpose()?;
+        let tip = tip_before(&git, Named::find(&git, base, clone.settings())?, branch, old)?;
+        let verification = tip.map(|tip| verify(clone, tip, head)).transpose()?;
         pushed.push(Pushed { branch: branch.into(), verification, is_assumed: false });
     }
     Ok(pushed)
 }
 
 /// Some hook managers keep git's input to themselves.
-fn verify_head(workspace: &Workspace, base: Option<&str>) -> Result<Pushed> {
-    let git = workspace.git();
+fn verify_head(clone: &impl LocalClone, base: Option<&str>) -> Result<Pushed> {
+    let git = clone.git();
     let (head, branch) = git.head_and_branch();
     let head = head.ok_or_else(|| SignOffFailure::UnknownHead("HEAD".into()))?;
-    let tip = Named::find(&git, base, workspace.settings)?.published()?;
+    let tip = Named::find(&git, base, clone.settings())?.published()?;
     // Then something else is being pushed, if anything is, and we cannot tell what.
     if git.contains(&tip.commit, &head)? {
         return Err(SignOffFailure::NoRefs.into());
     }
     let branch = if let Some(Branch::Named(name)) = branch { name } else { "HEAD".into() };
-    Ok(Pushed { branch, verification: Some(verify(workspace, tip, head)?), is_assumed: true })
+    Ok(Pushed { branch, verification: Some(verify(clone, tip, head)?), is_assumed: true })
 }
 
-fn verify(workspace: &Workspace, tip: Tip, head: CommitId) -> Result<Verification> {
-    Ok(verify_commit(workspace, tip, head)?.masked(&workspace.context.masker()))
+fn verify(clone: &impl LocalClone, tip: Tip, head: CommitId) -> Result<Verification> {
+    Ok(verify_commit(clone, tip, head)?.masked(&clone.git().context.masker()))
 }
 
 /// A push to the target is measured against what the remote has there now, which git has just asked it.

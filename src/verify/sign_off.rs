@@ -86,7 +86,7 @@ impl SignOff {
     }
 }
 
-/// How the evidence about a change falls short. Closing a unit and verifying a sign-off both ask this.
+/// How a sign-off falls short.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shortfall {
     CheckFailed(String),
@@ -95,9 +95,11 @@ pub enum Shortfall {
     Rejected,
     Unseen,
     SelfGiven,
+    /// The reviewer was not shown these files, though the policy wants them shown.
+    Hidden(Vec<String>),
 }
 
-pub fn check_shortfalls(results: &[CheckResult], required: &[Check]) -> Vec<Shortfall> {
+pub fn check_shortfalls(results: &[CheckResult], required: &[&Check]) -> Vec<Shortfall> {
     let failed = results.iter().filter(|result| !result.passed);
     let missing = required.iter().filter(|check| !results.iter().any(|result| result.is_of(check)));
     let failed = failed.map(|result| Shortfall::CheckFailed(result.name.clone()));
@@ -105,7 +107,7 @@ pub fn check_shortfalls(results: &[CheckResult], required: &[Check]) -> Vec<Shor
 }
 
 /// `required` holds the checks that the policy in force wants for this change. Nothing stored is taken on trust.
-pub fn shortfalls(sign_off: &SignOff, required: &[Check]) -> Vec<Shortfall> {
+pub fn shortfalls(sign_off: &SignOff, required: &[&Check]) -> Vec<Shortfall> {
     let review = &sign_off.review;
     let reviewer = &sign_off.review.signature;
     let mut shortfalls = check_shortfalls(&sign_off.checks, required);

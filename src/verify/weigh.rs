@@ -7,7 +7,6 @@ use super::sign_off::{Shortfall, shortfalls};
 use crate::failure::Result;
 use crate::git::Git;
 use crate::git::file::{Edit, FileKind};
-use crate::policy::check::Check;
 use crate::policy::{Policy, is_lock_file};
 use crate::review::special::was_plain_text;
 
@@ -19,20 +18,25 @@ pub enum Source {
     Ledger,
 }
 
+/// A sign-off that is offered for some edits.
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub record: Record,
     pub source: Source,
+    /// Why it does not count.
     pub shortfalls: Vec<Shortfall>,
-    /// The files that the reviewer was not shown, though the policy wants them shown.
-    pub wrongly_hidden: Vec<String>,
     /// The checks ran on another base than the change has now.
     pub is_on_other_base: bool,
 }
 
 impl Evidence {
+    /// `overturning` is what the ledger has held against it since.
+    pub fn new(record: Record, source: Source, overturning: Option<Shortfall>) -> Self {
+        Self { record, source, shortfalls: Vec::from_iter(overturning), is_on_other_base: false }
+    }
+
     pub fn is_sound(&self) -> bool {
-        self.shortfalls.is_empty() && self.wrongly_hidden.is_empty()
+        self.shortfalls.is_empty()
     }
 }
 
@@ -45,18 +49,16 @@ pub struct Weigher<'a> {
 
 impl<'a> Weigher<'a> {
     pub fn new(git: &'a Git<'a>, policy: &'a Policy, changed: &[&'a Edit]) -> Self {
-        Self { git, policy, changed: changed.iter().map(|edit| (edit.path.replace(r"\\", r"\"), *edit)).collect() }
+        Self { git, policy, changed: changed.iter().map(|edit| (edit.shown_path(), *edit)).collect() }
     }
 
-    pub fn weigh_all(&self, records: Vec<Record>, source: Source) -> Result<Vec<Evidence>> {
-        records.into_iter().map(|record| self.weigh(record, source)).collect()
-    }
-
-    fn weigh(&self, record: Record, source: Source) -> Result<Evidence> {
-        let required: Vec<Check> = self.policy.checks_for(&record.paths()).into_iter().cloned().collect();
-        let shortfalls = shortfalls(&record.sign_off, &required);
-        let wrongly_hidden = self.wrongly_hidden(&record.sign_off.not_shown)?;
-        Ok(Evidence { record, source, shortfalls, wrongly_hidden, is_on_other_base: false })
+    /// Adds all in which the sign-off falls short of the policy.
+    pub fn weigh(&self, evidence: &mut Evidence) -> Result<()> {
+        let Evidence { record, shortfalls: found, .. } = evidence;
+        found.splice(..0, shortfalls(&record.sign_off, &self.policy.checks_for(&record.paths())));
+        let hidden = self.wrongly_hidden(&record.sign_off.not_shown)?;
+        found.extend((!hidden.is_empty()).then_some(Shortfall::Hidden(hidden)));
+        Ok(())
     }
 
     /// Only a lock file, a generated file, a binary or an LFS file may be hidden. The branch's own content tells a binary.

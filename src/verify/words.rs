@@ -77,8 +77,8 @@ pub fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
     facts
 }
 
-pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
-    let shortfall = |shortfall: &Shortfall| match shortfall {
+pub fn shortfall(shortfall: &Shortfall, quote: Quote) -> String {
+    match shortfall {
         Shortfall::CheckFailed(name) => format!("The check \"{}\" failed", quote(name)),
         Shortfall::CheckMissing(name) => {
             format!("The check \"{}\" has not run as the target's policy has it", quote(name))
@@ -86,13 +86,14 @@ pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
         Shortfall::Rejected => "It was rejected".into(),
         Shortfall::Unseen => "The reviewer was not given the whole change".into(),
         Shortfall::SelfGiven => "The reviewer is not independent of the authors".into(),
-    };
-    let mut problems: Vec<String> = evidence.shortfalls.iter().map(shortfall).collect();
-    if !evidence.wrongly_hidden.is_empty() {
-        let files = some(&evidence.wrongly_hidden, quote);
-        problems.push(format!("The target's policy wants these shown to the reviewer, and they were not: {files}"));
+        Shortfall::Hidden(files) => {
+            format!("The target's policy wants these shown to the reviewer, and they were not: {}", some(files, quote))
+        }
     }
-    problems
+}
+
+pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
+    evidence.shortfalls.iter().map(|it| shortfall(it, quote)).collect()
 }
 
 /// Each file that cannot be used, and why.

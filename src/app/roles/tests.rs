@@ -13,7 +13,6 @@ use super::*;
 use crate::actor::PastCall;
 use crate::ids::{SessionId, UnitId};
 use crate::policy::settings::EngineChoice;
-use crate::waves::unit::Design;
 use crate::waves::views;
 
 const SLICE: &str = "slice:s";

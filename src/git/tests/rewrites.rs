@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
 
 use super::*;
 use crate::git::failure::GitFailure;

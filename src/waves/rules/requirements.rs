@@ -138,7 +138,8 @@ pub fn unmet(unit: &Unit, facts: &Facts) -> Vec<Unmet> {
 fn untested(unit: &Unit, facts: &Facts) -> Option<Vec<Shortfall>> {
     let Some(tested) = &unit.test else { return Some(Vec::new()) };
     let results: Vec<CheckResult> = tested.runs.iter().map(CheckResult::from).collect();
-    Some(check_shortfalls(&results, &facts.git.required_checks)).filter(|shortfalls| !shortfalls.is_empty())
+    Some(check_shortfalls(&results, &Vec::from_iter(&facts.git.required_checks)))
+        .filter(|shortfalls| !shortfalls.is_empty())
 }
 
 /// What a step needs. If several are unmet, the refusal names the first.
