@@ -25,7 +25,7 @@ use crate::waves::unit::Unit;
 /// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
 pub struct Workflow {
     pub settings: Settings,
-    ledger: Mutex<Option<Arc<Ledger>>>,
+    ledger: Mutex<Option<Arc<Ledger<State>>>>,
     readings: Readings,
     given_commands: GivenCommands,
 }
@@ -48,7 +48,7 @@ impl Workflow {
         Ok(Workspace { context, repo, ledger, readings, given_commands, knows_secrets: Cell::new(false), settings })
     }
 
-    fn ledger_of(&self, repo: &Repo) -> Arc<Ledger> {
+    fn ledger_of(&self, repo: &Repo) -> Arc<Ledger<State>> {
         let dir = repo.state_dir();
         let mut kept = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
         kept.take_if(|ledger| ledger.dir() != dir);
@@ -60,7 +60,7 @@ pub struct Workspace<'a> {
     pub context: &'a Context,
     pub settings: &'a Settings,
     pub repo: Repo,
-    pub ledger: Arc<Ledger>,
+    pub ledger: Arc<Ledger<State>>,
     pub readings: &'a Readings,
     pub given_commands: &'a GivenCommands,
     /// Whether the masker has been told what this worktree holds.

@@ -9,11 +9,10 @@ use std::time::Duration;
 use super::event::{Event, Receipt};
 use super::failure::LedgerFlaw;
 use super::line::{self, Entry, decode};
-use super::reader::LedgerReader;
+use super::reader::{Fold, LedgerReader};
 use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
 use crate::process::{Cancel, keep_to_owner, wait_for_lock};
-use crate::waves::state::State;
 
 /// The lock is held for one check and one synced line. A holder that takes this long is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
@@ -25,16 +24,16 @@ pub struct Health {
 }
 
 /// One ledger file, and the state that has been folded from it so far.
-pub struct Ledger {
+pub struct Ledger<S> {
     dir: PathBuf,
     path: PathBuf,
-    replay: Mutex<LedgerReader>,
+    reader: Mutex<LedgerReader<S>>,
 }
 
-impl Ledger {
+impl<S: Fold> Ledger<S> {
     /// Touches no file.
     pub fn in_dir(dir: PathBuf) -> Self {
-        Self { path: dir.join("ledger.jsonl"), dir, replay: Mutex::default() }
+        Self { path: dir.join("ledger.jsonl"), dir, reader: Mutex::default() }
     }
 
     pub fn dir(&self) -> &Path {
@@ -49,47 +48,47 @@ impl Ledger {
         move |error| Failure::io(&format!("{step} the ledger {}", self.path.display()), error)
     }
 
-    fn replay(&self) -> MutexGuard<'_, LedgerReader> {
-        self.replay.lock().unwrap_or_else(|poisoned| {
+    fn reader(&self) -> MutexGuard<'_, LedgerReader<S>> {
+        self.reader.lock().unwrap_or_else(|poisoned| {
             // A fold that was interrupted is worth nothing, and the file still has everything.
-            self.replay.clear_poison();
-            let mut replay = poisoned.into_inner();
-            *replay = LedgerReader::default();
-            replay
+            self.reader.clear_poison();
+            let mut reader = poisoned.into_inner();
+            *reader = LedgerReader::default();
+            reader
         })
     }
 
-    fn caught_up(&self, cancel: &Cancel) -> Result<MutexGuard<'_, LedgerReader>> {
-        let mut replay = self.replay();
+    fn caught_up(&self, cancel: &Cancel) -> Result<MutexGuard<'_, LedgerReader<S>>> {
+        let mut reader = self.reader();
         match fs::metadata(&self.path) {
-            Ok(metadata) if replay.is_current(&metadata) => {}
+            Ok(metadata) if reader.is_current(&metadata) => {}
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                *replay = LedgerReader::default();
+                *reader = LedgerReader::default();
             }
-            _ => replay.catch_up(&self.open_for_reading(cancel)?, &self.path).map_err(self.failed("read"))?,
+            _ => reader.catch_up(&self.open_for_reading(cancel)?, &self.path).map_err(self.failed("read"))?,
         }
-        Ok(replay)
+        Ok(reader)
     }
 
     /// Reads the current state. A damaged ledger shows what precedes the damage.
-    pub fn read<T>(&self, cancel: &Cancel, read: impl FnOnce(&State) -> T) -> Result<T> {
+    pub fn read<T>(&self, cancel: &Cancel, read: impl FnOnce(&S) -> T) -> Result<T> {
         Ok(read(&self.caught_up(cancel)?.state))
     }
 
     pub fn health(&self, cancel: &Cancel) -> Result<Health> {
-        let replay = self.caught_up(cancel)?;
-        Ok(Health { events: replay.state.event_count(), flaw: replay.flaw.clone() })
+        let reader = self.caught_up(cancel)?;
+        Ok(Health { events: reader.events, flaw: reader.flaw.clone() })
     }
 
     /// Every event that touched a unit, oldest first.
     pub fn history(&self, cancel: &Cancel, id: &UnitId) -> Result<Vec<Entry>> {
         let offsets = self.caught_up(cancel)?.trace(id).map(|trace| trace.offsets.clone()).unwrap_or_default();
-        let mut reader = BufReader::new(self.open_for_reading(cancel)?);
+        let mut file = BufReader::new(self.open_for_reading(cancel)?);
         let mut entries = Vec::new();
         for offset in offsets {
             let mut line = Vec::new();
-            reader.seek(SeekFrom::Start(offset)).map_err(self.failed("read"))?;
-            reader.read_until(b'\n', &mut line).map_err(self.failed("read"))?;
+            file.seek(SeekFrom::Start(offset)).map_err(self.failed("read"))?;
+            file.read_until(b'\n', &mut line).map_err(self.failed("read"))?;
             let was_edited = |_| self.failed("read")(io::ErrorKind::InvalidData.into());
             entries.push(decode(line::trim(&line)).map_err(was_edited)?);
         }
@@ -138,8 +137,8 @@ impl Ledger {
         create().map_err(self.failed("create"))
     }
 
-    fn refuse_damage(replay: &LedgerReader) -> Result<()> {
-        match &replay.flaw {
+    fn refuse_damage(reader: &LedgerReader<S>) -> Result<()> {
+        match &reader.flaw {
             Some(flaw @ LedgerFlaw::Damaged { .. }) => Err(flaw.clone().into()),
             _ => Ok(()),
         }
@@ -156,23 +155,23 @@ impl Ledger {
     }
 
     /// Under the lock, lets `decide` look at the newest state and appends its event. Returns once the line is synced.
-    pub fn append(&self, cancel: &Cancel, decide: impl FnOnce(&State) -> Result<Event>) -> Result<()> {
-        let mut replay = self.replay();
+    pub fn append(&self, cancel: &Cancel, decide: impl FnOnce(&S) -> Result<Event>) -> Result<()> {
+        let mut reader = self.reader();
         let mut file = self.open_for_writing()?;
         wait_for_lock("the ledger's lock", cancel, LOCK_PATIENCE, || file.try_lock())?;
-        replay.catch_up(&file, &self.path).map_err(self.failed("read"))?;
-        Self::refuse_damage(&replay)?;
+        reader.catch_up(&file, &self.path).map_err(self.failed("read"))?;
+        Self::refuse_damage(&reader)?;
 
-        let event = decide(&replay.state)?;
-        let line = line::encode(event, replay.last_hash.clone());
+        let event = decide(&reader.state)?;
+        let line = line::encode(event, reader.last_hash.clone());
         let line = line.map_err(|error| self.failed("write to")(error.into()))?;
         // Never write what could not be read back.
-        replay.admit(&line)?;
+        reader.admit(&line)?;
 
-        let start = replay.end;
-        let bytes = [if replay.lacks_newline { &b"\n"[..] } else { b"" }, &line, b"\n"].concat();
+        let start = reader.end;
+        let bytes = [if reader.lacks_newline { &b"\n"[..] } else { b"" }, &line, b"\n"].concat();
         let mut write = || {
-            if replay.flaw.is_some() {
+            if reader.flaw.is_some() {
                 file.set_len(start)?;
             }
             file.seek(SeekFrom::Start(start))?;

@@ -3,16 +3,17 @@
 use std::fs;
 
 use super::ledger::Ledger;
+use super::reader::Fold;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::process::unless_missing;
 
 /// Only a file of our own making moves. One that git tracks, or a link, came with the project and is not believed.
-pub fn migrate_into_git(git: &Git, ledger: &Ledger) -> Result<()> {
+pub fn migrate_into_git<S: Fold>(git: &Git, ledger: &Ledger<S>) -> Result<()> {
     if ledger.path().exists() {
         return Ok(());
     }
-    let earlier = Ledger::in_dir(git.repo.state_dir_without_git());
+    let earlier = Ledger::<S>::in_dir(git.repo.state_dir_without_git());
     let is_there = dunce::canonicalize(earlier.path()).is_ok_and(|real| real == earlier.path());
     if !is_there || git.tracks(earlier.path())? {
         return Ok(());

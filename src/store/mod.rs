@@ -10,3 +10,5 @@ pub mod record_v1;
 mod v1;
 mod v2;
 pub mod values;
+
+pub use reader::Fold;

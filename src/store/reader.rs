@@ -9,9 +9,20 @@ use super::event::{Event, Receipt, Step};
 use super::failure::{LedgerFlaw, LineProblem};
 use super::line::{decode, trim};
 use crate::ids::{UnitId, sha256};
-use crate::waves::state::State;
 
-/// What the file holds on a unit, beyond the model.
+/// A state that events build up.
+pub trait Fold: Default {
+    /// Whether `event` makes sense here.
+    fn check(&self, event: &Event) -> Result<(), LineProblem>;
+
+    /// Takes in an event that has passed [`Self::check`]. Gives the place of each unit that it touches.
+    fn apply(&mut self, event: Event) -> Vec<usize>;
+
+    /// A unit's place in the order of creation.
+    fn place(&self, id: &UnitId) -> Option<usize>;
+}
+
+/// What the file holds on a unit, beyond its state.
 #[derive(Default)]
 pub struct Trace {
     /// Where its events start.
@@ -20,8 +31,9 @@ pub struct Trace {
 }
 
 #[derive(Default)]
-pub struct LedgerReader {
-    pub state: State,
+pub struct LedgerReader<S> {
+    pub state: S,
+    pub events: usize,
     /// One for each unit, in the state's order.
     traces: Vec<Trace>,
     pub flaw: Option<LedgerFlaw>,
@@ -40,7 +52,7 @@ fn stamp(metadata: &Metadata) -> Option<(u64, SystemTime)> {
     Some((metadata.len(), metadata.modified().ok()?))
 }
 
-impl LedgerReader {
+impl<S: Fold> LedgerReader<S> {
     pub fn is_current(&self, metadata: &Metadata) -> bool {
         self.flaw.is_none() && self.stamp.is_some() && self.stamp == stamp(metadata)
     }
@@ -72,7 +84,7 @@ impl LedgerReader {
     }
 
     pub fn trace(&self, id: &UnitId) -> Option<&Trace> {
-        self.traces.get(self.state.position(id)?)
+        self.traces.get(self.state.place(id)?)
     }
 
     /// The event in `line`, if it may come next.
@@ -111,16 +123,17 @@ impl LedgerReader {
 
     fn take(&mut self, event: Event, line: &[u8]) {
         if let Step::Review(review) = &event.step
-            && let Some(trace) = self.state.position(&event.unit).and_then(|position| self.traces.get_mut(position))
+            && let Some(trace) = self.state.place(&event.unit).and_then(|place| self.traces.get_mut(place))
         {
             trace.receipts[review.about.subject() as usize] = event.receipt;
         }
-        for position in self.state.apply(event) {
-            if self.traces.len() <= position {
-                self.traces.resize_with(position + 1, Trace::default);
+        for place in self.state.apply(event) {
+            if self.traces.len() <= place {
+                self.traces.resize_with(place + 1, Trace::default);
             }
-            self.traces[position].offsets.push(self.end);
+            self.traces[place].offsets.push(self.end);
         }
+        self.events += 1;
         self.last_start = self.end;
         self.last_line = self.lines + 1;
         self.last_hash = sha256(line);

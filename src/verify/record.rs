@@ -1,5 +1,7 @@
 //! A sign-off as a file. docs/sign-offs.md describes the format.
 
+mod convert;
+
 use serde::Deserialize;
 
 use super::sign_off::SignOff;

@@ -20,7 +20,7 @@ use crate::store::ledger::Ledger;
 pub struct Builtin<'a> {
     pub context: &'a Context,
     pub settings: &'a Settings,
-    pub ledger: &'a Ledger,
+    pub ledger: &'a Ledger<State>,
 }
 
 impl Engine for Builtin<'_> {

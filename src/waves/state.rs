@@ -11,6 +11,7 @@ use crate::evidence::outcome::Tested;
 use crate::failure::Result;
 use crate::ids::{TreeId, UnitId};
 use crate::review::verdict::{Subject, Verdict};
+use crate::store::Fold;
 use crate::store::event::{Child, Event, Layer, NewWork, Recorded, Step};
 use crate::store::failure::LineProblem;
 
@@ -31,15 +32,6 @@ impl State {
 
     pub fn unit(&self, id: &UnitId) -> Result<&Unit> {
         self.get(id).ok_or_else(|| BadCall::UnknownUnit { id: id.clone(), open: self.open_ids() }.into())
-    }
-
-    /// A unit's place in the order of creation.
-    pub fn position(&self, id: &UnitId) -> Option<usize> {
-        self.units.get_index_of(id)
-    }
-
-    pub fn event_count(&self) -> usize {
-        self.events
     }
 
     pub fn units(&self) -> impl DoubleEndedIterator<Item = &Unit> {
@@ -99,61 +91,6 @@ impl State {
     /// The check that failed in the newest run on this tree, if one did.
     pub fn failed_on(&self, tree: &TreeId) -> Option<&str> {
         self.red_trees.get(tree).map(String::as_str)
-    }
-
-    /// Whether `event` makes sense here.
-    pub fn check(&self, event: &Event) -> Result<(), LineProblem> {
-        let id = &event.unit;
-        let is_taken = |child: &&Child| self.get(&child.unit_id).is_some_and(|other| other.parent.as_ref() != Some(id));
-        match (&event.step, self.get(id)) {
-            (Step::Create { .. }, None) => Ok(()),
-            (Step::Create { .. }, Some(_)) => Err(LineProblem::CreatesAgain(id.clone())),
-            (_, None) => Err(LineProblem::NeverCreated(id.clone())),
-            (Step::Work(Recorded { children, .. }), _) => match children.iter().find(is_taken) {
-                Some(child) => Err(LineProblem::CreatesAgain(child.unit_id.clone())),
-                None => Ok(()),
-            },
-            _ => Ok(()),
-        }
-    }
-
-    /// Folds in an event that has passed [`Self::check`]. Gives the position of each unit that it touches.
-    pub fn apply(&mut self, event: Event) -> Vec<usize> {
-        let Event { unit: id, step, signature, .. } = event;
-        self.events += 1;
-        let others = match &step {
-            Step::Create { layer, engine, objective, parent } => {
-                self.adopt(parent.as_ref(), &id, *layer);
-                let unit = Unit::new(id.clone(), *layer, *engine, objective.clone(), parent.clone());
-                self.units.insert(id.clone(), unit);
-                Vec::new()
-            }
-            Step::Design(plan) => plan.dropped.iter().flat_map(|dropped| self.abort(dropped)).collect(),
-            Step::Work(Recorded { children, .. }) => self.split(&id, children),
-            Step::Abort { .. } => self.abort(&id),
-            _ => Vec::new(),
-        };
-        if let Step::Checks(tested) = &step {
-            self.note_test(&id, tested);
-        }
-        let is_decision = matches!(step, Step::Review(_)) && signature.by == By::Person;
-        let is_rebase = matches!(step, Step::Work(Recorded { code: Some(NewWork { is_replay: true, .. }), .. }));
-        if let Some(unit) = self.units.get_mut(&id) {
-            unit.apply(step, signature);
-        }
-        if is_decision {
-            self.note_decision(&id);
-        }
-        if is_rebase {
-            self.note_rebase(&id);
-        }
-        let mut touched: Vec<usize> = others.iter().chain([&id]).filter_map(|id| self.position(id)).collect();
-        touched.sort_unstable();
-        touched.dedup();
-        for &position in &touched {
-            self.units[position].last_event = self.events;
-        }
-        touched
     }
 
     fn note_test(&mut self, id: &UnitId, tested: &Tested) {
@@ -223,5 +160,64 @@ impl State {
             }
         }
         open
+    }
+}
+
+impl Fold for State {
+    fn place(&self, id: &UnitId) -> Option<usize> {
+        self.units.get_index_of(id)
+    }
+
+    fn check(&self, event: &Event) -> Result<(), LineProblem> {
+        let id = &event.unit;
+        let is_taken = |child: &&Child| self.get(&child.unit_id).is_some_and(|other| other.parent.as_ref() != Some(id));
+        match (&event.step, self.get(id)) {
+            (Step::Create { .. }, None) => Ok(()),
+            (Step::Create { .. }, Some(_)) => Err(LineProblem::CreatesAgain(id.clone())),
+            (_, None) => Err(LineProblem::NeverCreated(id.clone())),
+            (Step::Work(Recorded { children, .. }), _) => match children.iter().find(is_taken) {
+                Some(child) => Err(LineProblem::CreatesAgain(child.unit_id.clone())),
+                None => Ok(()),
+            },
+            _ => Ok(()),
+        }
+    }
+
+    fn apply(&mut self, event: Event) -> Vec<usize> {
+        let Event { unit: id, step, signature, .. } = event;
+        self.events += 1;
+        let others = match &step {
+            Step::Create { layer, engine, objective, parent } => {
+                self.adopt(parent.as_ref(), &id, *layer);
+                let unit = Unit::new(id.clone(), *layer, *engine, objective.clone(), parent.clone());
+                self.units.insert(id.clone(), unit);
+                Vec::new()
+            }
+            Step::Design(plan) => plan.dropped.iter().flat_map(|dropped| self.abort(dropped)).collect(),
+            Step::Work(Recorded { children, .. }) => self.split(&id, children),
+            Step::Abort { .. } => self.abort(&id),
+            _ => Vec::new(),
+        };
+        if let Step::Checks(tested) = &step {
+            self.note_test(&id, tested);
+        }
+        let is_decision = matches!(step, Step::Review(_)) && signature.by == By::Person;
+        let is_rebase = matches!(step, Step::Work(Recorded { code: Some(NewWork { is_replay: true, .. }), .. }));
+        if let Some(unit) = self.units.get_mut(&id) {
+            unit.apply(step, signature);
+        }
+        if is_decision {
+            self.note_decision(&id);
+        }
+        if is_rebase {
+            self.note_rebase(&id);
+        }
+        let mut touched: Vec<usize> = others.iter().chain([&id]).filter_map(|id| self.place(id)).collect();
+        touched.sort_unstable();
+        touched.dedup();
+        for &position in &touched {
+            self.units[position].last_event = self.events;
+        }
+        touched
     }
 }

@@ -6,6 +6,7 @@ use crate::failure::Code;
 use crate::store::event::{Layer, Step};
 use crate::store::{v1, v2};
 use crate::waves::engine::EngineKind;
+use crate::waves::state::State;
 
 /// Written by version 1 of the format. It must open, whole, in every later release: never regenerate it.
 const SAMPLE_V1: &str = include_str!("../../../__test__/fixtures/ledger-v1.jsonl");
@@ -16,19 +17,19 @@ const SAMPLE_V2: &str = include_str!("../../../__test__/fixtures/ledger-v2.jsonl
 /// Made up, so that it holds every value that a line of version 2 can.
 const SAMPLE_VALUES: &str = include_str!("../../../__test__/fixtures/ledger-v2-values.jsonl");
 
-fn holding(text: &str) -> (TempDir, Ledger) {
+fn holding(text: &str) -> (TempDir, Ledger<State>) {
     let dir = tempfile::tempdir().unwrap();
     let ledger = Ledger::in_dir(dir.path().to_owned());
     fs::write(ledger.path(), text).unwrap();
     (dir, ledger)
 }
 
-fn create(ledger: &Ledger, id: &str) -> Result<()> {
+fn create(ledger: &Ledger<State>, id: &str) -> Result<()> {
     let step = Step::Create { layer: Layer::Wave, engine: EngineKind::Builtin, objective: "x".into(), parent: None };
     ledger.append(&Cancel::default(), |_| Ok(Event::new(&UnitId::new(id), step, Signature::OUTSIDE)))
 }
 
-fn health(ledger: &Ledger) -> Health {
+fn health(ledger: &Ledger<State>) -> Health {
     ledger.health(&Cancel::default()).unwrap()
 }
 
@@ -36,7 +37,7 @@ fn sound(extra: usize) -> Health {
     Health { events: SAMPLE_V1.lines().count() + extra, flaw: None }
 }
 
-fn statuses(ledger: &Ledger) -> Vec<String> {
+fn statuses(ledger: &Ledger<State>) -> Vec<String> {
     let all = |state: &State| state.units().map(|unit| format!("{} {}", unit.id, unit.status())).collect();
     ledger.read(&Cancel::default(), all).unwrap()
 }

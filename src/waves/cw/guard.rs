@@ -10,6 +10,7 @@ use super::resolve::{STAND_IN_MARKER, candidates};
 use crate::failure::{Failure, Result};
 use crate::process::{Context, shell_word};
 use crate::store::ledger::Ledger;
+use crate::waves::state::State;
 
 const SCRIPT: &str = include_str!("stand-in.sh");
 
@@ -36,7 +37,7 @@ fn install(dir: &Path) -> io::Result<()> {
 }
 
 /// The stand-in's directory, if there is a `cw` to stand in for and an open unit to protect.
-fn stand_in(context: &Context, ledger: &Ledger) -> Result<Option<PathBuf>> {
+fn stand_in(context: &Context, ledger: &Ledger<State>) -> Result<Option<PathBuf>> {
     if candidates(&context.env).next().is_none()
         || !ledger.read(&context.cancel, |state| state.open().next().is_some())?
     {
@@ -47,7 +48,7 @@ fn stand_in(context: &Context, ledger: &Ledger) -> Result<Option<PathBuf>> {
     Ok(Some(dir))
 }
 
-pub fn for_tests(mut context: Context, ledger: &Ledger) -> Result<Context> {
+pub fn for_tests(mut context: Context, ledger: &Ledger<State>) -> Result<Context> {
     if let Some(dir) = stand_in(&context, ledger)? {
         context.env.prepend_path(&dir);
         context.env.set(TESTING_VARIABLE, "1".into());
@@ -56,7 +57,7 @@ pub fn for_tests(mut context: Context, ledger: &Ledger) -> Result<Context> {
 }
 
 /// What to put before a command of the agent's POSIX shell, on the same line.
-pub fn shell_prefix(context: &Context, ledger: &Ledger) -> Result<Option<String>> {
+pub fn shell_prefix(context: &Context, ledger: &Ledger<State>) -> Result<Option<String>> {
     let Some(dir) = stand_in(context, ledger)? else { return Ok(None) };
     let quoted = shell_word(&dir.to_string_lossy());
     // Git Bash wants its own form of a Windows path, without the colon.

@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use super::answer::Answer;
 use super::call::Call;
 use super::engine::{Engine, EngineKind};
+use super::state::State;
 use crate::failure::{Code, Failure, Result};
 use crate::git::Repo;
 use crate::ids::{CommitId, UnitId};
@@ -69,7 +70,7 @@ impl Cw {
         Ok(cw)
     }
 
-    pub fn engine<'a>(self, context: &'a Context, repo: &'a Repo, ledger: &'a Ledger) -> Box<dyn Engine + 'a> {
+    pub fn engine<'a>(self, context: &'a Context, repo: &'a Repo, ledger: &'a Ledger<State>) -> Box<dyn Engine + 'a> {
         let reconciler = Reconciler::new(context, repo, ledger, self.kind);
         match self.kind {
             EngineKind::Cw2 => Box::new(v2::Adapter::new(v2::Commands { cw: self, context, repo }, reconciler)),

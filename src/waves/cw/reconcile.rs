@@ -53,13 +53,13 @@ pub trait Store {
 
 pub struct Reconciler<'a> {
     git: Git<'a>,
-    ledger: &'a Ledger,
+    ledger: &'a Ledger<State>,
     kind: EngineKind,
     lock: Option<File>,
 }
 
 impl<'a> Reconciler<'a> {
-    pub fn new(context: &'a Context, repo: &'a Repo, ledger: &'a Ledger, kind: EngineKind) -> Self {
+    pub fn new(context: &'a Context, repo: &'a Repo, ledger: &'a Ledger<State>, kind: EngineKind) -> Self {
         Self { git: Git { context, repo }, ledger, kind, lock: None }
     }
 

@@ -11,6 +11,7 @@ use crate::git::work::{BaseOrigin, Delta, Work};
 use crate::ids::{CommitId, SessionId, TreeId, UnitId};
 use crate::policy::settings::Settings;
 use crate::review::verdict::Review;
+use crate::store::Fold;
 use crate::store::event::{Child, Event, Layer, NewWork, Plan, Recorded, Step};
 use crate::waves::engine::EngineKind;
 use crate::waves::next::Wait;

@@ -1,0 +1,94 @@
+//! A record to and from its stored form. What is read comes from a stranger, and is checked here.
+use std::collections::HashSet;
+
+use super::{Damage, Record};
+use crate::actor::Signature;
+use crate::git::file::{Edit, FileVersion};
+use crate::git::work::Delta;
+use crate::ids::{CommitId, TreeId, UnitId};
+use crate::store::record_v1::{Stored, StoredCheck, StoredFile, StoredReview, StoredSignature, VERSION};
+use crate::verify::sign_off::{CheckResult, Judged, SignOff};
+
+impl From<&Record> for Stored {
+    fn from(Record { sign_off, edits }: &Record) -> Self {
+        let SignOff { unit, summary, delta, checks, red, not_shown, authors, review, policy } = sign_off;
+        let check = |CheckResult { name, command, cwd, passed }| StoredCheck { name, command, cwd, passed };
+        let version = |version: &Option<FileVersion>| version.as_ref().map(|it| format!("{} {}", it.mode, it.id));
+        let file =
+            |edit: &Edit| StoredFile { path: edit.path.clone(), old: version(&edit.old), new: version(&edit.new) };
+        Self {
+            version: VERSION,
+            unit: unit.to_string(),
+            summary: summary.clone(),
+            review: StoredReview {
+                verdict: review.verdict.into(),
+                seen: review.is_seen,
+                reviewer: (&review.signature).into(),
+            },
+            authors: authors.iter().map(StoredSignature::from).collect(),
+            checks: checks.iter().cloned().map(check).collect(),
+            red: (*red).into(),
+            not_shown: not_shown.clone(),
+            policy: policy.clone(),
+            base: delta.base.as_ref().map(CommitId::to_string),
+            base_tree: delta.base_tree.to_string(),
+            tree: delta.tree.to_string(),
+            files: edits.iter().map(file).collect(),
+        }
+    }
+}
+
+impl Stored {
+    pub fn into_record(self) -> Result<Record, Damage> {
+        let hashes = Hashes { length: self.tree.len() };
+        let delta = Delta {
+            base: self.base.map(|base| hashes.read("base", &base)).transpose()?.map(CommitId::new),
+            base_tree: TreeId::new(hashes.read("baseTree", &self.base_tree)?),
+            tree: TreeId::new(hashes.read("tree", &self.tree)?),
+        };
+        let mut edits = Vec::new();
+        let mut paths = HashSet::new();
+        for StoredFile { path, old, new } in self.files {
+            if path.is_empty() || old == new || !paths.insert(path.clone()) {
+                return Err(Damage::Malformed("files must name each changed file once".into()));
+            }
+            edits.push(Edit { path, old: hashes.read_version(old)?, new: hashes.read_version(new)? });
+        }
+        let StoredReview { verdict, seen, reviewer } = self.review;
+        let check = |StoredCheck { name, command, cwd, passed }| CheckResult { name, command, cwd, passed };
+        let sign_off = SignOff {
+            unit: UnitId::new(self.unit),
+            summary: self.summary,
+            delta,
+            checks: self.checks.into_iter().map(check).collect(),
+            red: self.red.into(),
+            not_shown: self.not_shown,
+            authors: self.authors.into_iter().map(Signature::from).collect(),
+            review: Judged { signature: reviewer.into(), verdict: verdict.into(), is_seen: seen },
+            policy: self.policy,
+        };
+        Ok(Record { sign_off, edits })
+    }
+}
+
+/// These are given to git, so each must be a full hash, and all of one kind.
+struct Hashes {
+    length: usize,
+}
+
+impl Hashes {
+    fn read(&self, field: &str, hash: &str) -> Result<String, Damage> {
+        if hash.len() != self.length || TreeId::parse(hash).is_none() {
+            return Err(Damage::Malformed(format!("{field} must hold a full hash")));
+        }
+        Ok(hash.to_owned())
+    }
+
+    fn read_version(&self, text: Option<String>) -> Result<Option<FileVersion>, Damage> {
+        let Some(text) = text else { return Ok(None) };
+        let Some((mode @ ("100644" | "100755" | "120000" | "160000"), id)) = text.split_once(' ') else {
+            return Err(Damage::Malformed("a version in files must start with a mode".into()));
+        };
+        Ok(Some(FileVersion { mode: mode.into(), id: self.read("a version in files", id)? }))
+    }
+}
