@@ -20,6 +20,23 @@ export declare class LeaveQuestion {
 }
 
 /**
+ * A review that waits for its model. `Line`, in the crate, says what each method means.
+ * @internal
+ */
+export declare class ReviewLine {
+  get opening(): ReviewOpening
+  begin(sessionId: string): void
+  mayRequest(): boolean
+  noteUsage(usage: object): void
+  noteTrouble(cause?: string | undefined | null): void
+  noteTurn(model: string, end: 'calls' | 'done' | 'cut'): void
+  call(tool: string, args: object): Promise<ReviewToolAnswer>
+  get isOver(): boolean
+  over(): Promise<void>
+  hangUp(transcript: string, keys: Array<string>): void
+}
+
+/**
  * One Pi session's settings, bootstrap and view of the ledger.
  * @internal
  */
@@ -35,9 +52,9 @@ export declare class Session {
   inject<Message>(withSystem: boolean, messages: Array<Message>, tools: Array<string>): Array<Message | BootstrapMessage> | null
   /** `turn` counts the calling model's answers. */
   callTool(tool: string, parameters: ToolParameters, call: ToolCall, actor: Actor, turn: number): Promise<ToolReply>
-  requestReview(unitId: string | undefined | null, call: ToolCall): Promise<ToolReply | StartedReview>
+  requestReview(unitId: string | undefined | null, call: ToolCall, driver: (line: ReviewLine) => void): Promise<ToolReply>
   /** `prompts` are the user's latest, oldest first. With no actor it is a person who submits. */
-  submit(submission: Submission, call: ToolCall, prompts: Array<string>, actor?: Actor | undefined | null): Promise<ToolReply | StartedReview>
+  submit(submission: Submission, call: ToolCall, driver: (line: ReviewLine) => void, prompts: Array<string>, actor?: Actor | undefined | null): Promise<ToolReply>
   shellPrefix(): Promise<string | null>
   /** The id that a short name stands for. */
   findUnit(name: string): Promise<string>
@@ -65,14 +82,6 @@ export declare class Session {
   isReminderWanted(): Promise<boolean>
   /** Null unless this run has changed files that are neither signed nor exempt. */
   reminder(signal: AbortSignal): Promise<string | null>
-}
-
-/** @internal */
-export declare class StartedReview {
-  get setup(): ReviewerSetup
-  callTool(tool: string, args: object, reviewer: ReviewerTurn, signal: AbortSignal): Promise<ReviewerToolAnswer>
-  /** Records the attempt, and gives the reply of the tool that asked for the review. */
-  finish(attempt: ReviewerAttempt): Promise<ToolReply>
 }
 
 /** A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained. */
@@ -327,18 +336,7 @@ export interface ReportRow {
 export declare function resolveCw(options?: CwOptions | undefined | null): Promise<CwResolution>
 
 /** @internal */
-export interface ReviewerAttempt {
-  sessionId: string
-  model?: string
-  usage: object
-  durationMs: number
-  ending: string
-  cause?: string
-  transcript: string
-}
-
-/** @internal */
-export interface ReviewerSetup {
+export interface ReviewOpening {
   /** The system prompt. Pi adds only the model's name and the directory. */
   brief: string
   /** The first user message. */
@@ -346,28 +344,14 @@ export interface ReviewerSetup {
   cwd: string
   /** As Pi's `--model` takes it. Without it, the caller's model and thinking level. */
   model?: string
-  timeoutSeconds: number
-  /** No further request is made once this many tokens are spent. */
-  maxTokens?: number
   /** All that the reviewer has. None of Pi's own tools is active. */
   tools: Array<{ name: string; description: string; parameters: object }>
 }
 
 /** @internal */
-export interface ReviewerToolAnswer {
+export interface ReviewToolAnswer {
   text: string
   isError: boolean
-  /** Ends the review: no later call runs, and no further request is made. */
-  isVerdict: boolean
-}
-
-/** @internal */
-export interface ReviewerTurn {
-  sessionId: string
-  /** The model that wrote the call, as provider/id. */
-  model?: string
-  /** Counts the model's answers from 1. The calls of one answer share it, and a failed request has none. */
-  turn: number
 }
 
 /** A role's whitelist. */

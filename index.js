@@ -843,8 +843,8 @@ function __napiStampBindingTarget(exportsObject, target) {
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
 module.exports.LeaveQuestion = nativeBinding.LeaveQuestion
+module.exports.ReviewLine = nativeBinding.ReviewLine
 module.exports.Session = nativeBinding.Session
-module.exports.StartedReview = nativeBinding.StartedReview
 module.exports.Workflow = nativeBinding.Workflow
 module.exports.buildBootstrap = nativeBinding.buildBootstrap
 module.exports.checkAction = nativeBinding.checkAction

@@ -1,10 +1,10 @@
 // `/countersign review [base] [--test command] [-- summary]`: a person's submit. Loaded only when it is run.
 import { DynamicBorder, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import type { LeaveQuestion, Report } from "../index.js";
+import type { LeaveQuestion, Report, ReviewLine } from "../index.js";
 import { COMMAND, type Host, say } from "./host.ts";
 import { plain } from "./render.ts";
-import { finishReview } from "./review.ts";
+import { driver } from "./reviewer/index.ts";
 import { toolCall } from "./shell.ts";
 
 interface Progress {
@@ -33,9 +33,11 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
 
   const call = toolCall(host.pi, ctx, { signal, onProgress: progress.update }, progress.confirm);
   progress.step("Running the checks");
-  const prepared = await session.submit({ summary, base, testCommand }, call, []);
-  if (!("blocks" in prepared)) progress.step("Reviewing");
-  const { blocks, details } = await finishReview(host, ctx, call, prepared);
+  const startReview = (line: ReviewLine): void => {
+    progress.step("Reviewing");
+    driver(host.pi, ctx)(line);
+  };
+  const { blocks, details } = await session.submit({ summary, base, testCommand }, call, startReview, []);
   if (!details.ok) throw new Error(details.error);
   // Work that is exempt, or signed already, moves no unit.
   if (!details.unitId || !details.status) return plain(host.addon.printable(blocks.join("\n")));

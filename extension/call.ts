@@ -16,13 +16,13 @@ async function dispatch(
   const parameters = args as ToolParameters;
   switch (name) {
     case "cw_submit": {
-      const { finishReview } = await import("./review.ts");
+      const { driver } = await import("./reviewer/index.ts");
       const prompts = session.isDelegated ? [] : promptsOf(ctx);
-      return finishReview(host, ctx, call, await session.submit(args as Submission, call, prompts, actorOf(ctx)));
+      return session.submit(args as Submission, call, driver(host.pi, ctx), prompts, actorOf(ctx));
     }
     case "cw_request_review": {
-      const { finishReview } = await import("./review.ts");
-      return finishReview(host, ctx, call, await session.requestReview(parameters.unitId, call));
+      const { driver } = await import("./reviewer/index.ts");
+      return session.requestReview(parameters.unitId, call, driver(host.pi, ctx));
     }
     // Only a reviewer's past matters, and gathering it reads whole session files.
     case "cw_review":

@@ -1,96 +1,78 @@
-// The started reviewer: a session of its own inside Pi's process.
+// Pi as a review's driver: a session of its own inside Pi's process. The addon decides when it ends, and why.
 import {
   type AgentSession,
+  type AgentSessionEvent,
   type ExtensionAPI,
   type ExtensionContext,
-  type ModelRuntime,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
-import { keysOf, maskKeys } from "./keys.ts";
-import { Progress } from "./progress.ts";
-import { Review } from "./review.ts";
-import { callersRuntime, watchRequests } from "./runtime.ts";
+import type { ReviewLine } from "../../index.js";
+import { answeringModelId, Requests } from "./runtime.ts";
 import { openSession } from "./session.ts";
 import { defineTools } from "./tools.ts";
-import type { Assignment, Attempt, ReviewOptions } from "./types.ts";
 
-export type { Assignment, Attempt } from "./types.ts";
-
-/** How long a stopped review waits for a provider or a tool that ignores its signal. */
+/** How long a review that is over waits for a provider that ignores its signal. */
 const GRACE_MS = 5000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Waits for `work`, but for no longer than the grace period once `stopped` fires. */
-async function withGrace(work: Promise<void>, stopped: AbortSignal): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  const finished = new AbortController();
-  const overdue = new Promise<void>((resolve) => {
-    const start = (): void => void (timer = setTimeout(resolve, GRACE_MS));
-    if (stopped.aborted) start();
-    else stopped.addEventListener("abort", start, { signal: finished.signal });
+function report(line: ReviewLine, event: AgentSessionEvent): void {
+  // A retry that has begun to answer is no longer held up by the failure before it.
+  if (event.type === "message_update") line.noteTrouble();
+  if (event.type !== "message_end" || event.message.role !== "assistant") return;
+  const { stopReason, errorMessage, provider, content } = event.message;
+  // A router's failure comes this way only, since it makes no request.
+  if (stopReason === "error" || stopReason === "aborted") return line.noteTrouble(errorMessage);
+  const hasCalls = content.some(({ type }) => type === "toolCall");
+  const end = stopReason === "length" ? "cut" : hasCalls ? "calls" : "done";
+  line.noteTurn(`${provider}/${answeringModelId(event.message)}`, end);
+}
+
+async function converse(session: AgentSession, line: ReviewLine, prompt: string): Promise<void> {
+  session.subscribe((event) => report(line, event));
+  // An abort alone lets Pi start another turn, or pay to compact a session that is over.
+  const { finishTurn } = session.agent;
+  session.agent.finishTurn = async (turn, signal) => {
+    const decision = await finishTurn?.(turn, signal);
+    return line.isOver ? { action: "end" } : (decision ?? undefined);
+  };
+  const overdue = line.over().then(() => {
+    stop(session);
+    return new Promise((resolve) => setTimeout(resolve, GRACE_MS).unref());
   });
-  try {
-    await Promise.race([work, overdue]);
-  } finally {
-    finished.abort();
-    clearTimeout(timer);
-  }
+  if (!line.isOver) await Promise.race([session.prompt(prompt, { expandPromptTemplates: false }), overdue]);
 }
 
-function transcriptOf(sessionManager: SessionManager): string {
-  const entries = [sessionManager.getHeader(), ...sessionManager.getEntries()];
-  return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+function stop(session: AgentSession | undefined): void {
+  session?.abort().catch(() => {});
 }
 
-/** Runs one review, and books each of its requests in the caller's session. Never rejects. */
-export async function runReviewer(
-  pi: ExtensionAPI,
-  ctx: ExtensionContext,
-  assignment: Assignment,
-  { signal, onProgress }: ReviewOptions,
-): Promise<Attempt> {
-  const sessionManager = SessionManager.inMemory(assignment.cwd);
-  const sessionId = sessionManager.getSessionId();
-  const review = new Review(pi, assignment, sessionId);
-  const progress = new Progress(onProgress);
-  const deadline = setTimeout(
-    () => review.stop("timeout"),
-    Math.min(assignment.timeoutSeconds * 1000, LONGEST_TIMER_MS),
-  );
-  if (signal.aborted) review.stop("aborted");
-  signal.addEventListener("abort", () => review.stop("aborted"), { signal: review.stopped });
-
-  let runtime: ModelRuntime | undefined;
+async function drive(pi: ExtensionAPI, ctx: ExtensionContext, line: ReviewLine): Promise<void> {
+  const { opening } = line;
+  const sessionManager = SessionManager.inMemory(opening.cwd);
+  line.begin(sessionManager.getSessionId());
+  let requests: Requests | undefined;
   let session: AgentSession | undefined;
   try {
-    runtime = callersRuntime(ctx);
-    const customTools = defineTools(assignment.tools, (name, args) => {
-      progress.addCall(name, args);
-      return review.callTool(name, args);
-    });
-    const modelRuntime = watchRequests(runtime, review);
-    session = await openSession(pi, ctx, assignment, { modelRuntime, sessionManager, customTools });
-    await withGrace(review.run(session), review.stopped);
+    requests = new Requests(pi, ctx, line, () => stop(session));
+    const customTools = defineTools(opening.tools, line);
+    session = await openSession(pi, ctx, opening, { modelRuntime: requests.runtime, sessionManager, customTools });
+    await converse(session, line, opening.prompt);
   } catch (error) {
-    review.stop("error", error instanceof Error ? error.message : String(error));
+    line.noteTrouble(error instanceof Error ? error.message : String(error));
   }
-  clearTimeout(deadline);
-  progress.stop();
   try {
     session?.dispose();
   } catch {
     // A provider that fails to close its connection does not undo the review.
   }
+  const entries = [sessionManager.getHeader(), ...sessionManager.getEntries()];
+  line.hangUp(entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""), (await requests?.keysOfFailed()) ?? []);
+}
 
-  const keys = runtime ? await keysOf(runtime, review.failedProviders) : [];
-  return {
-    sessionId,
-    model: review.model,
-    usage: structuredClone(review.usage),
-    durationMs: progress.elapsedMs,
-    ending: review.ending ?? "error",
-    cause: review.cause && maskKeys(review.cause, keys),
-    transcript: maskKeys(transcriptOf(sessionManager), keys),
-  };
+/** What the addon calls when a review is due. */
+export function driver(pi: ExtensionAPI, ctx: ExtensionContext): (line: ReviewLine) => void {
+  return (line) =>
+    void drive(pi, ctx, line).catch((error: unknown) => {
+      line.noteTrouble(String(error));
+      line.hangUp("", []);
+    });
 }

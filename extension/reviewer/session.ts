@@ -13,7 +13,7 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import type { Assignment } from "./types.ts";
+import type { ReviewOpening } from "../../index.js";
 
 interface SessionParts {
   modelRuntime: ModelRuntime;
@@ -51,15 +51,15 @@ function chooseModel(ctx: ExtensionContext, modelRuntime: ModelRuntime, wanted: 
 export async function openSession(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
-  assignment: Assignment,
+  opening: ReviewOpening,
   parts: SessionParts,
 ): Promise<AgentSession> {
   const { session } = await createAgentSession({
     ...parts,
-    ...chooseModel(ctx, parts.modelRuntime, assignment.model),
-    cwd: assignment.cwd,
+    ...chooseModel(ctx, parts.modelRuntime, opening.model),
+    cwd: opening.cwd,
     tools: parts.customTools.map(({ name }) => name),
-    resourceLoader: onlyBrief(assignment.brief),
+    resourceLoader: onlyBrief(opening.brief),
     // The caller's settings hold a project's only if it is trusted. A review never idles, so it needs no warm cache.
     settingsManager: SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" }),
   });

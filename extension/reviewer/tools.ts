@@ -1,12 +1,9 @@
-// The assignment's tools, as Pi takes them.
+// The review's tools, as Pi takes them.
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { ReviewerToolAnswer } from "../../index.js";
+import type { ReviewLine, ReviewOpening } from "../../index.js";
 import { tidy } from "../tools.ts";
-import type { Assignment } from "./types.ts";
 
-type CallTool = (name: string, args: Record<string, unknown>) => Promise<ReviewerToolAnswer>;
-
-export function defineTools(specs: Assignment["tools"], call: CallTool): ToolDefinition[] {
+export function defineTools(specs: ReviewOpening["tools"], line: ReviewLine): ToolDefinition[] {
   return specs.map(({ name, description, parameters }) => ({
     name,
     label: name,
@@ -16,7 +13,7 @@ export function defineTools(specs: Assignment["tools"], call: CallTool): ToolDef
     // Which calls come before a verdict must not depend on timing.
     executionMode: "sequential",
     async execute(_id, args) {
-      const { text, isError } = await call(name, args as Record<string, unknown>);
+      const { text, isError } = await line.call(name, args as object);
       return { content: [{ type: "text", text }], details: undefined, isError };
     },
   }));

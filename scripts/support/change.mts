@@ -1,45 +1,46 @@
 // A submit as the extension makes it, with the started reviewer played by hand and no Pi.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import type { CallResult, Session, StartedReview, Submission } from "../../index.js";
+import type { CallResult, ReviewLine, Session, Submission, ToolReply } from "../../index.js";
 import { toolCall } from "./session.mts";
 import { AUTHOR } from "./wave.mts";
 
-const NEVER = new AbortController().signal;
-
 export class Review {
-  readonly #started: StartedReview;
-  readonly #sessionId = randomUUID();
+  readonly #line: ReviewLine;
+  readonly #reply: Promise<ToolReply>;
   /** The first page. */
   readonly dossier: string;
 
-  constructor(started: StartedReview) {
-    this.#started = started;
-    this.dossier = started.setup.prompt;
+  constructor(line: ReviewLine, reply: Promise<ToolReply>) {
+    [this.#line, this.#reply] = [line, reply];
+    this.dossier = line.opening.prompt;
+    line.begin(randomUUID());
   }
 
-  call(tool: string, args: object): ReturnType<StartedReview["callTool"]> {
-    return this.#started.callTool(tool, args, { sessionId: this.#sessionId, turn: 1 }, NEVER);
+  call(tool: string, args: object): ReturnType<ReviewLine["call"]> {
+    this.#line.noteTurn("scripted/reviewer", "calls");
+    return this.#line.call(tool, args);
   }
 
   /** Whether the verdict was taken. */
   async judge(verdict: "pass" | "fail"): Promise<boolean> {
-    const input = { verdict, comment: "Read it" };
-    return (await this.call("cw_review", { action: "exec-review", input })).isVerdict;
+    const input = JSON.stringify({ verdict, comment: "Read it" });
+    return !(await this.call("cw_review", { action: "exec-review", input })).isError;
   }
 
   /** Gives the submit's result. */
   async finish(): Promise<CallResult> {
-    const transcript = `${JSON.stringify({ role: "user", content: this.dossier })}\n`;
-    const attempt = { sessionId: this.#sessionId, usage: {}, durationMs: 1, ending: "verdict", transcript };
-    return (await this.#started.finish(attempt)).details;
+    this.#line.hangUp(`${JSON.stringify({ role: "user", content: this.dossier })}\n`, []);
+    return (await this.#reply).details;
   }
 }
 
 /** Gives the review that is due, or else the result. */
-export async function submit(session: Session, submission: Submission): Promise<Review | CallResult> {
-  const reply = await session.submit(submission, toolCall(), [], AUTHOR);
-  return "blocks" in reply ? reply.details : new Review(reply);
+export function submit(session: Session, submission: Submission): Promise<Review | CallResult> {
+  return new Promise((resolve, reject) => {
+    const reply = session.submit(submission, toolCall(), (line) => resolve(new Review(line, reply)), [], AUTHOR);
+    reply.then(({ details }) => resolve(details), reject);
+  });
 }
 
 export function reviewOf(reply: Review | CallResult): Review {

@@ -2,7 +2,9 @@
 //!
 //! Only the verdict that it leaves in the ledger counts.
 
-use serde_json::Value;
+use std::time::Duration;
+
+use serde_json::{Value, json};
 
 use super::dossier::{self, Wanted};
 use super::failure::SubmitFailure;
@@ -10,12 +12,19 @@ use super::lock::{self, Lock};
 use super::rounds;
 use super::workspace::Workspace;
 use crate::actor::{Actor, Caller};
+use crate::app::reply;
 use crate::app::roles::perform;
-use crate::failure::{Result, Warning};
+use crate::app::tools::for_started_reviewer;
+use crate::evidence::outcome::milliseconds;
+use crate::failure::{Audience, Result, Warning};
 use crate::git::work::LeftOut;
 use crate::ids::{SessionId, TreeId, UnitId};
+use crate::process::{Cancel, Context};
+use crate::review::dossier::words::brief;
 use crate::review::failure::ReviewFailure;
 use crate::review::reading::{Page, Reading};
+use crate::review::session::{Allowance, Driver, Opening, Round, ToolAnswer, converse};
+use crate::review::tree_tools::specs::specs;
 use crate::review::verdict::{Spent, Subject};
 use crate::review::{self, Browsed};
 use crate::store::event::{Event, Step};
@@ -44,16 +53,6 @@ pub struct Assignment {
     pub new_files: Vec<String>,
     pub left_out: Vec<LeftOut>,
     pub locks: Vec<Lock>,
-}
-
-/// How the host's session went.
-pub struct Report {
-    pub reviewer: Actor,
-    pub spent: Spent,
-    /// The host's own record of what was used.
-    pub usage: Value,
-    pub cause: Option<String>,
-    pub transcript: String,
 }
 
 pub fn request_review(workspace: &Workspace, unit_id: Option<String>) -> Result<Assignment> {
@@ -126,6 +125,50 @@ fn tree_to_read(workspace: &Workspace, unit: &Unit, warnings: &mut Vec<Warning>)
 }
 
 impl Assignment {
+    /// Has the driver's model review it.
+    pub fn run(&self, workspace: &Workspace, driver: &dyn Driver) -> Result<Answer> {
+        let settings = workspace.settings;
+        let tools = specs().into_iter().chain([for_started_reviewer()]).collect();
+        let opening = Opening {
+            brief: brief(),
+            prompt: self.first_page.text.clone(),
+            cwd: workspace.repo.root.clone(),
+            model: settings.reviewer_model.clone(),
+            tools,
+        };
+        let allowance =
+            Allowance { time: Duration::from_secs_f64(settings.review_timeout_seconds), tokens: self.max_tokens };
+        let mut at_verdict = Vec::new();
+        let round = converse(workspace.context, driver, opening, allowance, |reviewer, tool, args| {
+            if tool != Role::Review.whitelist().tool {
+                let browsed = self.browse(workspace, tool, args);
+                let text = browsed.as_ref().map_or_else(ToString::to_string, crate::review::tree_tools::words::text);
+                return (ToolAnswer { text, is_error: browsed.is_err() }, false);
+            }
+            let text = |key: &str| args[key].as_str().map(str::to_owned);
+            let arguments = Arguments {
+                action: text("action").unwrap_or_default(),
+                unit_id: text("unitId"),
+                input: text("input"),
+                ..Arguments::default()
+            };
+            let result = self.call(workspace, reviewer, &arguments);
+            let is_verdict = result.as_ref().is_ok_and(|answer| answer.dossier.is_none());
+            at_verdict.extend(result.iter().filter(|_| is_verdict).flat_map(|answer| answer.warnings.clone()));
+            let reply = reply::reply(&workspace.context.masker(), result, Audience::Agent);
+            (
+                ToolAnswer {
+                    text: reply::blocks(tool, &arguments.action, &reply).join("\n"),
+                    is_error: reply.is_err(),
+                },
+                is_verdict,
+            )
+        });
+        // What stopped the review must not stop the record of what it cost.
+        let context = &Context { cancel: Cancel::default(), ..workspace.context.clone() };
+        self.finish(&workspace.moved_to(context)?, round, at_verdict)
+    }
+
     pub fn browse(&self, workspace: &Workspace, tool: &str, arguments: &Value) -> Result<Browsed> {
         review::browse(&workspace.git(), self.tree.as_ref().map_err(Clone::clone)?, tool, arguments)
     }
@@ -145,13 +188,20 @@ impl Assignment {
     }
 
     /// Records what the attempt cost, however it ended. `at_verdict` holds the warnings that came with a verdict.
-    pub fn finish(&self, workspace: &Workspace, report: Report, at_verdict: Vec<Warning>) -> Result<Answer> {
+    pub fn finish(&self, workspace: &Workspace, round: Round, at_verdict: Vec<Warning>) -> Result<Answer> {
         let id = &self.unit_id;
-        let caller = Caller::Agent(&report.reviewer);
+        let caller = Caller::Agent(&round.reviewer);
         workspace.readings.forget(caller, id);
         let mut warnings = [self.warnings.clone(), at_verdict].concat();
-        let mut spent = report.spent;
-        match review::save_transcript(workspace.ledger.dir(), &report.reviewer.session, &report.transcript) {
+        let mut spent = Spent {
+            subject: self.subject,
+            ending: round.ending,
+            tokens: round.usage.total_tokens,
+            cost: round.usage.cost.total,
+            duration_ms: milliseconds(round.duration),
+            transcript: None,
+        };
+        match review::save_transcript(workspace.ledger.dir(), &round.reviewer.session, &round.transcript) {
             Ok(path) => spent.transcript = path.file_name().map(|name| name.to_string_lossy().into_owned()),
             Err(failure) => warnings.push(Warning::from(failure)),
         }
@@ -161,13 +211,13 @@ impl Assignment {
 
         // A verdict that was recorded stands, however the reviewer ended.
         let position = permit::position(workspace, id)?;
-        let session = Some(&report.reviewer.session);
+        let session = Some(&round.reviewer.session);
         let Some(signed) = position.unit.reviews.iter().rfind(|it| it.signature.session.as_ref() == session) else {
-            return Err(SubmitFailure::NoVerdict { next: Box::new(position.next), spent, cause: report.cause }.into());
+            return Err(SubmitFailure::NoVerdict { next: Box::new(position.next), spent, cause: round.cause }.into());
         };
         let body = match self.is_submit {
             true => Body::Submitted(Submitted::Unit { tokens: spent.tokens }),
-            false => Body::Reviewed(Box::new(signed.clone()), report.usage),
+            false => Body::Reviewed(Box::new(signed.clone()), json!(round.usage)),
         };
         let (position, new_files) = (Some(position), self.new_files.clone());
         Ok(Answer {

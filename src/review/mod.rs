@@ -11,6 +11,7 @@ pub mod outline;
 pub mod page_request;
 mod places;
 pub mod reading;
+pub mod session;
 pub mod special;
 mod transcript;
 pub mod tree_tools;

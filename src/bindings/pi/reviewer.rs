@@ -1,28 +1,17 @@
-//! A reviewer that Pi runs as a session of its own. The addon gives it its words and its tools.
-
-use std::sync::{Arc, Mutex, PoisonError};
+//! Pi as the driver of a review: the extension runs the model's session, and reports through a `ReviewLine`.
 
 use napi::bindgen_prelude::*;
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use serde_json::{Value, json};
 
-use super::tools::Asker;
-use crate::actor::Actor;
-use crate::app::{reply, tools};
 use crate::bindings::{convert, task};
-use crate::change::review::{Assignment, Report};
-use crate::change::workspace::Workflow;
-use crate::failure::{self, Audience, Warning};
 use crate::ids::SessionId;
-use crate::process::Context;
-use crate::review::verdict::Spent;
-use crate::waves::answer::Answer;
-use crate::waves::call::Arguments;
-use crate::waves::roles::Role;
+use crate::review::session::{Driver, Farewell, Line, Opening, ToolAnswer};
 
 /// @internal
 #[napi(object, object_from_js = false)]
-pub struct ReviewerSetup {
+pub struct ReviewOpening {
     /// The system prompt. Pi adds only the model's name and the directory.
     pub brief: String,
     /// The first user message.
@@ -30,180 +19,109 @@ pub struct ReviewerSetup {
     pub cwd: String,
     /// As Pi's `--model` takes it. Without it, the caller's model and thinking level.
     pub model: Option<String>,
-    pub timeout_seconds: f64,
-    /// No further request is made once this many tokens are spent.
-    pub max_tokens: Option<f64>,
     /// All that the reviewer has. None of Pi's own tools is active.
     #[napi(ts_type = "Array<{ name: string; description: string; parameters: object }>")]
     pub tools: Value,
 }
 
 /// @internal
-#[napi(object, object_to_js = false)]
-pub struct ReviewerTurn {
-    pub session_id: String,
-    /// The model that wrote the call, as provider/id.
-    pub model: Option<String>,
-    /// Counts the model's answers from 1. The calls of one answer share it, and a failed request has none.
-    pub turn: u32,
-}
-
-/// @internal
 #[napi(object, object_from_js = false)]
-pub struct ReviewerToolAnswer {
+pub struct ReviewToolAnswer {
     pub text: String,
     pub is_error: bool,
-    /// Ends the review: no later call runs, and no further request is made.
-    pub is_verdict: bool,
 }
 
-/// @internal
-#[napi(object, object_to_js = false)]
-pub struct ReviewerAttempt {
-    pub session_id: String,
-    pub model: Option<String>,
-    #[napi(ts_type = "object")]
-    pub usage: Value,
-    pub duration_ms: f64,
-    pub ending: String,
-    pub cause: Option<String>,
-    pub transcript: String,
-}
-
-struct Shared {
-    workflow: Arc<Workflow>,
-    context: Context,
-    /// Taken when the review finishes, which frees its locks without waiting for JavaScript's garbage collector.
-    assignment: Mutex<Option<Arc<Assignment>>>,
-    at_verdict: Mutex<Vec<Warning>>,
-}
-
+/// A review that waits for its model. `Line`, in the crate, says what each method means.
 /// @internal
 #[napi]
-pub struct StartedReview {
-    shared: Arc<Shared>,
-    asker: Asker,
-    root: String,
-}
-
-impl StartedReview {
-    pub(super) fn new(
-        workflow: Arc<Workflow>,
-        context: Context,
-        asker: Asker,
-        root: String,
-        assignment: Assignment,
-    ) -> Self {
-        // What stopped the call that asked for it must not stop the record of what the review cost.
-        let context = Context { cancel: Default::default(), progress: None, leave: Default::default(), ..context };
-        let assignment = Mutex::new(Some(Arc::new(assignment)));
-        Self { shared: Arc::new(Shared { workflow, context, assignment, at_verdict: Mutex::default() }), asker, root }
-    }
-
-    fn assignment(&self) -> Result<Arc<Assignment>> {
-        let assignment = self.shared.assignment.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        assignment.ok_or_else(|| convert::invalid("The review has finished."))
-    }
+pub struct ReviewLine {
+    opening: Opening,
+    line: Line,
 }
 
 #[napi]
-impl StartedReview {
+impl ReviewLine {
     #[napi(getter, catch_unwind)]
-    pub fn setup(&self) -> Result<ReviewerSetup> {
-        let assignment = self.assignment()?;
-        let settings = &self.shared.workflow.settings;
-        let tools: Vec<_> =
-            crate::review::tree_tools::specs::specs().into_iter().chain([tools::for_started_reviewer()]).collect();
-        Ok(ReviewerSetup {
-            brief: crate::review::dossier::words::brief(),
-            prompt: assignment.first_page.text.clone(),
-            cwd: self.root.clone(),
-            model: settings.reviewer_model.clone(),
-            timeout_seconds: settings.review_timeout_seconds,
-            max_tokens: assignment.max_tokens.map(|tokens| tokens as f64),
+    pub fn opening(&self) -> ReviewOpening {
+        let Opening { brief, prompt, cwd, model, tools } = &self.opening;
+        ReviewOpening {
+            brief: brief.clone(),
+            prompt: prompt.clone(),
+            cwd: cwd.to_string_lossy().into_owned(),
+            model: model.clone(),
             tools: json!(tools),
-        })
+        }
     }
 
-    #[napi(
-        catch_unwind,
-        ts_args_type = "tool: string, args: object, reviewer: ReviewerTurn, signal: AbortSignal",
-        ts_return_type = "Promise<ReviewerToolAnswer>"
-    )]
-    pub fn call_tool<'env>(
-        &self,
-        env: &'env Env,
-        tool: String,
-        args: Value,
-        reviewer: ReviewerTurn,
-        signal: Object,
-    ) -> Result<Object<'env>> {
-        let shared = self.shared.clone();
-        let assignment = self.assignment()?;
-        let session = SessionId::new(reviewer.session_id);
-        let reviewer = Actor { model: reviewer.model, turn: Some(reviewer.turn), ..Actor::fresh(session) };
-        task::spawn(env, Some(signal), move |cancel| {
-            let context = Context { cancel, ..shared.context.clone() };
-            let workspace = shared.workflow.open(&context);
-            if tool != Role::Review.whitelist().tool {
-                let browsed = workspace.and_then(|workspace| assignment.browse(&workspace, &tool, &args));
-                let text = browsed.as_ref().map_or_else(ToString::to_string, crate::review::tree_tools::words::text);
-                return ReviewerToolAnswer { text, is_error: browsed.is_err(), is_verdict: false };
-            }
-            let arguments = review_arguments(&args);
-            let result = workspace.and_then(|workspace| assignment.call(&workspace, &reviewer, &arguments));
-            let is_verdict = result.as_ref().is_ok_and(|answer| answer.dossier.is_none());
-            if let Some(answer) = result.as_ref().ok().filter(|_| is_verdict) {
-                shared.at_verdict.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&answer.warnings);
-            }
-            let is_error = result.is_err();
-            let text =
-                reply::blocks(&tool, &arguments.action, &reply::reply(&context.masker(), result, Audience::Agent))
-                    .join("\n");
-            ReviewerToolAnswer { text, is_error, is_verdict }
-        })
+    #[napi(catch_unwind)]
+    pub fn begin(&self, session_id: String) {
+        self.line.begin(SessionId::new(session_id));
     }
 
-    /// Records the attempt, and gives the reply of the tool that asked for the review.
-    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
-    pub fn finish<'env>(&self, env: &'env Env, attempt: ReviewerAttempt) -> Result<Object<'env>> {
-        let shared = self.shared.clone();
-        let assignment = self.assignment()?;
-        let asker = self.asker;
-        shared.assignment.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let spent = Spent {
-            subject: assignment.subject,
-            ending: convert::word("ending", &attempt.ending, "a review's ending")?,
-            tokens: attempt.usage["totalTokens"].as_f64().unwrap_or_default() as u64,
-            cost: attempt.usage["cost"]["total"].as_f64().unwrap_or_default(),
-            duration_ms: attempt.duration_ms as u64,
-            transcript: None,
-        };
-        let reviewer = Actor { model: attempt.model, ..Actor::fresh(SessionId::new(attempt.session_id)) };
-        let report =
-            Report { reviewer, spent, usage: attempt.usage, cause: attempt.cause, transcript: attempt.transcript };
+    #[napi(catch_unwind)]
+    pub fn may_request(&self) -> bool {
+        self.line.may_request()
+    }
+
+    #[napi(catch_unwind, ts_args_type = "usage: object")]
+    pub fn note_usage(&self, usage: Value) -> Result<()> {
+        self.line.note_usage(&serde_json::from_value(usage)?);
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn note_trouble(&self, cause: Option<String>) {
+        self.line.note_trouble(cause);
+    }
+
+    #[napi(catch_unwind, ts_args_type = "model: string, end: 'calls' | 'done' | 'cut'")]
+    pub fn note_turn(&self, model: String, end: String) -> Result<()> {
+        self.line.note_turn(model, convert::word("end", &end, "calls, done or cut")?);
+        Ok(())
+    }
+
+    #[napi(catch_unwind, ts_args_type = "tool: string, args: object", ts_return_type = "Promise<ReviewToolAnswer>")]
+    pub fn call<'env>(&self, env: &'env Env, tool: String, args: Value) -> Result<Object<'env>> {
+        let line = self.line.clone();
         task::spawn(env, None, move |_| {
-            let at_verdict = std::mem::take(&mut *shared.at_verdict.lock().unwrap_or_else(PoisonError::into_inner));
-            let result: failure::Result<Answer> = shared
-                .workflow
-                .open(&shared.context)
-                .and_then(|workspace| assignment.finish(&workspace, report, at_verdict));
-            asker.reply(&shared.context, Some(assignment.unit_id.to_string()), result)
+            let ToolAnswer { text, is_error } = line.call(&tool, args);
+            ReviewToolAnswer { text, is_error }
         })
+    }
+
+    #[napi(getter, catch_unwind)]
+    pub fn is_over(&self) -> bool {
+        self.line.is_over()
+    }
+
+    #[napi(catch_unwind, ts_return_type = "Promise<void>")]
+    pub fn over<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
+        let line = self.line.clone();
+        task::spawn(env, None, move |_| line.wait_until_over())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn hang_up(&self, transcript: String, keys: Vec<String>) {
+        self.line.hang_up(Farewell { transcript, keys });
     }
 }
 
-/// Models often send `input` as the object itself.
-fn review_arguments(args: &Value) -> Arguments {
-    let text = |key: &str| match &args[key] {
-        Value::Null => None,
-        Value::String(text) => Some(text.clone()),
-        other => Some(other.to_string()),
-    };
-    Arguments {
-        action: text("action").unwrap_or_default(),
-        unit_id: text("unitId"),
-        input: text("input"),
-        ..Arguments::default()
+/// The extension's function that takes a line.
+pub type PiDriver = ThreadsafeFunction<ReviewLine, Unknown<'static>, ReviewLine, Status, false, true>;
+
+impl Driver for PiDriver {
+    fn start(&self, opening: Opening, line: Line) {
+        let own = line.clone();
+        self.call_with_return_value(
+            ReviewLine { opening, line },
+            ThreadsafeFunctionCallMode::NonBlocking,
+            move |started, _| {
+                if let Err(error) = started {
+                    own.note_trouble(Some(error.reason.clone()));
+                    own.hang_up(Farewell::default());
+                }
+                Ok(())
+            },
+        );
     }
 }

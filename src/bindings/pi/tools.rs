@@ -5,7 +5,7 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 
 use super::leave::LeaveFacts;
-use super::reviewer::StartedReview;
+use super::reviewer::PiDriver;
 use super::{Session, or_reject};
 use crate::actor::{self, Caller};
 use crate::app::{reply, tools};
@@ -129,22 +129,18 @@ impl Session {
         asker: Asker,
         unit_id: Option<String>,
         call: ToolCall<'env>,
+        driver: PiDriver,
         prepare: impl FnOnce(&Workspace) -> failure::Result<Prepared> + Send + 'static,
     ) -> Result<Object<'env>> {
         let workflow = self.workflow.clone();
         let (context, signal) = self.tool_context(env, call)?;
-        task::spawn::<Either<ToolReply, StartedReview>>(env, Some(signal), move |cancel| {
+        task::spawn(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..context };
-            let prepared =
-                workflow.open(&context).and_then(|workspace| Ok((prepare(&workspace)?, workspace.repo.root)));
-            match prepared {
-                Ok((Prepared::Assigned(assignment), root)) => {
-                    let root = root.to_string_lossy().into_owned();
-                    Either::B(StartedReview::new(workflow, context, asker, root, assignment))
-                }
-                Ok((Prepared::Answered(answer), _)) => Either::A(asker.reply(&context, unit_id, Ok(answer))),
-                Err(failure) => Either::A(asker.reply(&context, unit_id, Err(failure))),
-            }
+            let result = workflow.open(&context).and_then(|workspace| match prepare(&workspace)? {
+                Prepared::Answered(answer) => Ok(answer),
+                Prepared::Assigned(assignment) => assignment.run(&workspace, &driver),
+            });
+            asker.reply(&context, unit_id, result)
         })
     }
 }
@@ -177,32 +173,34 @@ impl Session {
         })
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply | StartedReview>")]
+    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
     pub fn request_review<'env>(
         &self,
         env: &'env Env,
         unit_id: Option<String>,
         call: ToolCall<'env>,
+        #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
     ) -> Result<Object<'env>> {
-        self.prepare_review(env, Asker::RequestReviewTool, unit_id.clone(), call, move |workspace| {
+        self.prepare_review(env, Asker::RequestReviewTool, unit_id.clone(), call, driver, move |workspace| {
             request_review(workspace, unit_id).map(Prepared::Assigned)
         })
     }
 
     /// `prompts` are the user's latest, oldest first. With no actor it is a person who submits.
-    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply | StartedReview>")]
+    #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
     pub fn submit<'env>(
         &self,
         env: &'env Env,
         submission: Submission,
         call: ToolCall<'env>,
+        #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
         prompts: Vec<String>,
         actor: Option<Actor>,
     ) -> Result<Object<'env>> {
         let actor = actor.map(actor::Actor::try_from).transpose()?;
         let arguments = submit::Arguments::from(submission);
         let asker = if actor.is_some() { Asker::SubmitTool } else { Asker::Person };
-        self.prepare_review(env, asker, arguments.unit_id.clone(), call, move |workspace| {
+        self.prepare_review(env, asker, arguments.unit_id.clone(), call, driver, move |workspace| {
             let caller = actor.as_ref().map_or(Caller::Person, Caller::Agent);
             match submit::submit(workspace, caller, &arguments)? {
                 Progress::Done(answer) => Ok(Prepared::Answered(answer)),

@@ -1,0 +1,9 @@
+//! The session of a reviewer that we start. It knows no host: a [`Driver`] carries its messages to a model.
+
+mod conversation;
+mod driver;
+mod usage;
+
+pub use conversation::{Allowance, Round, converse};
+pub use driver::{Driver, Farewell, Line, Opening, ToolAnswer, TurnEnd};
+pub use usage::{Cost, Usage};
