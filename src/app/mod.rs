@@ -12,3 +12,4 @@ pub mod reply;
 pub mod review;
 pub mod roles;
 pub mod tools;
+pub mod verify;

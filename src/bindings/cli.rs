@@ -1,33 +1,13 @@
 //! The commands of `countersign`, which `/countersign` also offers in Pi.
 
-use std::path::Path;
-
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::pi::views::Report;
-use super::verify::{Unverified, Verified};
 use super::{convert, task};
-use crate::app::cli::words::{self, Misuse};
-use crate::app::{board, init};
-use crate::change::share;
-use crate::change::workspace::{Workflow, Workspace};
-use crate::failure;
-use crate::ids::UnitId;
-use crate::policy::settings::Settings;
-use crate::policy::settings::layers::{self, Sources};
+use crate::app::cli::{self, Reply, Request};
 use crate::process::Context;
-use crate::text::printable;
-use crate::verify::branch::verify;
-use crate::verify::hook::{self, Program};
-use crate::verify::push::verify_push;
-use crate::verify::summary;
-use crate::view::{View, plain};
-
-const DONE: u32 = 0;
-const NOT_SIGNED: u32 = 1;
-const CANNOT: u32 = 2;
 
 /// @internal
 #[napi(object, object_to_js = false)]
@@ -66,151 +46,10 @@ pub struct CommandResult {
     pub warnings: Vec<String>,
 }
 
-impl CommandResult {
-    fn new(exit_code: u32, view: View, mut json: Value) -> Self {
-        let report = Report::from(view);
-        if let Some(fields) = json.as_object_mut() {
-            fields.entry("ok").or_insert((exit_code == DONE).into());
-            fields.entry("text").or_insert(report.text.clone().into());
-        }
-        Self { exit_code, report, is_error: false, json, question: None, warnings: Vec::new() }
+impl From<Reply> for CommandResult {
+    fn from(Reply { exit_code, view, is_error, json, question, warnings }: Reply) -> Self {
+        Self { exit_code, report: view.into(), is_error, json, question, warnings }
     }
-
-    fn done(view: View, json: Value) -> Self {
-        Self::new(DONE, view, json)
-    }
-
-    fn judged(is_signed: bool, view: View, json: Value) -> Self {
-        Self::new(if is_signed { DONE } else { NOT_SIGNED }, view, json)
-    }
-
-    fn error(message: &str, json: Value) -> Self {
-        Self { is_error: true, ..Self::new(CANNOT, plain(message), json) }
-    }
-
-    fn misuse(misuse: &Misuse) -> Self {
-        let error = words::misuse(misuse);
-        Self::error(&error, json!({ "code": "bad_input", "error": error }))
-    }
-}
-
-/// An option that the command would ignore.
-fn option_not_taken(line: &CommandLine, command: &str) -> Option<&'static str> {
-    let options: [(&str, bool, &[&str]); 3] = [
-        ("--base", line.base.is_some(), &["verify", "summary", "export", "prune", "hook run"]),
-        ("--head", line.head.is_some(), &["verify", "summary"]),
-        ("--yes", line.yes.is_some(), &["init"]),
-    ];
-    let not_taken = options.into_iter().find(|(_, is_given, takers)| *is_given && !takers.contains(&command));
-    not_taken.map(|(option, ..)| option)
-}
-
-fn run(workspace: &Workspace, line: &CommandLine) -> failure::Result<CommandResult> {
-    let (base, head) = (line.base.as_deref(), line.head.as_deref());
-    let words: Vec<&str> = line.words.iter().map(String::as_str).collect();
-    Ok(match words[..] {
-        ["verify"] => {
-            let it = verify(workspace, base, head)?;
-            CommandResult::judged(it.is_signed(), crate::verify::words::report(&it), json!(Verified::from(&it)))
-        }
-        ["summary"] => {
-            let it = verify(workspace, base, head)?;
-            CommandResult::done(plain(&summary::markdown(&it)), json!(Verified::from(&it)))
-        }
-        ["status"] => {
-            let board = board::board(workspace)?;
-            let units = board.units.iter().map(|(depth, position)| {
-                let unit = &position.unit;
-                json!({ "unitId": unit.id, "status": unit.status(), "objective": unit.objective, "depth": depth })
-            });
-            CommandResult::done(crate::app::board::words::board(&board), json!({ "units": units.collect::<Vec<_>>() }))
-        }
-        ["log", id] => {
-            let log = board::log(workspace, &UnitId::new(id))?;
-            let json = json!({ "unitId": log.unit.id, "status": log.unit.status() });
-            CommandResult::done(crate::app::board::log::log(&log), json)
-        }
-        ["init"] => propose_or_write(workspace, line.yes)?,
-        ["export"] => {
-            let it = share::export(workspace, base)?;
-            let json = json!({ "written": it.written, "uncovered": it.verification.uncovered });
-            CommandResult::judged(it.verification.is_signed(), words::export(&it), json)
-        }
-        ["export", name] => {
-            let written = [share::export_unit(workspace, name)?];
-            CommandResult::done(words::written(&written), json!({ "written": written }))
-        }
-        ["prune"] => {
-            let it = share::prune(workspace, base)?;
-            CommandResult::done(words::pruned(&it), json!({ "removed": it.removed }))
-        }
-        ["hook", "install"] => {
-            let it = hook::install(&workspace.git(), &Program { node: line.node.clone(), cli: line.cli.clone() })?;
-            let inactive: Vec<_> = it.reach.inactive.iter().map(|dir| dir.to_string_lossy()).collect();
-            CommandResult::done(
-                crate::verify::hook::words::hook_installed(&it),
-                json!({ "hook": it.hook.to_string_lossy(), "inactive": inactive }),
-            )
-        }
-        ["hook", "remove"] => {
-            let removed = hook::remove(&workspace.git())?;
-            CommandResult::done(crate::verify::hook::words::hook_removed(removed), json!({ "removed": removed }))
-        }
-        // Hook managers pass on git's arguments: the remote's name and its address.
-        ["hook", "run", ..] => {
-            let pushed = verify_push(workspace, base, line.input.as_deref().unwrap_or_default())?;
-            let results: Vec<Verified> = pushed.iter().flat_map(|it| &it.verification).map(Verified::from).collect();
-            CommandResult::judged(
-                results.iter().all(|it| it.ok),
-                crate::verify::hook::words::pushed(&pushed),
-                json!({ "results": results }),
-            )
-        }
-        ["log"] => CommandResult::misuse(&Misuse::NeedsUnit),
-        ["hook"] => CommandResult::misuse(&Misuse::NeedsHookAction),
-        _ => CommandResult::misuse(&Misuse::UnknownCommand(words.join(" "))),
-    })
-}
-
-fn propose_or_write(workspace: &Workspace, yes: Option<bool>) -> failure::Result<CommandResult> {
-    let proposal = init::propose(workspace)?;
-    let json = json!({ "policy": proposal.text, "written": yes == Some(true) });
-    Ok(match yes {
-        None => CommandResult {
-            question: Some(words::CONFIRM_POLICY),
-            ..CommandResult::done(plain(&crate::policy::words::proposal(&proposal)), json)
-        },
-        Some(false) => CommandResult::done(plain(words::NOT_CONFIRMED), json),
-        Some(true) => {
-            init::write(workspace, &proposal)?;
-            CommandResult::done(plain(&crate::policy::words::written()), json)
-        }
-    })
-}
-
-fn answer(context: &Context, settings: Settings, line: &CommandLine) -> CommandResult {
-    if let Some(problem) = &line.unparsed {
-        return CommandResult::misuse(&Misuse::Unparsed(problem.clone()));
-    }
-    let command = match &line.words[..] {
-        [] => return CommandResult::error(words::HELP, json!({ "code": "bad_input", "error": words::HELP })),
-        [first] if first == "help" => return CommandResult::done(plain(words::HELP), json!({})),
-        [first, action, ..] if first == "hook" => format!("{first} {action}"),
-        [first, ..] => first.clone(),
-    };
-    if let Some(option) = option_not_taken(line, &command) {
-        return CommandResult::misuse(&Misuse::NotTaken { command, option });
-    }
-    let workflow = Workflow::new(settings);
-    workflow.open(context).and_then(|workspace| run(&workspace, line)).unwrap_or_else(|failure| {
-        let unverified = Unverified::from(&failure);
-        match command.as_str() {
-            // A pull request or a job's page should say why there is no summary.
-            "summary" => CommandResult::new(CANNOT, plain(&unverified.markdown), json!(unverified)),
-            "verify" => CommandResult::error(&unverified.error, json!(unverified)),
-            _ => CommandResult::error(&unverified.error, json!({ "code": unverified.code, "error": unverified.error })),
-        }
-    })
 }
 
 /// @internal
@@ -220,16 +59,8 @@ pub fn run_command<'env>(
     line: CommandLine,
     #[napi(ts_arg_type = "AbortSignal")] signal: Option<Object>,
 ) -> Result<Object<'env>> {
-    let (context, _) = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
-    task::spawn(env, signal, move |cancel| {
-        let project: &[_] = &line.trusted_dirs.iter().map(Into::into).collect::<Vec<_>>();
-        let sources = Sources { agent_dir: Path::new(&line.agent_dir), project, env: &context.env, flag: None };
-        let (settings, problems) = layers::load(&sources);
-        let warnings =
-            problems.iter().map(|problem| printable(&crate::policy::words::settings_problem(problem))).collect();
-        CommandResult {
-            warnings,
-            ..answer(&Context { timeout: settings.timeout(), cancel, ..context }, settings, &line)
-        }
-    })
+    let CommandLine { words, base, head, yes, unparsed, input, cwd, agent_dir, trusted_dirs, node, cli } = line;
+    let request = Request { words, base, head, yes, unparsed, input, agent_dir, trusted_dirs, node, cli };
+    let (context, _) = convert::context(env, Some(cwd), None, Value::Null)?;
+    task::spawn(env, signal, move |cancel| CommandResult::from(cli::run(&request, Context { cancel, ..context })))
 }
