@@ -194,16 +194,12 @@ export declare function checkAction(tool: string, action: string): void
 
 /** @internal */
 export interface CommandLine {
-  /** The command and its arguments. */
-  words: Array<string>
-  base?: string
-  head?: string
-  /** The answer to a question. Without one, the question is asked. */
-  yes?: boolean
-  /** Why the line could not be parsed. */
-  unparsed?: string
-  /** The standard input, for `hook run`. */
+  /** The arguments, without the program's name. */
+  args: Array<string>
+  /** Standard input, once the command has asked for it. */
   input?: string
+  /** The answer to the command's question, once it has asked one. */
+  confirmed?: boolean
   cwd: string
   agentDir: string
   /** The folders whose settings file applies. */
@@ -214,18 +210,9 @@ export interface CommandLine {
 }
 
 /** @internal */
-export interface CommandResult {
-  exitCode: number
-  report: Report
-  /** Whether the report says why the command could not do its work. */
-  isError: boolean
-  /** What `--json` prints. */
-  json: any
-  /** To be asked about the report. The command is then run again, with `yes`. */
-  question?: string
-  /** What is wrong with the settings. */
-  warnings: Array<string>
-}
+export type CommandResult =
+  | { kind: 'NeedsInput' }
+  | { kind: 'Output'; exitCode: number; report: Report; isError: boolean; question?: string; warnings: Array<string> }
 
 export interface CwFound {
   ok: true

@@ -46,6 +46,7 @@ test("verify exits with 0, 1 or 2, from any folder, and --json is what the API g
   expect(it.cli("verify")).toMatchObject({ status: 0, stdout: expect.stringMatching(/^✓ Signed/), stderr: "" });
   expect(JSON.parse(it.cli("verify", "--json").stdout)).toEqual(await verify({ cwd: it.cwd, env: it.env }));
   expect(it.cli("verify", "--head", "HEAD^").status).toBe(1);
+  expect(it.cli("--head", "HEAD^", "verify").status).toBe(1);
   expect(it.cli("verify", "--base", "gone")).toMatchObject({
     status: 2,
     stdout: "",
@@ -55,23 +56,34 @@ test("verify exits with 0, 1 or 2, from any folder, and --json is what the API g
   expect(it.cli("summary", "--base=gone")).toMatchObject({ status: 2, stdout: expect.stringContaining("could not") });
 });
 
+test("the version and the help need no repository, and each command has its own help", () => {
+  const it = setUp();
+  const cli = (...args) => it.run(process.execPath, [CLI, ...args], { cwd: it.root });
+  for (const word of ["--version", "-v"])
+    expect(cli(word)).toMatchObject({ status: 0, stdout: `${manifest.version}\n` });
+  for (const word of ["--help", "-h", "help"])
+    expect(cli(word)).toMatchObject({ status: 0, stdout: expect.stringContaining("Exit codes"), stderr: "" });
+  expect(cli("verify", "--help")).toMatchObject({ status: 0, stdout: expect.stringContaining("--head <REF>") });
+  expect(JSON.parse(cli("help", "--json").stdout)).toEqual({ ok: true, text: cli("help").stdout.trimEnd() });
+});
+
 test("a wrong command line exits with 2 and says what is wrong", () => {
   const it = setUp();
-  expect(it.cli("--version").stdout).toBe(`${manifest.version}\n`);
-  expect(it.cli("verify", "--help")).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Usage/) });
   for (const [words, message] of [
     [[], "Usage"],
-    [["verfy"], 'no command "verfy"'],
-    [["verify", "main"], 'no command "verify main"'],
+    [["verfy"], "unrecognized subcommand 'verfy'"],
+    [["verify", "main"], "unexpected argument 'main'"],
     [["verify", "--bsae=x"], "--bsae"],
-    [["verify", "-v"], 'no command "verify --version"'],
-    [["verify", "--base"], "argument missing"],
-    [["prune", "--head=x"], "prune takes no --head"],
-    [["log"], "Name the unit"],
-    [["hook"], "hook install"],
+    [["verify", "-v"], "unexpected argument '-v'"],
+    [["verify", "--base"], "a value is required for '--base <REF>'"],
+    [["prune", "--head=x"], "unexpected argument '--head'"],
+    [["log"], "<UNIT>"],
+    [["hook"], "Verify before each push"],
   ]) {
     expect(it.cli(...words)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
-    expect(JSON.parse(it.cli("--json", ...words).stdout)).toMatchObject({ ok: false, code: "bad_input" });
+    const { status, stdout } = it.cli("--json", ...words);
+    expect(status).toBe(2);
+    expect(JSON.parse(stdout)).toMatchObject({ ok: false, code: "bad_input", error: expect.any(String) });
   }
 });
 

@@ -186,7 +186,11 @@ test("in Pi, cw_submit tells the author of the record, and /countersign has the 
     ["export", "Nothing to write"],
     ["prune", "Nothing to remove"],
     ["hook install", "now verifies each push"],
-    ["hook", "hook install"],
+    ["hook", "Verify before each push"],
+    ["hook run", "HEAD"],
+    ["verify --help", "--head <REF>"],
+    ["prune --json", '"removed": []'],
+    ["prune --yes", "unexpected argument '--yes'"],
   ]) {
     expect((await pi.prompt(`/countersign ${words}`)).notices).toContain(reply);
   }

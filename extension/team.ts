@@ -1,14 +1,15 @@
 // The subcommands that `/countersign` shares with the `countersign` command.
 import { join } from "node:path";
-import { parseArgs } from "node:util";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { CommandLine, CommandResult, Report } from "../index.js";
 import { PACKAGE_DIR, trustedDirs } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 
-type Request = Pick<CommandLine, "words" | "base" | "head" | "yes">;
+type Request = Pick<CommandLine, "args" | "input" | "confirmed">;
+type Output = Extract<CommandResult, { kind: "Output" }>;
 
-async function send({ host, ctx }: Invocation, request: Request): Promise<CommandResult> {
+async function send(invocation: Invocation, request: Request): Promise<Output> {
+  const { host, ctx } = invocation;
   const line: CommandLine = {
     ...request,
     cwd: ctx.cwd,
@@ -19,23 +20,19 @@ async function send({ host, ctx }: Invocation, request: Request): Promise<Comman
     cli: join(PACKAGE_DIR, "cli", "countersign.js"),
   };
   const result = await host.addon.runCommand(line, host.lifetime.signal);
+  // Standard input belongs to Pi.
+  if (result.kind === "NeedsInput") return send(invocation, { ...request, input: "" });
   if (result.isError) throw new Error(result.report.text);
   return result;
 }
 
 async function run(invocation: Invocation): Promise<Report> {
   const { ctx, name, unitId, comment } = invocation;
-  const typed = [name, unitId, ...comment.split(/\s+/)].filter(Boolean);
-  const { values, positionals } = parseArgs({
-    args: typed,
-    allowPositionals: true,
-    options: { base: { type: "string" }, head: { type: "string" }, yes: { type: "boolean" } },
-  });
-  const request = { ...values, words: positionals };
-  const { question, report } = await send(invocation, request);
+  const args = [name, unitId, ...comment.split(/\s+/)].filter(Boolean);
+  const { question, report } = await send(invocation, { args });
   if (!question) return report;
   if (!ctx.hasUI) throw new Error(`${report.text}\n${name} needs your confirmation. Add --yes to give it.`);
-  return (await send(invocation, { ...request, yes: await ctx.ui.confirm(question, report.text) })).report;
+  return (await send(invocation, { args, confirmed: await ctx.ui.confirm(question, report.text) })).report;
 }
 
 export const TEAM_SUBCOMMANDS: Array<[string, { description: string; run: typeof run }]> = [

@@ -1,4 +1,4 @@
-//! The commands of `countersign`, which `/countersign` also offers in Pi.
+//! The `countersign` command's way into [`cli`], which `/countersign` also takes in Pi.
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -6,22 +6,19 @@ use serde_json::Value;
 
 use super::pi::views::Report;
 use super::{convert, task};
-use crate::app::cli::{self, Reply, Request};
+use crate::app::cli::{self, Outcome, Output, Request};
 use crate::process::Context;
+use crate::verify::hook::Program;
 
 /// @internal
 #[napi(object, object_to_js = false)]
 pub struct CommandLine {
-    /// The command and its arguments.
-    pub words: Vec<String>,
-    pub base: Option<String>,
-    pub head: Option<String>,
-    /// The answer to a question. Without one, the question is asked.
-    pub yes: Option<bool>,
-    /// Why the line could not be parsed.
-    pub unparsed: Option<String>,
-    /// The standard input, for `hook run`.
+    /// The arguments, without the program's name.
+    pub args: Vec<String>,
+    /// Standard input, once the command has asked for it.
     pub input: Option<String>,
+    /// The answer to the command's question, once it has asked one.
+    pub confirmed: Option<bool>,
     pub cwd: String,
     pub agent_dir: String,
     /// The folders whose settings file applies.
@@ -32,23 +29,39 @@ pub struct CommandLine {
 }
 
 /// @internal
-#[napi(object, object_from_js = false)]
-pub struct CommandResult {
-    pub exit_code: u32,
-    pub report: Report,
-    /// Whether the report says why the command could not do its work.
-    pub is_error: bool,
-    /// What `--json` prints.
-    pub json: Value,
-    /// To be asked about the report. The command is then run again, with `yes`.
-    pub question: Option<&'static str>,
-    /// What is wrong with the settings.
-    pub warnings: Vec<String>,
+#[napi(discriminant = "kind", object_from_js = false)]
+pub enum CommandResult {
+    /// Nothing has been done. Run the command again, with `input`.
+    NeedsInput,
+    /// The fields of [`Output`].
+    Output { exit_code: u32, report: Report, is_error: bool, question: Option<String>, warnings: Vec<String> },
 }
 
-impl From<Reply> for CommandResult {
-    fn from(Reply { exit_code, view, is_error, json, question, warnings }: Reply) -> Self {
-        Self { exit_code, report: view.into(), is_error, json, question, warnings }
+impl From<CommandLine> for Request {
+    fn from(line: CommandLine) -> Self {
+        Self {
+            args: line.args,
+            input: line.input,
+            confirmed: line.confirmed,
+            agent_dir: line.agent_dir.into(),
+            trusted_dirs: line.trusted_dirs.into_iter().map(Into::into).collect(),
+            program: Program { node: line.node, cli: line.cli },
+        }
+    }
+}
+
+impl From<Outcome> for CommandResult {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::NeedsInput => Self::NeedsInput,
+            Outcome::Output(Output { exit, view, is_error, question, warnings }) => Self::Output {
+                exit_code: exit as u32,
+                report: view.into(),
+                is_error,
+                question: question.map(Into::into),
+                warnings,
+            },
+        }
     }
 }
 
@@ -59,8 +72,6 @@ pub fn run_command<'env>(
     line: CommandLine,
     #[napi(ts_arg_type = "AbortSignal")] signal: Option<Object>,
 ) -> Result<Object<'env>> {
-    let CommandLine { words, base, head, yes, unparsed, input, cwd, agent_dir, trusted_dirs, node, cli } = line;
-    let request = Request { words, base, head, yes, unparsed, input, agent_dir, trusted_dirs, node, cli };
-    let (context, _) = convert::context(env, Some(cwd), None, Value::Null)?;
-    task::spawn(env, signal, move |cancel| CommandResult::from(cli::run(&request, Context { cancel, ..context })))
+    let (context, _) = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
+    task::spawn(env, signal, move |cancel| CommandResult::from(cli::run(&line.into(), Context { cancel, ..context })))
 }

@@ -1,49 +1,8 @@
-//! The `countersign` command's help, and its words about records, the policy and the hook.
+//! The `countersign` command's words about records and the policy.
 
 use crate::change::share::{Export, Pruned};
 use crate::text::{count, excerpt};
 use crate::view::{Mark, View, plain};
-
-pub const HELP: &str = "Usage: countersign <command> [options]
-
-  verify         Is all that the head adds to the target signed or exempt?
-  summary        The same, as Markdown for a pull request
-  status         The units in this clone's ledger
-  log <unit>     One unit's history
-  init           Propose .countersign/policy.json, and write it once you agree
-  export [unit]  Write the records that cover the working tree, or one unit's
-  prune          Remove the records that the target already holds
-  hook install   Verify before each push
-  hook remove    Stop doing so
-  hook run       Verify the refs on standard input, or else HEAD, for a hook of your own
-
-  --base <ref>   The target. Default: the setting targetBranch, the remote's default, main, master or trunk
-  --head <ref>   For verify and summary. Default: HEAD
-  --yes          For init: write without asking
-  --json         Print the result as JSON
-  --help, --version
-
-Exit codes: 0 signed or done, 1 not signed, 2 cannot tell or cannot do it.";
-
-/// A command line that cannot be followed.
-pub enum Misuse {
-    Unparsed(String),
-    UnknownCommand(String),
-    NeedsUnit,
-    NeedsHookAction,
-    NotTaken { command: String, option: &'static str },
-}
-
-pub fn misuse(misuse: &Misuse) -> String {
-    let problem = match misuse {
-        Misuse::Unparsed(problem) => format!("{}.", excerpt(problem.split(". ").next().unwrap_or_default())),
-        Misuse::UnknownCommand(words) => format!("There is no command \"{}\".", excerpt(words)),
-        Misuse::NeedsUnit => "Name the unit: countersign log <unit>.".into(),
-        Misuse::NeedsHookAction => "Say which: hook install, or hook remove.".into(),
-        Misuse::NotTaken { command, option } => format!("{} takes no {option}.", excerpt(command)),
-    };
-    format!("{problem} `countersign --help` lists the commands and their options.")
-}
 
 pub const CONFIRM_POLICY: &str = "Write this policy?";
 pub const NOT_CONFIRMED: &str = "Nothing was written. `countersign init --yes` writes it without asking.";

@@ -1,0 +1,126 @@
+//! What each command does: it calls a feature, and gives the result as a view and as JSON.
+
+use serde_json::json;
+
+use super::args::{Command, Hook, Range, Target};
+use super::reply::{Exit, Reply};
+use super::{Request, words};
+use crate::app::verify::{Unverified, Verified};
+use crate::app::{board, init};
+use crate::change::share;
+use crate::change::workspace::{Workflow, Workspace};
+use crate::failure::{Failure, Result};
+use crate::ids::UnitId;
+use crate::policy::settings::Settings;
+use crate::process::Context;
+use crate::verify::hook::{self, Program};
+use crate::verify::{branch, push};
+use crate::view::plain;
+use crate::{policy, verify};
+
+pub fn run(command: &Command, request: &Request, context: &Context, settings: Settings) -> Reply {
+    Workflow::new(settings)
+        .open(context)
+        .and_then(|workspace| dispatch(&workspace, command, request))
+        .unwrap_or_else(|failure| failed(command, &failure))
+}
+
+fn dispatch(workspace: &Workspace, command: &Command, request: &Request) -> Result<Reply> {
+    match command {
+        Command::Verify(range) => verify(workspace, range),
+        Command::Summary(range) => summary(workspace, range),
+        Command::Status => status(workspace),
+        Command::Log { unit } => log(workspace, unit),
+        Command::Init { yes: true } => init(workspace, Some(true)),
+        Command::Init { yes: false } => init(workspace, request.confirmed),
+        Command::Export { unit: Some(unit), .. } => export_unit(workspace, unit),
+        Command::Export { unit: None, target } => export(workspace, target),
+        Command::Prune(target) => prune(workspace, target),
+        Command::Hook(Hook::Install) => install_hook(workspace, &request.program),
+        Command::Hook(Hook::Remove) => remove_hook(workspace),
+        Command::Hook(Hook::Run { target, .. }) => run_hook(workspace, target, request.input.as_deref().unwrap_or("")),
+    }
+}
+
+fn failed(command: &Command, failure: &Failure) -> Reply {
+    let reply = Unverified::from(failure);
+    match command {
+        Command::Verify(_) => Reply::error(&reply.error, json!(reply)),
+        // A pull request or a job's page should say why there is no summary.
+        Command::Summary(_) => Reply::new(Exit::Cannot, plain(&reply.markdown), json!(reply)),
+        _ => Reply::error(&reply.error, json!({ "code": reply.code, "error": reply.error })),
+    }
+}
+
+fn verify(workspace: &Workspace, range: &Range) -> Result<Reply> {
+    let verification = branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?;
+    let reply = Verified::from(&verification);
+    Ok(Reply::judged(reply.ok, verify::words::report(&verification), json!(reply)))
+}
+
+fn summary(workspace: &Workspace, range: &Range) -> Result<Reply> {
+    let reply = Verified::from(&branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?);
+    Ok(Reply::done(plain(&reply.markdown), json!(reply)))
+}
+
+fn status(workspace: &Workspace) -> Result<Reply> {
+    let board = board::board(workspace)?;
+    let units = board.units.iter().map(|(depth, position)| {
+        let unit = &position.unit;
+        json!({ "unitId": unit.id, "status": unit.status(), "objective": unit.objective, "depth": depth })
+    });
+    Ok(Reply::done(board::words::board(&board), json!({ "units": units.collect::<Vec<_>>() })))
+}
+
+fn log(workspace: &Workspace, unit: &str) -> Result<Reply> {
+    let log = board::log(workspace, &UnitId::new(unit))?;
+    Ok(Reply::done(board::log::log(&log), json!({ "unitId": log.unit.id, "status": log.unit.status() })))
+}
+
+fn init(workspace: &Workspace, confirmed: Option<bool>) -> Result<Reply> {
+    let proposal = init::propose(workspace)?;
+    let json = json!({ "policy": proposal.text, "written": confirmed == Some(true) });
+    Ok(match confirmed {
+        None => Reply::done(plain(&policy::words::proposal(&proposal)), json).asking(words::CONFIRM_POLICY),
+        Some(false) => Reply::done(plain(words::NOT_CONFIRMED), json),
+        Some(true) => {
+            init::write(workspace, &proposal)?;
+            Reply::done(plain(&policy::words::written()), json)
+        }
+    })
+}
+
+fn export(workspace: &Workspace, target: &Target) -> Result<Reply> {
+    let export = share::export(workspace, target.base.as_deref())?;
+    let json = json!({ "written": export.written, "uncovered": export.verification.uncovered });
+    Ok(Reply::judged(export.verification.is_signed(), words::export(&export), json))
+}
+
+fn export_unit(workspace: &Workspace, unit: &str) -> Result<Reply> {
+    let written = [share::export_unit(workspace, unit)?];
+    Ok(Reply::done(words::written(&written), json!({ "written": written })))
+}
+
+fn prune(workspace: &Workspace, target: &Target) -> Result<Reply> {
+    let pruned = share::prune(workspace, target.base.as_deref())?;
+    Ok(Reply::done(words::pruned(&pruned), json!({ "removed": pruned.removed })))
+}
+
+fn install_hook(workspace: &Workspace, program: &Program) -> Result<Reply> {
+    let installed = hook::install(&workspace.git(), program)?;
+    let inactive: Vec<_> = installed.reach.inactive.iter().map(|dir| dir.to_string_lossy()).collect();
+    let json = json!({ "hook": installed.hook.to_string_lossy(), "inactive": inactive });
+    Ok(Reply::done(hook::words::hook_installed(&installed), json))
+}
+
+fn remove_hook(workspace: &Workspace) -> Result<Reply> {
+    let removed = hook::remove(&workspace.git())?;
+    Ok(Reply::done(hook::words::hook_removed(removed), json!({ "removed": removed })))
+}
+
+fn run_hook(workspace: &Workspace, target: &Target, refs: &str) -> Result<Reply> {
+    let pushed = push::verify_push(workspace, target.base.as_deref(), refs)?;
+    let results: Vec<_> = pushed.iter().flat_map(|branch| &branch.verification).map(Verified::from).collect();
+    let is_signed = results.iter().all(|result| result.ok);
+    Ok(Reply::judged(is_signed, hook::words::pushed(&pushed), json!({ "results": results })))
+}
