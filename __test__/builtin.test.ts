@@ -99,14 +99,24 @@ describe("parents", () => {
     expect((await child.execute()).text).toMatch(/^Refused by rule.*slice:calc/);
   });
 
-  test("bad input gets every problem at once, with a right input", async () => {
+  test("bad input gets its first mistake by its key, with a right input", async () => {
     const it = planner();
     ok(await it.start("slice", "s"));
-    const split = [entry("a", { dependsOn: ["b"] }), entry("b", { dependsOn: ["a"], layer: "epic" }), { slug: "../c" }];
-    const { text } = await it.call("design", "slice:s", { sumary: "x", split });
-    const problems = ["summary", "split[1].layer", "split[2].slug", "split[2].objective", "split", "sumary"];
-    expect([...text.matchAll(/^- "(.*?)"/gm)].map((match) => match[1])).toEqual(problems);
-    expect(text).toContain("dependency cycle");
+    const design = (...split) => it.call("design", "slice:s", { summary: "x", split });
+    refused(await design(), "bad_input", '"split" must hold one or more');
+    refused(
+      await design(entry("a"), entry("b", { layer: "epic" })),
+      "bad_input",
+      '"split[1].layer" must be below slice',
+    );
+    refused(await design(entry("a", { layer: "change" })), "bad_input", "must be wave, slice, feature or epic");
+    refused(await design(entry("../c")), "bad_input", '"split[0].slug" must be a name');
+    refused(await design({ slug: "c" }), "bad_input", '"split[0].objective" is missing');
+    refused(await design(entry("a", { dependsOn: ["a"] })), "bad_input", "dependency cycle");
+    const parts = { summary: "x", split: [entry("a")] };
+    refused(await it.call("design", "slice:s", { ...parts, reason: "x" }), "bad_input", "only for a replan");
+    const { text } = await it.call("design", "slice:s", { sumary: "x" });
+    expect(text).toContain('"sumary" is not a known key (known: reason, summary, split)');
     ok(await it.call("design", "slice:s", JSON.parse(text.split("A right input for design: ")[1])));
   });
 

@@ -16,7 +16,4 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for path in directories.chain(&policy.guidelines) {
         assert!(path.split('/').all(|part| !part.is_empty() && part != ".."), "{path:?} leaves the repository");
     }
-
-    let written = serde_json::to_string(&policy).unwrap();
-    assert_eq!(Policy::parse(&written).unwrap().checks.len(), policy.checks.len());
 });

@@ -1,7 +1,9 @@
 //! An argument or an input that cannot be read.
 
+use std::fmt::Display;
+
 use crate::failure::{Audience, Code, Problem};
-use crate::text::{excerpt, list_by};
+use crate::text::{excerpt, list};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum InputFailure {
@@ -25,8 +27,6 @@ pub enum InputFailure {
         file: String,
         cause: String,
     },
-    /// A complaint for each field that is wrong.
-    Fields(Vec<String>),
 }
 
 impl Problem for InputFailure {
@@ -47,7 +47,58 @@ impl Problem for InputFailure {
             Self::Unparsable { file: None, problem } => format!("input {problem}."),
             Self::Unparsable { file: Some(file), problem } => format!("inputFile {} {problem}.", excerpt(file)),
             Self::UnreadableFile { file, cause } => format!("inputFile {} cannot be read: {cause}.", excerpt(file)),
-            Self::Fields(problems) => format!("The input is not right:\n- {}", list_by(problems, "\n- ")),
         }
+    }
+}
+
+/// What is wrong with one key of an input.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("\"{}\" {problem}", excerpt(key))]
+pub struct Mistake {
+    /// The way to it, such as `checks[1].name`.
+    key: String,
+    /// Completes a sentence about the key.
+    problem: String,
+}
+
+impl Mistake {
+    pub fn new(key: impl Into<String>, problem: impl Display) -> Self {
+        Self { key: key.into(), problem: problem.to_string() }
+    }
+}
+
+/// Serde's complaints, in our words. The path leads to a wrong or unknown key, but only to the object of any other.
+impl serde::de::Error for Mistake {
+    fn custom<T: Display>(problem: T) -> Self {
+        Self::new("", problem)
+    }
+
+    fn unknown_field(_: &str, known: &[&str]) -> Self {
+        Self::custom(format!("is not a known key (known: {})", list(known)))
+    }
+
+    fn missing_field(key: &str) -> Self {
+        Self::new(key, "is missing")
+    }
+
+    fn duplicate_field(key: &str) -> Self {
+        Self::new(key, "is given more than once: keep one")
+    }
+}
+
+impl From<serde_path_to_error::Error<Self>> for Mistake {
+    fn from(error: serde_path_to_error::Error<Self>) -> Self {
+        let (path, Self { key, problem }) = (error.path(), error.inner());
+        Self::new(format!("{path}.{key}").trim_matches('.'), problem)
+    }
+}
+
+impl Problem for Mistake {
+    fn code(&self) -> Code {
+        Code::BadInput
+    }
+
+    fn describe(&self, _: Audience) -> String {
+        format!("The input is not right: {self}.")
     }
 }

@@ -2,38 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::globs::Globs;
+use crate::input::must_be;
 
 /// The name under which an author's own test command runs.
 pub const OWN_CHECK: &str = "testCommand";
 
 /// A command that must pass before a change is signed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Check {
-    /// Names the check in results and sign-offs. No two checks share one.
-    #[cfg_attr(test, schemars(length(min = 1, max = 64)))]
     pub name: String,
-    /// A shell command. It passes by exiting with 0.
-    #[cfg_attr(test, schemars(length(min = 1)))]
     pub run: String,
-    /// The directory to run in, relative to the top of the repository. Default: the top.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Relative to the top of the repository. `None` is the top.
     pub cwd: Option<String>,
-    /// It runs only for a change that touches one of these globs. Default: for every change.
-    #[serde(default, skip_serializing_if = "Globs::is_empty")]
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    /// It runs only for a change that touches one of these. With none, it runs for every change.
     pub paths: Globs,
-    /// Default: the user's timeoutSeconds setting.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, schemars(range(min = 1, max = 86_400)))]
     pub timeout_seconds: Option<u32>,
     /// Whether this check runs the tests, and so gives the red evidence.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    #[cfg_attr(test, schemars(with = "bool"))]
     pub tests: bool,
 }
 
@@ -80,6 +67,25 @@ pub fn inner_path(path: &str) -> Option<String> {
         return None;
     }
     Some(if parts.is_empty() { ".".into() } else { parts.join("/") })
+}
+
+/// An [`inner_path`] in an input. Blank text is the top.
+#[derive(Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct InnerPath(pub String);
+
+impl TryFrom<String> for InnerPath {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Self, String> {
+        inner_path(&path).map(Self).ok_or_else(|| must_be("a path inside the repository, from its top", path))
+    }
+}
+
+impl InnerPath {
+    pub fn below_top(self) -> Option<String> {
+        Some(self.0).filter(|path| path != ".")
+    }
 }
 
 /// An author's own test command.

@@ -1,17 +1,37 @@
 //! Sets of paths, written as in `.gitignore` but without `!`.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::input::Text;
+use crate::text::excerpt;
 
 /// Bounds the work of compiling one pattern.
 const MAX_PATTERN_BYTES: usize = 256;
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<Text>", into = "Vec<String>")]
+#[schemars(with = "Vec<String>", inline)]
 pub struct Globs {
     patterns: Vec<String>,
-    #[serde(skip)]
     set: GlobSet,
+}
+
+impl TryFrom<Vec<Text>> for Globs {
+    type Error = String;
+
+    fn try_from(patterns: Vec<Text>) -> Result<Self, String> {
+        let rules = "use /, close each [ and {, keep to 256 bytes, and leave out ! and ..";
+        Self::new(patterns.into_iter().map(String::from).collect())
+            .map_err(|pattern| format!("has a wrong glob, \"{}\" ({rules})", excerpt(&pattern)))
+    }
+}
+
+impl From<Globs> for Vec<String> {
+    fn from(globs: Globs) -> Self {
+        globs.patterns
+    }
 }
 
 impl PartialEq for Globs {

@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde_json::Value;
 
 use super::POLICY_FILE;
@@ -23,17 +22,12 @@ pub struct Proposal {
 
 /// Looks at the top of the project only, and runs nothing.
 pub fn propose(root: &Path) -> Proposal {
-    #[derive(Serialize)]
-    struct Content<'a> {
-        checks: &'a [Check],
-    }
     let mut checks = [node(root), cargo(root), python(root), go(root)].concat();
     // A Makefile beside a manifest usually wraps the same commands.
     if !checks.iter().any(|check| check.tests) {
         checks.extend(make(root));
     }
-    let text = serde_json::to_string_pretty(&Content { checks: &checks }).unwrap_or_default() + "\n";
-    Proposal { checks, text }
+    Proposal { text: super::file::with_checks(&checks), checks }
 }
 
 /// Writes the policy file and gives its path. An existing one is never overwritten.

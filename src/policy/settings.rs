@@ -2,15 +2,18 @@
 
 pub mod layers;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Serialize;
-use serde_json::Value;
-use strum::{Display, EnumString};
+use serde::{Deserialize, Serialize};
+use strum::Display;
 
-use crate::input::{self, Fields, Object};
+use crate::input::{self, Object, Whole};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
+/// More problems than this help nobody.
+const MAX_PROBLEMS: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum BootstrapMode {
@@ -19,8 +22,7 @@ pub enum BootstrapMode {
     Off,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, Serialize)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineChoice {
     Auto,
@@ -29,16 +31,13 @@ pub enum EngineChoice {
 }
 
 /// Whether an agent that ends a run with unsigned work is sent back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Remind {
     /// Where the project has a policy.
-    #[strum(serialize = "auto")]
     #[serde(rename = "auto")]
     Auto,
-    #[strum(serialize = "true")]
     #[serde(rename = "true")]
     Always,
-    #[strum(serialize = "false")]
     #[serde(rename = "false")]
     Never,
 }
@@ -82,28 +81,68 @@ impl Settings {
 
     /// Takes every right value from `layer`, and says what is wrong with the others.
     pub fn apply(&mut self, layer: &Object) -> Vec<String> {
-        fn set<T>(setting: &mut T, value: Option<T>) {
-            if let Some(value) = value {
-                *setting = value;
+        // Each key is read alone, in all its spellings, so that a wrong one spoils no other.
+        let mut by_key = BTreeMap::<String, Object>::new();
+        for (key, value) in layer {
+            by_key.entry(key.to_ascii_lowercase()).or_default().insert(key.clone(), value.clone());
+        }
+        let mut problems = Vec::new();
+        for part in by_key.values() {
+            match input::read(part) {
+                Ok(overrides) => *self = self.clone().with(overrides),
+                Err(mistake) if problems.len() < MAX_PROBLEMS => problems.push(mistake.to_string()),
+                Err(_) => {}
             }
         }
-        let seconds = |value: &Value| input::word(value).filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-        let rounds = |value: &Value| input::word(value).filter(|rounds| *rounds > 0);
-        let name = |value: &Value| value.is_string().then(|| input::text(value));
-        let mut fields = Fields::new(layer);
-        set(&mut self.bootstrap, fields.optional("bootstrap", "always, once or off", input::word));
-        set(&mut self.engine, fields.optional("engine", "auto, cw or builtin", input::word));
-        let timeout = fields.optional("timeoutSeconds", "a number above 0, up to 86400", seconds);
-        set(&mut self.timeout_seconds, timeout);
-        set(&mut self.max_review_rounds, fields.optional("maxReviewRounds", "a whole number from 1", rounds));
-        set(&mut self.reviewer_model, fields.optional("reviewerModel", "a model as provider/id", name));
-        set(&mut self.fail_on_stderr, fields.optional("failOnStderr", "true or false", input::word));
-        set(&mut self.target_branch, fields.optional("targetBranch", "a branch's name", name));
-        let review_timeout = fields.optional("reviewTimeoutSeconds", "a number above 0, up to 86400", seconds);
-        set(&mut self.review_timeout_seconds, review_timeout);
-        let tokens = |value: &Value| input::word(value).filter(|tokens| *tokens > 0);
-        set(&mut self.max_review_tokens, fields.optional("maxReviewTokens", "a whole number from 1", tokens).map(Some));
-        set(&mut self.remind, fields.optional("remind", "\"auto\", true or false", input::word));
-        fields.problems()
+        problems
+    }
+
+    fn with(self, given: Overrides) -> Self {
+        let unless_blank = |name: String| Some(name).filter(|name| !name.is_empty());
+        Self {
+            bootstrap: given.bootstrap.unwrap_or(self.bootstrap),
+            engine: given.engine.unwrap_or(self.engine),
+            timeout_seconds: given.timeout_seconds.map_or(self.timeout_seconds, |seconds| seconds.0),
+            max_review_rounds: given.max_review_rounds.map_or(self.max_review_rounds, |rounds| rounds.0),
+            reviewer_model: given.reviewer_model.map_or(self.reviewer_model, unless_blank),
+            fail_on_stderr: given.fail_on_stderr.unwrap_or(self.fail_on_stderr),
+            target_branch: given.target_branch.map_or(self.target_branch, unless_blank),
+            review_timeout_seconds: given.review_timeout_seconds.map_or(self.review_timeout_seconds, |limit| limit.0),
+            max_review_tokens: given.max_review_tokens.map(|tokens| tokens.0).or(self.max_review_tokens),
+            remind: given.remind.unwrap_or(self.remind),
+        }
+    }
+}
+
+/// What a layer may hold. A blank name takes back that of the layer below.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Overrides {
+    bootstrap: Option<BootstrapMode>,
+    engine: Option<EngineChoice>,
+    timeout_seconds: Option<Seconds>,
+    max_review_rounds: Option<Whole<u32, 1>>,
+    reviewer_model: Option<String>,
+    fail_on_stderr: Option<bool>,
+    target_branch: Option<String>,
+    review_timeout_seconds: Option<Seconds>,
+    max_review_tokens: Option<Whole<u64, 1>>,
+    remind: Option<Remind>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
+struct Seconds(f64);
+
+impl TryFrom<f64> for Seconds {
+    type Error = String;
+
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        let is_in_range = seconds > 0.0 && seconds <= 86_400.0;
+        if is_in_range {
+            Ok(Self(seconds))
+        } else {
+            Err(format!("must be a number above 0, up to 86400, not {seconds:?}"))
+        }
     }
 }

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -30,25 +30,63 @@ fn a_file_reads_and_hashes_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn every_wrong_key_and_value_is_named() {
-    let checks = json!([{"name":"a","run":"x","cwd":"a/../.."}, {"name":"A","cmd":"x"}]);
-    assert_eq!(
-        problems(json!({"checks":checks,"redSeconds":-1,"model":"m"})),
-        [
-            r#""checks[0].cwd" must be a directory inside the repository, not "a/../..""#,
-            r#""checks[1].run" is missing: give a shell command"#,
+fn a_policy_of_release_a4c5bf1_opens_whole_with_the_hash_that_it_had() {
+    let globs = |pattern: &str| Globs::new(vec![pattern.into()]).unwrap();
+    let unit = Check { timeout_seconds: Some(60), tests: true, ..Check::new("unit", "npm test") };
+    let api = Check {
+        cwd: Some("api".into()),
+        paths: globs("api/**"),
+        timeout_seconds: Some(600),
+        ..Check::new("api", "pytest")
+    };
+    let expected = Policy {
+        checks: vec![unit, api],
+        guidelines: vec!["docs/style.md".into()],
+        test_files: globs("checks/**"),
+        generated: globs("dist"),
+        exempt: globs("*.md"),
+        red_seconds: 30,
+        lend: Globs::default(),
+        share: true,
+        hash: "e1925fb814d74f1929c20c0d82495c9a9d1aaed40971945ecfffca81f92d8f76".into(),
+    };
+    assert_eq!(Policy::parse(include_str!("../../__test__/fixtures/policy-a4c5bf1.json")), Ok(expected));
+}
+
+#[test]
+fn written_checks_read_back_the_same() {
+    let checks = example().checks;
+    assert_eq!(Policy::parse(&file::with_checks(&checks)).unwrap().checks, checks);
+}
+
+#[test]
+fn a_wrong_key_or_value_is_named() {
+    let cases = [
+        (
+            json!({"checks":[{"name":"a","run":"x","cwd":"a/../.."}]}),
+            r#""checks[0].cwd" must be a path inside the repository, from its top, not "a/../..""#,
+        ),
+        (json!({"checks":[{"name":"a"}]}), r#""checks[0].run" is missing"#),
+        (json!({"checks":[{"name":"a","run":"\0"}]}), r#""checks[0].run" must be a shell command, not "\u0000""#),
+        (
+            json!({"checks":[{"name":"a","run":"x"}, {"name":"A","run":"x"}]}),
             r#""checks[1].name" repeats "A": give each check its own"#,
-            r#""checks[1].cmd" is not a known key (known: name, run, cwd, paths, timeoutSeconds, tests)"#,
-            r#""redSeconds" must be a whole number from 0 to 86400, not -1"#,
+        ),
+        (json!({"redSeconds":-1}), r#""redSeconds" must be a whole number from 0 to 86400, not -1"#),
+        (
+            json!({"model":"m"}),
             "\"model\" is not a known key (known: checks, guidelines, testFiles, generated, exempt, redSeconds, \
              lend, share, $schema)",
-        ]
-    );
+        ),
+    ];
+    for (policy, problem) in cases {
+        assert_eq!(problems(policy), [problem]);
+    }
 }
 
 #[test]
 fn paths_and_globs_that_cannot_work_are_refused() {
-    for path in ["/etc", "C:\\x", "..\\x", "~/x", "a\nb"] {
+    for path in ["/etc", "C:\\x", "..\\x", "~/x", "a\nb", " "] {
         assert_eq!(problems(json!({"guidelines":[path]})).len(), 1, "{path}");
     }
     for glob in ["a[", "{a", "!docs", "docs\\**", "../x", "/", &"{".repeat(5000)] {
@@ -93,9 +131,8 @@ fn tests_and_lock_files_are_told_from_their_near_misses() {
 /// `UPDATE_SCHEMA=1 cargo test schema` writes the file, and `npm run format` lays it out.
 #[test]
 fn the_shipped_schema_is_current() {
-    let mut schema =
-        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Policy>().to_value();
-    schema["properties"]["$schema"] = json!({"type":"string"});
+    let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+    let schema = generator.into_root_schema_for::<PolicyFile>().to_value();
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/policy.schema.json");
     if std::env::var_os("UPDATE_SCHEMA").is_some() {
         std::fs::write(file, format!("{schema:#}\n")).unwrap();

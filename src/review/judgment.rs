@@ -1,13 +1,14 @@
 //! A reviewer's input.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::failure::ReviewFailure;
 use super::finding::{Finding, FindingId, Remark, Severity};
 use super::verdict::Verdict;
 use crate::failure::Result;
-use crate::input::{self, Fields, Object};
-use crate::policy::check::inner_path;
+use crate::input::{self, Mistake, Object, Text, Whole, must_be};
+use crate::policy::check::InnerPath;
 use crate::text::list_by;
 
 /// More than this in one round is no longer a review that anyone can act on.
@@ -33,35 +34,20 @@ impl Judgment {
     /// Where `extra_key` is present, the other keys are the engine's own and a missing verdict means pass.
     pub fn parse(input: &Object, extra_key: Option<&str>) -> Result<Self> {
         let has_extra = extra_key.is_some_and(|key| input.contains_key(key));
-        let mut fields = Fields::new(input);
-        let expected = "\"pass\" or \"fail\"";
-        let verdict = match has_extra {
-            true => fields.optional("verdict", expected, input::word),
-            false => fields.required("verdict", expected, input::word),
-        };
-        let remarks = fields.each_if_any("findings", remark);
-        let ids = |value: &Value| value.as_array()?.iter().map(input::word).collect::<Option<Vec<FindingId>>>();
-        let resolved = fields.optional("resolved", "a list of findings' ids, such as [\"F1\"]", ids);
-        let comment = match verdict {
-            Some(Verdict::Fail) if remarks.is_empty() && resolved.is_none() => {
-                fields.required("comment", "the findings, as text", input::text)
-            }
-            _ => fields.optional("comment", "text", |value| value.as_str().map(|text| text.trim().to_owned())),
-        };
-        let about = fields.optional("about", "the text that status gave", input::text);
-        if remarks.len() > MAX_FINDINGS {
-            fields.problem("findings", format!("holds more than {MAX_FINDINGS}: keep those that matter most"));
+        let (ours, extra) = if has_extra { input::partition(input, &KEYS) } else { (input.clone(), Object::new()) };
+        let JudgmentInput { verdict, findings, resolved, comment, about } = input::read(&ours)?;
+        let verdict = verdict.or(has_extra.then_some(Verdict::Pass));
+        let verdict = verdict.ok_or_else(|| Mistake::new("verdict", "is missing: give pass or fail"))?;
+        if verdict == Verdict::Fail && findings.is_empty() && resolved.is_none() && comment.is_empty() {
+            return Err(Mistake::new("comment", "is missing: give the findings, as text").into());
         }
-        let extra = if has_extra { fields.rest() } else { Object::new() };
-        fields.finish()?;
-        Ok(Self {
-            verdict: verdict.unwrap_or(Verdict::Pass),
-            comment: comment.unwrap_or_default(),
-            remarks,
-            resolved: resolved.unwrap_or_default(),
-            about,
-            extra,
-        })
+        if findings.len() > MAX_FINDINGS {
+            let problem = format!("holds more than {MAX_FINDINGS}: keep those that matter most");
+            return Err(Mistake::new("findings", problem).into());
+        }
+        let remarks = findings.into_iter().map(|finding| finding.0).collect();
+        let resolved = resolved.into_iter().flatten().map(|id| id.0).collect();
+        Ok(Self { verdict, comment, remarks, resolved, about: about.map(String::from), extra })
     }
 
     /// A review fails if and only if a blocker is open after it.
@@ -87,15 +73,54 @@ impl Judgment {
     }
 }
 
-fn remark(fields: &mut Fields) -> Remark {
-    let severity = fields.required("severity", "\"blocker\" or \"minor\"", input::word);
-    let path = |value: &Value| inner_path(value.as_str()?.trim());
-    let file = fields.optional("file", "a path from the top of the repository", path).filter(|path| path != ".");
-    let line = fields.optional("line", "a line's number", |value| input::word(value).filter(|line| *line > 0));
-    if line.is_some() && file.is_none() {
-        fields.problem("line", "needs a \"file\"");
+/// Those of [`JudgmentInput`].
+const KEYS: [&str; 5] = ["verdict", "findings", "resolved", "comment", "about"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct JudgmentInput {
+    verdict: Option<Verdict>,
+    findings: Vec<CheckedRemark>,
+    resolved: Option<Vec<ResolvedId>>,
+    comment: String,
+    about: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RemarkInput {
+    severity: Severity,
+    file: Option<InnerPath>,
+    line: Option<Whole<u32, 1>>,
+    text: Text,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "RemarkInput")]
+struct CheckedRemark(Remark);
+
+impl TryFrom<RemarkInput> for CheckedRemark {
+    type Error = &'static str;
+
+    fn try_from(RemarkInput { severity, file, line, text }: RemarkInput) -> Result<Self, Self::Error> {
+        match (file.and_then(InnerPath::below_top), line.map(|line| line.0)) {
+            (None, Some(_)) => Err("has a \"line\", which needs a \"file\""),
+            (file, line) => Ok(Self(Remark { severity, file, line, text: text.0 })),
+        }
     }
-    Remark { severity: severity.unwrap_or(Severity::Minor), file, line, text: fields.text("text") }
+}
+
+/// `"F1"`, or just `1`.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct ResolvedId(FindingId);
+
+impl TryFrom<Value> for ResolvedId {
+    type Error = String;
+
+    fn try_from(id: Value) -> Result<Self, String> {
+        input::word(&id).parse().map(Self).map_err(|_| must_be("a finding's id, such as \"F1\"", id))
+    }
 }
 
 #[cfg(test)]
@@ -109,6 +134,34 @@ mod tests {
         let remark = Remark { severity: Severity::Blocker, file: None, line: None, text: "x".into() };
         let open = [Finding { id: FindingId(1), subject: Subject::Code, remark }];
         Judgment::plain(input.as_object().unwrap()).and_then(|judgment| judgment.require_consistent(&open)).is_ok()
+    }
+
+    #[test]
+    fn an_engines_keys_are_handed_on_as_written() {
+        let input = json!({
+            "form": { "A": " b" }, "Other": null, "COMMENT": " c ", "About": "d", "Resolved": [1, "f2"],
+            "Findings": [{ "Severity": "MINOR", "file": "./a", "line": "3", "text": " e" }], "Verdict": null,
+        });
+        let expected = Judgment {
+            verdict: Verdict::Pass,
+            comment: "c".into(),
+            remarks: vec![Remark {
+                severity: Severity::Minor,
+                file: Some("a".into()),
+                line: Some(3),
+                text: "e".into(),
+            }],
+            resolved: vec![FindingId(1), FindingId(2)],
+            about: Some("d".into()),
+            extra: json!({ "form": { "A": " b" }, "Other": null }).as_object().unwrap().clone(),
+        };
+        assert_eq!(Judgment::parse(input.as_object().unwrap(), Some("form")), Ok(expected));
+    }
+
+    #[test]
+    fn a_line_needs_a_file() {
+        let finding = json!({ "severity": "minor", "file": " ", "line": 1, "text": "x" });
+        assert!(!is_taken(json!({ "verdict": "pass", "findings": [finding] })));
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! Which part of a dossier a reviewer asks for.
 
-use serde_json::Value;
+use serde::Deserialize;
 
 use crate::failure::Result;
-use crate::input::{self, Fields, Object};
+use crate::input::{self, Object, Whole};
 
 /// What a reviewer asks of `status`. Other keys are ignored, as for any read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,13 +13,17 @@ pub struct PageRequest {
     pub is_whole: bool,
 }
 
+#[derive(Deserialize)]
+struct PageInput {
+    page: Option<Whole<usize, 1>>,
+    #[serde(default)]
+    whole: bool,
+}
+
 impl PageRequest {
     pub fn parse(input: &Object, is_paged: bool) -> Result<Self> {
-        let mut fields = Fields::new(input);
-        let number = |value: &Value| input::word(value).filter(|page| *page > 0);
-        let page = if is_paged { fields.optional("page", "a page's number, from 1", number) } else { None };
-        let is_whole = fields.optional("whole", "true or false", input::word);
-        fields.rest();
-        fields.finish().map(|()| Self { page: page.unwrap_or(1), is_whole: is_whole.unwrap_or(false) })
+        let (_, without_page) = input::partition(input, &["page"]);
+        let PageInput { page, whole } = input::read(if is_paged { input } else { &without_page })?;
+        Ok(Self { page: page.map_or(1, |page| page.0), is_whole: whole })
     }
 }

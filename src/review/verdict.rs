@@ -1,6 +1,6 @@
 //! What a review says, and what it cost.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use super::finding::{Finding, FindingId, Remark};
@@ -9,7 +9,7 @@ use crate::git::work::{Delta, Work};
 use crate::ids::{CommitId, DesignHash, TreeId};
 use crate::waves::roles::Action;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {

@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::call::Call;
-use super::inputs::{self, LAYERS};
+use super::inputs::{LayerInput, Slug};
 use super::roles::Action;
 use super::split::check_order;
 use super::state::State;
 use super::unit::{Status, Unit};
 use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::input::{self, Fields};
-use crate::policy::check::{TestCommand, inner_path};
+use crate::input::{self, Mistake, Text};
+use crate::policy::check::{InnerPath, TestCommand};
 use crate::secrets::names_a_command;
 use crate::store::event::{Child, Layer, Plan};
 use crate::text::excerpt;
@@ -36,64 +36,95 @@ impl SplitItem {
     }
 }
 
-pub fn parse(state: &State, unit: &Unit, call: &Call) -> Result<Plan> {
-    let mut fields = Fields::new(&call.input);
-    let reason = (call.action == Action::Replan).then(|| fields.text("reason"));
-    let summary = fields.text("summary");
-    let plan = if unit.is_wave() { wave(&mut fields, &summary) } else { parent(&mut fields, &summary, state, unit) };
-    fields.finish()?;
-    Ok(Plan { reason, ..plan })
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct WaveInput {
+    reason: Option<Text>,
+    summary: Text,
+    acceptance: Vec<Text>,
+    test_command: Text,
+    test_cwd: Option<InnerPath>,
 }
 
-fn wave(fields: &mut Fields, summary: &str) -> Plan {
-    let criteria = |value: &Value| input::texts(value).filter(|texts| !texts.is_empty());
-    let acceptance = fields.required("acceptance", "a list of one or more texts", criteria);
-    let mut design = json!({ "summary": summary, "acceptance": acceptance, "testCommand": fields.text("testCommand") });
-    let folder = |value: &Value| inner_path(value.as_str()?.trim());
-    if let Some(cwd) = fields.optional("testCwd", "a folder, from the top of the repository", folder) {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ParentInput {
+    reason: Option<Text>,
+    summary: Text,
+    split: Vec<ChildInput>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct ChildInput {
+    slug: Slug,
+    objective: Text,
+    #[serde(default)]
+    depends_on: Vec<Text>,
+    layer: Option<LayerInput>,
+}
+
+pub fn parse(state: &State, unit: &Unit, call: &Call) -> Result<Plan> {
+    let plan =
+        if unit.is_wave() { wave(input::read(&call.input)?)? } else { parent(input::read(&call.input)?, state, unit)? };
+    match (call.action == Action::Replan, &plan.reason) {
+        (true, None) => Err(Mistake::new("reason", "is missing").into()),
+        (false, Some(_)) => Err(Mistake::new("reason", "is only for a replan").into()),
+        _ => Ok(plan),
+    }
+}
+
+fn wave(given: WaveInput) -> Result<Plan, Mistake> {
+    if given.acceptance.is_empty() {
+        return Err(Mistake::new("acceptance", "must hold one or more texts"));
+    }
+    let mut design =
+        json!({ "summary": given.summary, "acceptance": given.acceptance, "testCommand": given.test_command });
+    if let Some(cwd) = given.test_cwd {
         design["testCwd"] = json!(cwd);
     }
-    Plan::of(design)
+    Ok(Plan { reason: given.reason.map(String::from), ..Plan::of(design) })
 }
 
-fn parent(fields: &mut Fields, summary: &str, state: &State, unit: &Unit) -> Plan {
-    let split = fields.each("split", |fields| entry(fields, state, unit));
+fn parent(given: ParentInput, state: &State, unit: &Unit) -> Result<Plan, Mistake> {
+    if given.split.is_empty() {
+        return Err(Mistake::new("split", "must hold one or more children"));
+    }
+    let entries = given.split.into_iter().enumerate().map(|(index, child)| entry(index, child, state, unit));
+    let split: Vec<SplitItem> = entries.collect::<Result<_, _>>()?;
     let order: Vec<_> = split.iter().map(|entry| (entry.slug.clone(), entry.depends_on.clone())).collect();
-    for problem in check_order(&order) {
-        fields.problem("split", problem);
+    if let Some(problem) = check_order(&order).first() {
+        return Err(Mistake::new("split", problem));
     }
     let kept: HashSet<UnitId> = split.iter().map(|entry| entry.id(unit)).collect();
     let dropped = state.open_children(unit).into_iter().filter(|id| !kept.contains(id)).collect();
-    Plan { dropped, ..Plan::of(json!({ "summary": summary, "split": split })) }
+    let design = json!({ "summary": given.summary, "split": split });
+    Ok(Plan { reason: given.reason.map(String::from), dropped, ..Plan::of(design) })
 }
 
-fn entry(fields: &mut Fields, state: &State, parent: &Unit) -> SplitItem {
-    let lower = |value: &Value| inputs::layer(value).filter(|layer| *layer < parent.layer);
+fn entry(index: usize, given: ChildInput, state: &State, parent: &Unit) -> Result<SplitItem, Mistake> {
+    let wrong = |key, problem: String| Err(Mistake::new(format!("split[{index}].{key}"), problem));
     let entry = SplitItem {
-        slug: fields.required("slug", input::SLUG, input::slug).unwrap_or_default(),
-        objective: fields.text("objective"),
-        depends_on: fields.optional("dependsOn", "a list of slugs from this split", input::texts).unwrap_or_default(),
-        layer: (fields.optional("layer", &format!("{LAYERS}, and below {}", parent.layer), lower))
-            .unwrap_or(parent.layer.below()),
+        slug: given.slug.0,
+        objective: given.objective.0,
+        depends_on: given.depends_on.into_iter().map(String::from).collect(),
+        layer: given.layer.map_or(parent.layer.below(), Layer::from),
     };
     let id = entry.id(parent);
     match state.get(&id) {
+        _ if entry.layer >= parent.layer => wrong("layer", format!("must be below {}", parent.layer)),
         Some(other) if other.parent.as_ref() != Some(&parent.id) => {
-            fields.problem("slug", format!("would make {id}, which belongs to another parent: choose a new slug"));
+            wrong("slug", format!("would make {id}, which belongs to another parent: choose a new slug"))
         }
         Some(other) if other.status() == Status::Aborted => {
-            fields.problem("slug", format!("names {id}, which was aborted: choose a new slug, or leave it out"));
+            wrong("slug", format!("names {id}, which was aborted: choose a new slug, or leave it out"))
         }
         Some(other) if other.design.is_some() && other.objective != entry.objective => {
             let kept = excerpt(&other.objective);
-            fields.problem(
-                "objective",
-                format!("of {id} is designed for already: keep \"{kept}\", or choose a new slug"),
-            );
+            wrong("objective", format!("of {id} is designed for already: keep \"{kept}\", or choose a new slug"))
         }
-        _ => {}
+        _ => Ok(entry),
     }
-    entry
 }
 
 /// The children that the unit's current design asks for.

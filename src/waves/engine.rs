@@ -120,7 +120,7 @@ pub trait Engine {
 
     /// Also gives the note to keep.
     fn retrospect(&self, call: &Call) -> Result<(Answer, String)> {
-        Ok((Answer::default(), inputs::only_text(&call.input, "note")?))
+        Ok((Answer::default(), inputs::retrospect_note(&call.input)?))
     }
 
     fn closeout(&self, unit: &Unit, call: &Call) -> Result<Answer>;

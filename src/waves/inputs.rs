@@ -1,15 +1,50 @@
 //! The inputs that are the same on every engine.
 
-use serde_json::Value;
+use serde::Deserialize;
 
 use super::call::Call;
 use super::failure::BadCall;
 use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::input::{self, Fields, Object};
+use crate::input::{self, Object, Text, must_be};
 use crate::store::event::Layer;
 
-pub const LAYERS: &str = "wave, slice, feature or epic";
+/// A layer that a unit can be created on.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LayerInput {
+    Wave,
+    Slice,
+    Feature,
+    Epic,
+}
+
+impl From<LayerInput> for Layer {
+    fn from(layer: LayerInput) -> Self {
+        match layer {
+            LayerInput::Wave => Self::Wave,
+            LayerInput::Slice => Self::Slice,
+            LayerInput::Feature => Self::Feature,
+            LayerInput::Epic => Self::Epic,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Slug(pub String);
+
+impl TryFrom<String> for Slug {
+    type Error = String;
+
+    fn try_from(slug: String) -> Result<Self, String> {
+        let is_slug = slug.starts_with(char::is_alphabetic)
+            && slug.chars().count() <= 64
+            && slug.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
+        let expected = "a name of at most 64 letters, digits, '-' and '_' that starts with a letter";
+        if is_slug { Ok(Self(slug)) } else { Err(must_be(expected, slug)) }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewUnit {
@@ -22,14 +57,17 @@ pub struct NewUnit {
 
 impl NewUnit {
     pub fn parse(input: &Object) -> Result<Self> {
-        let mut fields = Fields::new(input);
-        let new = Self {
-            layer: fields.required("layer", LAYERS, layer).unwrap_or(Layer::Wave),
-            slug: fields.required("slug", input::SLUG, input::slug).unwrap_or_default(),
-            objective: fields.text("objective"),
-            parent: fields.optional("parent", "a unit's id", input::text).map(UnitId::new),
-        };
-        fields.finish().map(|()| new)
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Input {
+            layer: LayerInput,
+            slug: Slug,
+            objective: Text,
+            parent: Option<Text>,
+        }
+        let Input { layer, slug, objective, parent } = input::read(input)?;
+        let parent = parent.map(|id| UnitId::new(id.0));
+        Ok(Self { layer: layer.into(), slug: slug.0, objective: objective.0, parent })
     }
 
     /// Such as `wave:add`, for an engine on which children come only from a split.
@@ -43,23 +81,29 @@ impl NewUnit {
 
 /// The `base` in the input of `execute`, and the call without it.
 pub fn take_base(call: &Call) -> Result<(Option<String>, Call)> {
-    let mut fields = Fields::new(&call.input);
-    let base = fields.optional("base", "a commit", input::text);
-    let input = fields.rest();
-    fields.finish().map(|()| (base, Call { input, ..call.clone() }))
+    #[derive(Deserialize)]
+    struct Input {
+        base: Option<Text>,
+    }
+    let (ours, rest) = input::partition(&call.input, &["base"]);
+    let Input { base } = input::read(&ours)?;
+    Ok((base.map(String::from), Call { input: rest, ..call.clone() }))
 }
 
-/// A layer that a unit can be created on.
-pub fn layer(value: &Value) -> Option<Layer> {
-    input::word(value).filter(|layer| *layer != Layer::Change)
-}
-
-pub fn only_text(input: &Object, key: &'static str) -> Result<String> {
-    let mut fields = Fields::new(input);
-    let text = fields.text(key);
-    fields.finish().map(|()| text)
+pub fn retrospect_note(input: &Object) -> Result<String> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Input {
+        note: Text,
+    }
+    Ok(input::read::<Input>(input)?.note.0)
 }
 
 pub fn abort_reason(input: &Object) -> Result<String> {
-    only_text(input, "reason")
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Input {
+        reason: Text,
+    }
+    Ok(input::read::<Input>(input)?.reason.0)
 }

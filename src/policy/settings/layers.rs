@@ -84,7 +84,7 @@ fn read_layer(path: &Path) -> Result<Object, Fault> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::settings::{BootstrapMode, EngineChoice};
+    use crate::policy::settings::{BootstrapMode, EngineChoice, Remind};
     use std::fs;
 
     fn load(user: &[u8], project: &str, variable: &str, flag: Option<&str>) -> (Settings, Vec<String>) {
@@ -123,6 +123,20 @@ mod tests {
         for bytes in [typed.as_bytes(), &utf16] {
             assert_eq!(load(bytes, "", "", None), (expected.clone(), vec![]));
         }
+    }
+
+    #[test]
+    fn null_keeps_the_layer_below_and_a_blank_name_takes_it_back() {
+        let user = br#"{"reviewerModel":"a/b","targetBranch":" dev ","maxReviewTokens":9.0,"remind":false}"#;
+        let project = r#"{"reviewerModel":" ","targetBranch":null,"engine":"cw","ENGINE":"builtin"}"#;
+        let expected = Settings {
+            target_branch: Some("dev".into()),
+            max_review_tokens: Some(9),
+            remind: Remind::Never,
+            ..Settings::default()
+        };
+        let twice = Path::new(".pi").join("countersign.json: \"engine\" is given more than once: keep one.");
+        assert_eq!(load(user, project, "", None), (expected, vec![twice.display().to_string()]));
     }
 
     #[test]

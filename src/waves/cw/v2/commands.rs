@@ -10,7 +10,7 @@ use super::record::{Record, SplitEntry, verdict_kind};
 use crate::failure::{Code, Failure, Result, Warning};
 use crate::git::Repo;
 use crate::ids::{CommitId, UnitId};
-use crate::input::{self, Fields};
+use crate::input::{self, Mistake, Text};
 use crate::process::scratch::Scratch;
 use crate::process::{Capture, Context, Finished, Spawn, Tail};
 use crate::review::judgment::Judgment;
@@ -129,35 +129,41 @@ impl Commands<'_> {
 
     /// Also gives the reason of a replan.
     pub fn submit_spec(&self, call: &Call) -> Result<(Answer, Option<String>)> {
+        /// The lists go to cw as they were written.
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Input {
+            reason: Option<Text>,
+            acceptance: Vec<Value>,
+            #[serde(default)]
+            contracts: Vec<Value>,
+            #[serde(default)]
+            split: Vec<Value>,
+        }
         let id = call.unit()?;
-        let mut fields = Fields::new(&call.input);
-        let reason = fields.optional("reason", "some text", input::text);
-        let list = |value: &Value| value.as_array().cloned();
-        let acceptance = fields.required("acceptance", "a list of acceptance items", list);
-        let contracts = fields.optional("contracts", "a list", list).unwrap_or_default();
-        let both = |value: &Value| Some((list(value)?, Vec::<SplitEntry>::deserialize(value).ok()?));
-        let (mut split, entries) =
-            fields.optional("split", "a list of objects, each with a unitId", both).unwrap_or_default();
+        let Input { reason, acceptance, contracts, mut split } = input::read(&call.input)?;
+        let entries = Vec::<SplitEntry>::deserialize(json!(split))
+            .map_err(|_| Mistake::new("split", "must be a list of objects, each with a unitId"))?;
         // cw would take a cycle, and its children could then never start.
         let edges = |entry: &SplitEntry| {
             (entry.unit_id.to_string(), entry.depends_on.iter().map(ToString::to_string).collect())
         };
-        for problem in check_order(&entries.iter().map(edges).collect::<Vec<_>>()) {
-            fields.problem("split", problem);
+        if let Some(problem) = check_order(&entries.iter().map(edges).collect::<Vec<_>>()).first() {
+            return Err(Mistake::new("split", problem).into());
         }
-        fields.finish()?;
 
         // cw wants the children to exist before the spec that names them.
         for (given, entry) in split.iter_mut().zip(&entries) {
             let objective = given.as_object_mut().and_then(|given| given.remove("objective"));
-            self.ensure_child(id, &entry.unit_id, objective.as_ref().and_then(input::text))?;
+            let objective = objective.as_ref().and_then(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
+            self.ensure_child(id, &entry.unit_id, objective.map(String::from))?;
         }
         let spec = json!({ "acceptance": acceptance, "contracts": contracts, "split": split });
         let unwritable = |error: std::io::Error| Failure::io("write the spec to a temporary file", error);
         let file = tempfile::Builder::new().suffix(".json").tempfile().map_err(unwritable)?.into_temp_path();
         fs::write(&file, spec.to_string()).map_err(unwritable)?;
         let flags = [flag("kind", "spec"), flag("unit", id), flag("file", file.display())];
-        Ok((self.run("evidence submit", &flags)?, reason))
+        Ok((self.run("evidence submit", &flags)?, reason.map(String::from)))
     }
 
     fn ensure_child(&self, parent: &UnitId, id: &UnitId, objective: Option<String>) -> Result<()> {
