@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 
 use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::failure::BrowseFailure;
@@ -22,7 +23,7 @@ use crate::text::head;
 const DEFAULT_HITS: usize = 100;
 
 /// With [`MAX_LINE_BYTES`], this keeps one hit well within a page.
-pub const MAX_CONTEXT_LINES: usize = 30;
+const MAX_CONTEXT_LINES: usize = 30;
 const MAX_LINE_BYTES: usize = 500;
 
 /// How much of a long line is shown before its match.
@@ -36,7 +37,7 @@ const BATCH_BYTES: u64 = 4 * 1024 * 1024;
 
 const UNSEARCHED_NAMED: usize = 5;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct GrepArguments {
     pattern: String,
@@ -44,6 +45,7 @@ pub(super) struct GrepArguments {
     glob: Option<String>,
     ignore_case: Option<bool>,
     literal: Option<bool>,
+    #[schemars(range(max = MAX_CONTEXT_LINES))]
     context: Option<usize>,
     offset: Option<usize>,
     limit: Option<NonZeroUsize>,

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Browsed;
@@ -17,7 +18,7 @@ use crate::ids::TreeId;
 const DEFAULT_ENTRIES: usize = 500;
 const DEFAULT_PATHS: usize = 1000;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct LsArguments {
     pub path: Option<String>,
@@ -25,7 +26,7 @@ pub(super) struct LsArguments {
     pub limit: Option<NonZeroUsize>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FindArguments {
     pattern: String,

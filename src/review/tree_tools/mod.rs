@@ -10,7 +10,7 @@ mod read;
 pub mod specs;
 pub mod words;
 
-pub use grep::{FoundLine, Hit, MAX_CONTEXT_LINES, Matches};
+pub use grep::{FoundLine, Hit, Matches};
 pub use page::Portion;
 pub use read::FileLines;
 use serde::de::DeserializeOwned;

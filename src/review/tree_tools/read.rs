@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::failure::BrowseFailure;
@@ -24,12 +25,13 @@ const BINARY_PROBE_BYTES: usize = 8000;
 /// No file system makes a link with a longer target.
 const MAX_TARGET_BYTES: u64 = 4096;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReadArguments {
     path: String,
     offset: Option<usize>,
     limit: Option<NonZeroUsize>,
+    /// Only to continue a cut line
     column: Option<usize>,
 }
 

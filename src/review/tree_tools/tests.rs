@@ -337,3 +337,24 @@ fn every_described_parameter_is_accepted() {
         assert_eq!(project.call(tool.name, &arguments).err(), None);
     }
 }
+
+#[test]
+fn the_schemas_are_as_short_as_they_can_be() {
+    let (text, number, flag) =
+        (json!({ "type": "string" }), json!({ "type": "integer" }), json!({ "type": "boolean" }));
+    let schema = |mut properties: serde_json::Value, required: &[&str]| {
+        properties["path"] = text.clone();
+        properties["offset"] = number.clone();
+        properties["limit"] = number.clone();
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+    };
+    let context = json!({ "type": "integer", "maximum": 30 });
+    let grep = json!({ "pattern": text, "glob": text, "ignoreCase": flag, "literal": flag, "context": context });
+    let expected = [
+        schema(json!({ "column": { "type": "integer", "description": "Only to continue a cut line" } }), &["path"]),
+        schema(grep, &["pattern"]),
+        schema(json!({ "pattern": text }), &["pattern"]),
+        schema(json!({}), &[]),
+    ];
+    assert_eq!(specs().into_iter().map(|tool| tool.parameters).collect::<Vec<_>>(), expected);
+}
