@@ -69,7 +69,7 @@ pub fn change(workspace: &Workspace, name: Option<&str>) -> Result<Viewed> {
     Ok(Viewed { unit, change })
 }
 
-/// A version 1 line names a commit and no change.
+/// For a unit that ended with only its commit on record, the work is found anew.
 fn work_of(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Result<Option<Work>> {
     let Some(commit) = &unit.commit else { return Ok(None) };
     workspace.git().require(commit)?;

@@ -14,7 +14,7 @@ use crate::store::failure::ledger_flaw;
 use crate::waves::admit;
 use crate::waves::answer::Answer;
 use crate::waves::call::{Arguments, Call};
-use crate::waves::cw::Cw;
+use crate::waves::cw::{Cw, guard};
 use crate::waves::roles::{Action, Role};
 use crate::waves::steps::{abort, close, create, design, execute, read, review, run_tests};
 
@@ -69,8 +69,8 @@ pub fn run_cw(context: &Context, settings: &Settings, role: Role, arguments: &Ar
 /// What to put before a command of the agent's POSIX shell, on the same line.
 pub fn shell_prefix(workflow: &Workflow, context: &Context) -> Result<Option<String>> {
     // Without a working directory there is nothing to guard, and the shell has its own complaint.
-    let Ok(workspace) = workflow.open(context) else { return Ok(None) };
-    crate::waves::cw::guard::shell_prefix(context, &workspace.ledger)
+    let Ok(repo) = Repo::around(&context.cwd) else { return Ok(None) };
+    guard::shell_prefix(context, &workflow.ledger_of(&repo))
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ pub struct Question {
 
 /// The decision that follows holds for this content only.
 pub fn propose(workspace: &Workspace, decision: Decision, id: &UnitId) -> Result<Question> {
-    let unit = current_unit(workspace, decision, id)?;
+    let unit = current_unit(workspace, id)?;
     let open_below = workspace.read_state(|state| {
         let call = &decision.as_call(&unit, "", None);
         let attempt = Attempt { call, caller: Caller::Person, verdict: decision.verdict() };
@@ -59,7 +59,7 @@ pub fn decide(
     comment: &str,
     about: Option<&str>,
 ) -> Result<Answer> {
-    let unit = current_unit(workspace, decision, id)?;
+    let unit = current_unit(workspace, id)?;
     workspace.context.cancel.check()?;
     let call = decision.as_call(&unit, comment, about);
     let ahead = if about.is_none() { to_accept(workspace, decision, &unit)? } else { None };
@@ -96,12 +96,9 @@ fn accept_later_work(workspace: &Workspace, unit: &Unit, call: &Call, ahead: &Ah
     close::close_if_signed(workspace, Caller::Person, answer)
 }
 
-fn current_unit(workspace: &Workspace, decision: Decision, id: &UnitId) -> Result<Unit> {
+fn current_unit(workspace: &Workspace, id: &UnitId) -> Result<Unit> {
     workspace.ledger.require_sound(&workspace.context.cancel)?;
     // Reading brings the ledger up to date with the engine. If it fails, the write that follows says why.
     let _ = read::read(workspace, Caller::Person, &Call::bare(Role::Lead, Action::Status, id));
-    if decision != Decision::Abort {
-        work::pin_commit_of(workspace, id)?;
-    }
     workspace.read_state(|state| state.unit(id).cloned())
 }

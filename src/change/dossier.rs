@@ -1,8 +1,8 @@
 //! Gathering all that a reviewer has to judge, and delivering it.
 
 use super::content::Content;
+use super::secrets;
 use super::workspace::Workspace;
-use super::{secrets, work};
 use crate::actor::Caller;
 use crate::candidate::in_force::InForce;
 use crate::failure::{Result, Warning};
@@ -46,7 +46,6 @@ pub fn open(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Readi
 }
 
 pub fn gather(workspace: &Workspace, id: &UnitId, wanted: &Wanted) -> Result<Dossier> {
-    work::pin_commit_of(workspace, id)?;
     let briefing = workspace.read_state(|state| Ok(Briefing::of(state, state.unit(id)?, workspace.settings)))?;
     let git = workspace.git();
     let unit = &briefing.unit;

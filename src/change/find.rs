@@ -44,7 +44,7 @@ fn candidate(workspace: &Workspace, work: &Work, target: Option<&Target>) -> Res
     let (on_branch, open) = workspace.read_state(|state| {
         let submitted = || state.units().rev().filter(|unit| unit.is_submitted());
         let on_branch = submitted()
-            .find(|unit| unit.commit.is_some() && unit.branch == work.branch && unit.status() != Status::Aborted);
+            .find(|unit| unit.work().is_some_and(|own| own.branch == work.branch) && unit.status() != Status::Aborted);
         Ok((on_branch.cloned(), submitted().filter(|unit| unit.is_open()).cloned().collect::<Vec<_>>()))
     })?;
     if on_branch.as_ref().is_some_and(Unit::is_open) {

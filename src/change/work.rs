@@ -1,14 +1,12 @@
 //! Finding a unit's work in git, and how it relates to earlier work.
 
 use super::workspace::Workspace;
-use crate::actor::Signature;
 use crate::failure::{self, Result, Warning};
 use crate::git::work::{LeftOut, Start, Work, WorkNote};
 use crate::git::{Git, Likeness};
-use crate::ids::{CommitId, UnitId};
+use crate::ids::CommitId;
 use crate::review::verdict::Subject;
-use crate::store::event::{Event, NewWork, Step};
-use crate::waves::steps::permit;
+use crate::store::event::NewWork;
 use crate::waves::unit::Unit;
 
 /// How many of the newest units are asked whether they answer for a commit. One that none of them has is unsigned.
@@ -89,17 +87,4 @@ fn drop_signed(workspace: &Workspace, commits: &mut Vec<(CommitId, String)>) -> 
         commits.retain(|(commit, _)| !covered.contains(commit));
     }
     Ok(())
-}
-
-/// A version 1 line names a commit and no change. This finds the change once, and records it.
-pub fn pin_commit_of(workspace: &Workspace, id: &UnitId) -> Result<()> {
-    let to_pin = |unit: &Unit| Some((unit.commit_to_pin()?.clone(), unit.clone()));
-    let found = workspace.read_state(|state| Ok(state.get(id).and_then(to_pin)))?;
-    let Some((commit, unit)) = found else { return Ok(()) };
-    let git = workspace.git();
-    git.require(&commit)?;
-    let (mut work, _) = git.work(Some(&commit), start_of(&unit), None, workspace.target()?.as_ref())?;
-    work.branch = unit.branch.or(work.branch);
-    git.pin(id.as_str(), &work)?;
-    permit::append(workspace, |_| Ok(Event::new(id, Step::Pin(Box::new(work)), Signature::OUTSIDE)))
 }

@@ -13,6 +13,7 @@ use crate::process::Context;
 use crate::review::reading::Readings;
 use crate::store::ledger::Ledger;
 use crate::store::migrate::migrate_into_git;
+use crate::store::pin::pin_old_work;
 use crate::verify::branch::LocalClone;
 use crate::verify::sign_off::{Shortfall, SignOff};
 use crate::waves::builtin::Builtin;
@@ -43,12 +44,14 @@ impl Workflow {
     pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a>> {
         let repo = Repo::around(&context.cwd)?;
         let ledger = self.ledger_of(&repo);
-        migrate_into_git(&Git { context, repo: &repo }, &ledger)?;
+        let git = &Git { context, repo: &repo };
+        migrate_into_git(git, &ledger)?;
+        pin_old_work(git, &ledger, self.settings.target_branch.as_deref());
         let Self { readings, given_commands, settings, .. } = self;
         Ok(Workspace { context, repo, ledger, readings, given_commands, knows_secrets: Cell::new(false), settings })
     }
 
-    fn ledger_of(&self, repo: &Repo) -> Arc<Ledger<State>> {
+    pub fn ledger_of(&self, repo: &Repo) -> Arc<Ledger<State>> {
         let dir = repo.state_dir();
         let mut kept = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
         kept.take_if(|ledger| ledger.dir() != dir);

@@ -89,8 +89,6 @@ pub struct Review {
     pub not_shown: Vec<String>,
     /// Later work on the branch that a person's pass takes in. It becomes the unit's.
     pub accepted: Option<Box<Work>>,
-    /// The same, where only its commit was recorded. A [`Step::Pin`] then adds the work.
-    pub accepted_commit: Option<CommitId>,
 }
 
 impl Review {
@@ -105,7 +103,6 @@ impl Review {
             resolved: Vec::new(),
             not_shown: Vec::new(),
             accepted: None,
-            accepted_commit: None,
         }
     }
 }

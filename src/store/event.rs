@@ -80,7 +80,6 @@ impl Plan {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewWork {
     pub commit: CommitId,
-    pub branch: Option<Branch>,
     /// Absent if only the commit was recorded. A [`Step::Pin`] then adds it.
     pub work: Option<Box<Work>>,
     /// It is the code before it, replayed onto another base.
@@ -92,8 +91,8 @@ pub struct NewWork {
 impl NewWork {
     pub fn of(work: Box<Work>) -> Self {
         let commit = work.commit.clone();
-        let branch = work.branch.clone();
-        Self { commit, branch, work: Some(work), is_replay: false, unsigned_before: 0 }
+
+        Self { commit, work: Some(work), is_replay: false, unsigned_before: 0 }
     }
 }
 

@@ -58,7 +58,7 @@ impl<S: Fold> Ledger<S> {
         })
     }
 
-    fn caught_up(&self, cancel: &Cancel) -> Result<MutexGuard<'_, LedgerReader<S>>> {
+    pub(super) fn caught_up(&self, cancel: &Cancel) -> Result<MutexGuard<'_, LedgerReader<S>>> {
         let mut reader = self.reader();
         match fs::metadata(&self.path) {
             Ok(metadata) if reader.is_current(&metadata) => {}

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::event::Event;
 use super::failure::LineProblem;
+use super::pin::Clue;
 use super::{v1, v2};
 
 /// An event, with what the file adds to it.
@@ -17,6 +18,7 @@ pub struct Entry {
     pub time: String,
     /// The hash of the line before.
     pub prev: String,
+    pub clue: Option<Clue>,
 }
 
 /// A line without what an editor may have put around it. Lines are hashed in this form.
@@ -41,11 +43,16 @@ pub fn decode(line: &[u8]) -> Result<Entry, LineProblem> {
     match version {
         v1::VERSION => {
             let mut line: v1::Line = serde_json::from_slice(line).map_err(not_an_event)?;
-            Ok(Entry { time: take(&mut line.time), prev: take(&mut line.prev), event: line.into_event()? })
+            Ok(Entry {
+                time: take(&mut line.time),
+                prev: take(&mut line.prev),
+                clue: line.clue(),
+                event: line.into_event()?,
+            })
         }
         v2::VERSION => {
             let mut line: v2::Line = serde_json::from_slice(line).map_err(not_an_event)?;
-            Ok(Entry { time: take(&mut line.time), prev: take(&mut line.prev), event: line.into_event() })
+            Ok(Entry { time: take(&mut line.time), prev: take(&mut line.prev), clue: None, event: line.into_event() })
         }
         newer => Err(LineProblem::NewerVersion(newer)),
     }

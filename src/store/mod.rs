@@ -5,6 +5,7 @@ pub mod failure;
 pub mod ledger;
 pub mod line;
 pub mod migrate;
+pub mod pin;
 mod reader;
 pub mod record_v1;
 mod v1;

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use super::event::{Event, Receipt, Step};
 use super::failure::{LedgerFlaw, LineProblem};
-use super::line::{decode, trim};
+use super::line::{Entry, decode, trim};
+use super::pin::Unpinned;
 use crate::ids::{UnitId, sha256};
 
 /// A state that events build up.
@@ -34,6 +35,7 @@ pub struct Trace {
 pub struct LedgerReader<S> {
     pub state: S,
     pub events: usize,
+    pub(super) unpinned: Unpinned,
     /// One for each unit, in the state's order.
     traces: Vec<Trace>,
     pub flaw: Option<LedgerFlaw>,
@@ -87,14 +89,14 @@ impl<S: Fold> LedgerReader<S> {
         self.traces.get(self.state.place(id)?)
     }
 
-    /// The event in `line`, if it may come next.
-    pub fn admit(&self, line: &[u8]) -> Result<Event, LineProblem> {
+    /// What `line` holds, if it may come next.
+    pub fn admit(&self, line: &[u8]) -> Result<Entry, LineProblem> {
         let entry = decode(line)?;
         if entry.prev != self.last_hash {
             return Err(LineProblem::BrokenChain);
         }
         self.state.check(&entry.event)?;
-        Ok(entry.event)
+        Ok(entry)
     }
 
     fn fold(&mut self, mut reader: impl BufRead, path: &Path) -> io::Result<()> {
@@ -105,7 +107,7 @@ impl<S: Fold> LedgerReader<S> {
             let is_whole = raw.ends_with(b"\n");
             if !line.is_empty() {
                 match self.admit(line) {
-                    Ok(event) => self.take(event, line),
+                    Ok(entry) => self.take(entry, line),
                     Err(problem) => {
                         let is_torn = !is_whole && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err();
                         self.flaw = Some(self.flaw_in_next_line(path, problem, is_torn));
@@ -121,7 +123,9 @@ impl<S: Fold> LedgerReader<S> {
         Ok(())
     }
 
-    fn take(&mut self, event: Event, line: &[u8]) {
+    fn take(&mut self, entry: Entry, line: &[u8]) {
+        self.unpinned.note(&entry);
+        let event = entry.event;
         if let Step::Review(review) = &event.step
             && let Some(trace) = self.state.place(&event.unit).and_then(|place| self.traces.get_mut(place))
         {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::event::{self, Event, NewWork, Receipt, Recorded, Step};
 use super::failure::LineProblem;
+use super::pin::Clue;
 use super::values::{Engine, Layer, Signature, Subject, Verdict};
 use crate::actor::{self, By};
 use crate::evidence::outcome::{CheckRun, Ending, Tested};
@@ -119,6 +120,19 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn clue(&self) -> Option<Clue> {
+        let branch = |on: &On| match on {
+            On::Branch(name) => Branch::Named(name.clone()),
+            On::Worktree(dir) => Branch::Detached(dir.clone()),
+        };
+        match &self.action {
+            Action::Design(plan) | Action::Replan(plan) => Some(Clue::Designed(plan.base.clone())),
+            Action::Execute { commit, on, .. } => Some(Clue::Committed(commit.clone()?, on.as_ref().map(branch))),
+            Action::ExecReview(finding) => Some(Clue::Judged(finding.tip.clone())),
+            _ => None,
+        }
+    }
+
     pub fn into_event(self) -> Result<Event, LineProblem> {
         let hash = self.hash.ok_or_else(|| LineProblem::NotAnEvent("missing field `hash`".into()));
         let receipt = match &self.action {
@@ -128,8 +142,8 @@ impl Line {
         let signature = actor::Signature::from(self.signature);
         // Version 1 does not say whether an agent had seen what it judged.
         let is_seen = signature.by == By::Person;
-        let review = |about, Finding { verdict, comment, tip, .. }| {
-            Step::Review(Review { accepted_commit: tip, ..Review::plain(about, verdict.into(), comment, is_seen) })
+        let review = |about, Finding { verdict, comment, .. }| {
+            Step::Review(Review::plain(about, verdict.into(), comment, is_seen))
         };
         let design = |hash, is_replan, Plan { design, base, dropped, reason, layer }| {
             Step::Design(event::Plan {
@@ -151,19 +165,14 @@ impl Line {
             Action::Replan(plan) => design(DesignHash::new(hash?), true, plan),
             Action::DesignReview(finding) => review(ContentId::Design(DesignHash::new(hash?)), finding),
             Action::ExecReview(finding) => review(ContentId::Code(CommitId::new(hash?)), finding),
-            Action::Execute { commit, on, children } => {
-                let branch = on.map(|on| match on {
-                    On::Branch(name) => Branch::Named(name),
-                    On::Worktree(dir) => Branch::Detached(dir),
-                });
+            Action::Execute { commit, children, .. } => {
                 let child = |Child { unit_id, layer, objective, depends_on }| event::Child {
                     unit_id,
                     layer: layer.into(),
                     objective,
                     depends_on,
                 };
-                let code =
-                    commit.map(|commit| NewWork { commit, branch, work: None, is_replay: false, unsigned_before: 0 });
+                let code = commit.map(|commit| NewWork { commit, work: None, is_replay: false, unsigned_before: 0 });
                 Step::Work(Recorded {
                     code,
                     children: children.into_iter().map(child).collect(),

@@ -78,7 +78,7 @@ fn the_version_2_sample_opens_whole() {
 fn every_value_of_version_2_is_written_back_as_it_was_read() {
     assert_eq!(health(&holding(SAMPLE_VALUES).1), Health { events: SAMPLE_VALUES.lines().count(), flaw: None });
     for line in SAMPLE_V2.lines().chain(SAMPLE_VALUES.lines()).filter(|line| line.starts_with(r#"{"v":2"#)) {
-        let Entry { event, time, prev } = decode(line.as_bytes()).unwrap();
+        let Entry { event, time, prev, .. } = decode(line.as_bytes()).unwrap();
         let kept = serde_json::json!(v2::Line::from_event(event, time, prev));
         assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
     }

@@ -2,9 +2,9 @@
 
 use crate::actor::Caller;
 use crate::change::content::{self, Drift};
-use crate::change::work;
 use crate::change::workspace::Workspace;
 use crate::failure::{Code, Failure, Result};
+use crate::git::failure::GitFailure;
 use crate::git::work::Work;
 use crate::ids::UnitId;
 use crate::process::Cancel;
@@ -35,12 +35,6 @@ pub struct Permit<'a> {
 pub fn begin<'a>(workspace: &'a Workspace, caller: Caller<'a>, call: &'a Call) -> Result<Permit<'a>> {
     let id = call.unit()?;
     workspace.ledger.require_sound(&workspace.context.cancel)?;
-    match call.action {
-        Action::ExecReview | Action::Closeout => work::pin_commit_of(workspace, id)?,
-        // An earlier commit that is gone has nothing to hand on.
-        Action::Execute => _ = work::pin_commit_of(workspace, id),
-        _ => {}
-    }
     let (engine, _) = workspace.engine(Some(id))?;
     begin_on(engine, workspace, caller, call)
 }
@@ -57,6 +51,10 @@ pub fn begin_on<'a>(
     let attempt = Attempt { call, caller, verdict: judgment.as_ref().map(|judgment| judgment.verdict) };
     let about = judgment.and_then(|judgment| judgment.about);
     let unit = workspace.read_state(|state| ask_rules(workspace, state, attempt, about.as_deref()).cloned())?;
+    let needs_work = matches!(call.action, Action::Test | Action::ExecReview | Action::Closeout);
+    if let Some(commit) = unit.commit.as_ref().filter(|_| needs_work && unit.work().is_none()) {
+        return Err(GitFailure::CommitIsGone(commit.clone()).into());
+    }
     Ok(Permit { workspace, attempt, engine, unit })
 }
 
@@ -92,6 +90,7 @@ impl Permit<'_> {
     /// The unit's work, if that is still the one that the caller prepared for before the step began.
     pub fn require_work<T>(&self, prepared: Option<(Work, T)>) -> Result<(Work, T)> {
         let is_current = |(work, _): &(Work, T)| self.unit.delta().is_some_and(|delta| delta.is_same_as(&work.delta));
+
         let moved_on = Obstacle::Drift(Drift::WhileRunning(self.attempt.call.action));
         prepared.filter(is_current).ok_or_else(|| rules::refuse(&self.unit, &Facts::default(), moved_on))
     }

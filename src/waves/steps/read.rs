@@ -3,8 +3,8 @@
 use super::close;
 use crate::actor::Caller;
 use crate::change::content::Content;
+use crate::change::dossier;
 use crate::change::workspace::Workspace;
-use crate::change::{dossier, work};
 use crate::failure::{Result, Warning};
 use crate::ids::UnitId;
 use crate::text::some_of;
@@ -34,10 +34,6 @@ pub fn read(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
 fn read_unit(workspace: &Workspace, engine: &dyn Engine, caller: Caller, call: &Call, id: &UnitId) -> Result<Answer> {
     let mut answer = Answer { unit_id: Some(id.clone()), ..engine.read(call)? };
     let settings = workspace.settings;
-    if !call.is_ours {
-        // If this fails, so does the next step, which says why.
-        let _ = work::pin_commit_of(workspace, id);
-    }
     let position = workspace.read_state(|state| {
         // An engine may know units that have not entered the ledger.
         let Some(unit) = state.get(id) else { return Ok(None) };

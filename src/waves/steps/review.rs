@@ -58,7 +58,6 @@ pub fn review_accepting(
         resolved: judgment.resolved,
         not_shown,
         accepted,
-        accepted_commit: None,
     };
     let answer = permit.record_with_receipt(Step::Review(review), receipt, answer)?;
     drop(permit);

@@ -4,8 +4,8 @@ use super::permit::{self, Permit};
 use crate::actor::Caller;
 use crate::change::checks::Checking;
 use crate::change::failure::SubmitFailure;
+use crate::change::secrets;
 use crate::change::workspace::Workspace;
-use crate::change::{secrets, work};
 use crate::failure::Result;
 use crate::policy::check::Check;
 use crate::store::event::Step;
@@ -24,8 +24,6 @@ pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
 /// `given` runs even if it has passed on this tree before.
 pub fn test_again(workspace: &Workspace, caller: Caller, call: &Call, given: Option<&Check>) -> Result<Answer> {
     let id = call.unit()?;
-    // The work says in which worktree the step begins, so it is needed before that.
-    work::pin_commit_of(workspace, id)?;
     let work =
         workspace.read_state(|state| Ok(state.get(id).filter(|unit| unit.is_open()).and_then(Unit::work).cloned()))?;
     // A Pi session cannot change its directory, but its shell can commit anywhere.

@@ -86,9 +86,9 @@ impl Unit {
         self.is_executed = true;
         self.has_begun = true;
         self.commit = None;
-        if let Some(NewWork { commit, branch, work, unsigned_before, .. }) = code {
+        if let Some(NewWork { commit, work, unsigned_before, .. }) = code {
             self.commit = Some(commit);
-            self.branch = branch;
+
             self.last_work = work.or(self.last_work.take());
             self.unsigned_before = unsigned_before;
         }
@@ -97,7 +97,7 @@ impl Unit {
     fn take_pin(&mut self, work: Box<Work>) {
         if Some(&work.commit) == self.commit.as_ref() {
             self.last_work = Some(work);
-        } else if Some(&work.commit) == self.commit_to_pin() {
+        } else if self.commit.is_some() && self.work().is_none() {
             // A person accepted it, so their verdict goes with it. Its checks have not run.
             self.take_code(Some(NewWork { is_replay: true, ..NewWork::of(work) }));
         }

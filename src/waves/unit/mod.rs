@@ -81,7 +81,6 @@ pub struct Unit {
     pub is_executed: bool,
 
     pub commit: Option<CommitId>,
-    pub branch: Option<Branch>,
     /// The newest work. It outlasts a replan, so that its base can be followed.
     pub last_work: Option<Box<Work>>,
     pub unsigned_before: usize,
@@ -130,7 +129,6 @@ impl Unit {
             has_begun: false,
             is_executed: false,
             commit: None,
-            branch: None,
             last_work: None,
             unsigned_before: 0,
             summary: None,
@@ -180,13 +178,6 @@ impl Unit {
     pub fn work_to_follow(&self) -> Option<&Work> {
         let was_tested = !self.runs.is_empty() || self.test.is_some();
         self.last_work.as_deref().filter(|work| was_tested || work.origin != BaseOrigin::Parent)
-    }
-
-    /// For an open unit that has a commit and no work: that commit, or the later one that a person has accepted.
-    pub fn commit_to_pin(&self) -> Option<&CommitId> {
-        let commit = self.commit.as_ref().filter(|_| self.is_open() && self.work().is_none())?;
-        let accepted = self.current_review(Subject::Code).and_then(|signed| signed.review.accepted_commit.as_ref());
-        Some(accepted.unwrap_or(commit))
     }
 
     pub fn delta(&self) -> Option<&Delta> {
