@@ -53,8 +53,8 @@ export declare class Session {
   /** `turn` counts the calling model's answers. */
   callTool(tool: string, parameters: ToolParameters, call: ToolCall, actor: Actor, turn: number): Promise<ToolReply>
   requestReview(unitId: string | undefined | null, call: ToolCall, driver: (line: ReviewLine) => void): Promise<ToolReply>
-  /** `prompts` are the user's latest, oldest first. With no actor it is a person who submits. */
-  submit(submission: Submission, call: ToolCall, driver: (line: ReviewLine) => void, prompts: Array<string>, actor?: Actor | undefined | null): Promise<ToolReply>
+  /** `prompts` are the user's latest, oldest first. */
+  submit(submission: Submission, call: ToolCall, driver: (line: ReviewLine) => void, prompts: Array<string>, actor: Actor): Promise<ToolReply>
   shellPrefix(): Promise<string | null>
   /** The id that a short name stands for. */
   findUnit(name: string): Promise<string>
@@ -62,8 +62,8 @@ export declare class Session {
   diff(name?: string | undefined | null): Promise<Report>
   /** The summary for a person's submit, or a report of why there is nothing to submit. */
   summarize(base: string | undefined, own: string | undefined, signal: AbortSignal): Promise<string | Report>
-  /** Where a person's submit has left its unit. */
-  verdict(unitId: string, newFiles: Array<string>, warning?: string | undefined | null): Promise<Report>
+  /** A person's submit. */
+  review(submission: Submission, call: ToolCall, driver: (line: ReviewLine) => void): Promise<Report>
   units(): Promise<Array<UnitChoice>>
   /** The unit tree, or one unit's log. */
   board(unitId?: string | undefined | null): Promise<Report>

@@ -37,11 +37,7 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
     progress.step("Reviewing");
     driver(host.pi, ctx)(line);
   };
-  const { blocks, details } = await session.submit({ summary, base, testCommand }, call, startReview, []);
-  if (!details.ok) throw new Error(details.error);
-  // Work that is exempt, or signed already, moves no unit.
-  if (!details.unitId || !details.status) return plain(host.addon.printable(blocks.join("\n")));
-  return session.verdict(details.unitId, details.data.files, details.warning);
+  return session.review({ summary, base, testCommand }, call, startReview);
 }
 
 /** Shows the work's progress in place of the editor. Escape stops it, and waits until it has stopped. */

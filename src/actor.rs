@@ -5,14 +5,6 @@ use serde::Serialize;
 use crate::ids::SessionId;
 use crate::text::excerpt;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct PastCall {
-    pub tool: String,
-    pub action: Option<String>,
-    /// The host vouches that the tool changes nothing.
-    pub read_only: bool,
-}
-
 /// An agent's session as its host reports it, never as a model describes it.
 #[derive(Clone, Debug)]
 pub struct Actor {
@@ -20,16 +12,21 @@ pub struct Actor {
     pub model: Option<String>,
     /// The sessions that this one was forked or cloned from.
     pub ancestors: Vec<SessionId>,
-    /// Every tool call of this session and those, on any branch, compacted or not.
-    pub history: Vec<PastCall>,
+    /// A tool call of this session or of those that could have shaped the work.
+    pub shaping_call: Option<String>,
     /// Counts a model's answers. A model reads a dossier in pages; a program has no turns, and gets it at once.
     pub turn: Option<u32>,
 }
 
 impl Actor {
+    /// Stands in for a reviewer that is yet to be started.
+    pub fn stranger() -> Self {
+        Self::fresh(SessionId::new("not-started"))
+    }
+
     /// A session with no past.
     pub fn fresh(session: SessionId) -> Self {
-        Self { session, model: None, ancestors: Vec::new(), history: Vec::new(), turn: None }
+        Self { session, model: None, ancestors: Vec::new(), shaping_call: None, turn: None }
     }
 }
 

@@ -114,6 +114,12 @@ pub fn some_files(paths: &[String]) -> String {
     some_of(&paths.iter().map(|path| excerpt(path)).collect::<Vec<_>>())
 }
 
+/// The opening, and each section that has something to say.
+pub fn sectioned(opening: String, sections: Vec<(&str, String)>) -> String {
+    let known = sections.into_iter().filter(|(_, body)| !body.is_empty());
+    list_by([opening].into_iter().chain(known.map(|(title, body)| format!("## {title}\n{body}"))), "\n\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

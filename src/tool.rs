@@ -40,11 +40,6 @@ fn shorten(schema: &mut Schema) {
     }
 }
 
-/// Closed, because a `verdict` beside `input` must be an error and not a verdict lost.
-pub fn closed_object(properties: Value, required: &[&str]) -> Value {
-    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,10 +6,10 @@ mod support;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
+use pi_countersign::change::state::Status;
 use pi_countersign::ids::UnitId;
 use pi_countersign::store::event::Layer;
 use pi_countersign::waves::cw::{v1, v2};
-use pi_countersign::waves::unit::Status;
 use serde_json::{Value, json};
 use support::{SCENE, vary};
 

@@ -105,7 +105,7 @@ fn check(data: &mut Unstructured) -> Result<()> {
     }
     assert_ne!(accepted(abort_reason(&call.input)).as_deref(), Some(""));
     assert!(accepted(PageRequest::parse(&call.input, true)).is_none_or(|request| request.page > 0));
-    SCENE.state.units().for_each(|unit| design(&call, unit));
+    SCENE.state.items().filter_map(|item| item.unit()).for_each(|unit| design(&call, unit));
     settings(&call.input);
     Ok(())
 }

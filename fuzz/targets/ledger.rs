@@ -8,22 +8,22 @@ use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use pi_countersign::app::board;
-use pi_countersign::change::content::Content;
+use pi_countersign::app::reply::Worded;
+use pi_countersign::app::{board, decide, footer};
+use pi_countersign::change::dossier::Docket;
 use pi_countersign::change::person::Decision;
 use pi_countersign::change::workspace::Workspace;
-use pi_countersign::change::{decide, settled};
-use pi_countersign::failure::Code;
-use pi_countersign::ids::sha256;
-use pi_countersign::review::dossier::Dossier;
+use pi_countersign::failure::{Audience, Code};
+use pi_countersign::ids::{UnitId, sha256};
+use pi_countersign::review::dossier::words::pages;
+use pi_countersign::review::reading::Case;
 use pi_countersign::store::event::Event;
 use pi_countersign::store::failure::LedgerFlaw;
 use pi_countersign::store::ledger::{Health, Ledger};
 use pi_countersign::store::line::decode;
 use pi_countersign::waves::call::Call;
 use pi_countersign::waves::roles::{Action, Role};
-use pi_countersign::waves::unit::Unit;
-use pi_countersign::waves::views::Briefing;
+use pi_countersign::waves::state::{Item, State};
 use serde_json::{Value, json};
 use support::{SCENE, vary, word};
 
@@ -85,7 +85,7 @@ static VERSION_2: LazyLock<Vec<Value>> = LazyLock::new(|| {
 });
 
 /// A line that would follow the last one in `ledger`.
-fn line(data: &mut Unstructured, ledger: &Ledger) -> Result<String> {
+fn line(data: &mut Unstructured, ledger: &Ledger<State>) -> Result<String> {
     let (version, samples) = *data.choose(&[(1, &VERSION_1[..]), (2, &VERSION_2[..])])?;
     let (mut event, unit) = (data.choose(samples)?.clone(), word(data, IDS)?);
     let common = json!({
@@ -102,7 +102,7 @@ fn line(data: &mut Unstructured, ledger: &Ledger) -> Result<String> {
 }
 
 /// Writes the line as it is, which keeps its version. One that would damage the ledger is taken back.
-fn write_line(ledger: &Ledger, mut file: &File, line: &str) {
+fn write_line(ledger: &Ledger<State>, mut file: &File, line: &str) {
     let length = file.metadata().unwrap().len();
     writeln!(file, "{line}").unwrap();
     if view(ledger).0.flaw.is_some() {
@@ -110,12 +110,12 @@ fn write_line(ledger: &Ledger, mut file: &File, line: &str) {
     }
 }
 
-fn view(ledger: &Ledger) -> (Health, Vec<Unit>) {
+fn view(ledger: &Ledger<State>) -> (Health, Vec<Item>) {
     let cancel = &SCENE.context.cancel;
-    (ledger.health(cancel).unwrap(), ledger.read(cancel, |state| state.units().cloned().collect()).unwrap())
+    (ledger.health(cancel).unwrap(), ledger.read(cancel, |state| state.items().cloned().collect()).unwrap())
 }
 
-fn append(ledger: &Ledger, event: Event) {
+fn append(ledger: &Ledger<State>, event: Event) {
     let (Health { events, flaw }, bytes) = (view(ledger).0, fs::read(ledger.path()).unwrap());
     let is_damaged = matches!(flaw, Some(LedgerFlaw::Damaged { .. }));
     match ledger.append(&SCENE.context.cancel, |_| Ok(event)) {
@@ -131,36 +131,40 @@ fn is_printable(text: &str) {
     assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
 }
 
-fn report_on_unit(workspace: &Workspace, unit: &Unit) {
-    is_printable(&pi_countersign::app::board::log::log(&board::log(workspace, &unit.id).unwrap()).to_text());
+fn report_on_unit(workspace: &Workspace<State>, id: &UnitId) {
+    is_printable(&board::log::log(&board::log(workspace, id).unwrap()).to_text());
     for action in [Action::Status, Action::Handoff, Action::Tree, Action::Frontier] {
-        settled::answer::outcome(workspace.builtin().read(&Call::bare(Role::Wave, action, &unit.id)).unwrap());
+        workspace.builtin().read(&Call::bare(Role::Wave, action, id)).unwrap().outcome(Audience::Agent);
     }
-    let briefing = workspace.read_state(|state| Ok(Briefing::of(state, unit, &SCENE.context.settings))).unwrap();
-    let (about, masker) = (Content::of(unit), Default::default());
-    let dossier = Dossier { briefing, about, prompts: vec![], guidelines: vec![], code: None, masker };
-    assert!(!pi_countersign::review::dossier::words::pages(&dossier, true).is_empty());
+    // One with work needs git.
+    if let Ok(dossier) = Docket::new(workspace, id).dossier(false) {
+        assert!(!pages(&dossier, true).is_empty());
+    }
     for decision in [Decision::Approve, Decision::Reject, Decision::Abort] {
-        if let Ok(question) = decide::propose(workspace, decision, &unit.id) {
-            let dialog = pi_countersign::app::question::dialog(&question);
+        if let Ok(question) = decide::propose(workspace, decision, id) {
+            let dialog = decide::words::dialog(&question);
             is_printable(&dialog.title);
             is_printable(&dialog.facts);
         }
     }
 }
 
-fn report(ledger: Ledger) {
-    let (units, shown) = (view(&ledger).1, &Shown::default());
-    let (context, repo, pager) = (&SCENE.context, SCENE.repo.clone(), pi_countersign::review::dossier::words::pages);
-    let (given_commands, knows_secrets) = (&Default::default(), true.into());
-    let workspace = &Workspace { context, repo, ledger: Arc::new(ledger), shown, given_commands, knows_secrets, pager };
-    is_printable(&pi_countersign::app::board::words::board(&board::board(workspace).unwrap()).to_text());
-    if let Ok(Some(footer)) = board::footer(workspace) {
-        is_printable(&pi_countersign::app::footer::footer(1, Some(&footer)).unwrap());
-    }
-    units.iter().for_each(|unit| report_on_unit(workspace, unit));
+fn report(ledger: Ledger<State>) {
+    let items = view(&ledger).1;
+    let workspace = &Workspace {
+        context: &SCENE.context,
+        settings: &Default::default(),
+        repo: SCENE.repo.clone(),
+        ledger: Arc::new(ledger),
+        readings: &Default::default(),
+        given_commands: &Default::default(),
+        knows_secrets: true.into(),
+    };
+    is_printable(&board::words::board(&board::board(workspace).unwrap()).to_text());
+    is_printable(&footer::footer(workspace, 1).unwrap().unwrap());
+    items.iter().for_each(|item| report_on_unit(workspace, &item.change().id));
     let in_trees = workspace.read_state(|state| Ok(state.roots().flat_map(|root| state.subtree(root)).count()));
-    assert_eq!(in_trees.unwrap(), units.len(), "each is in one tree");
+    assert_eq!(in_trees.unwrap(), items.len(), "each is in one tree");
 }
 
 fn check(data: &mut Unstructured) -> Result<()> {

@@ -8,12 +8,15 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use pi_countersign::app::diff;
-use pi_countersign::change::dossier::{self, Wanted};
+use pi_countersign::change::dossier::Docket;
 use pi_countersign::change::workspace::{Workflow, Workspace};
 use pi_countersign::failure::{Failure, Result};
 use pi_countersign::ids::UnitId;
 use pi_countersign::policy::settings::Settings;
 use pi_countersign::process::Context;
+use pi_countersign::review::dossier::words::pages;
+use pi_countersign::review::reading::Case;
+use pi_countersign::waves::state::State;
 
 const ROUNDS: usize = 101;
 
@@ -31,9 +34,10 @@ fn median(mut samples: Vec<f64>) -> f64 {
 fn main() -> Result<()> {
     let [cwd, unit] = [1, 2].map(|place| env::args().nth(place).unwrap_or_default());
     let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default().timeout());
-    let workflow = Workflow::new(Settings::default());
-    let open = |workspace: &Workspace| dossier::open(workspace, &UnitId::new(&*unit), &Wanted::default());
-    let diff = diff::change(&workflow.open(context)?, Some(&unit))?.change.map(|shown| shown.diff);
+    let workflow = Workflow::<State>::new(Settings::default());
+    let open =
+        |workspace: &Workspace<State>| Ok(pages(&Docket::new(workspace, &UnitId::new(&*unit)).dossier(false)?, true));
+    let diff = diff::viewed(&workflow.open(context)?, Some(&unit))?.shown.map(|shown| shown.diff);
     let (mut fresh, mut masked, mut plain) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         let (workspace, diff) = (&workflow.open(context)?, diff.clone());

@@ -1,118 +1,55 @@
-//! An answer as callers get it: JSON or text, with the words around it.
+//! The answer of a role's tool as callers get it: JSON or text, with the words around it.
 
 use serde_json::{Value, json};
 
-use crate::actor::who;
-use crate::change::content::Content;
-use crate::change::words::submit;
+use super::reply::{Brief, Outcome, Worded};
+use crate::change::next::{Position, Wait};
 use crate::evidence::data::{checks_json, red_json};
 use crate::failure::Audience;
-use crate::ids::UnitId;
 use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
 use crate::text::{excerpt, list_by};
-use crate::waves::answer::{Answer, Body, Supplement};
-use crate::waves::next::Wait;
-use crate::waves::unit::Status;
-use crate::waves::views::{Briefing, Position, Summary};
-use crate::waves::words::{briefing, next};
+use crate::waves::answer::{Answer, Body, Printed, Supplement};
+use crate::waves::unit::Design;
+use crate::waves::views::{Briefing, Summary};
+use crate::waves::words::briefing;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outcome {
-    pub unit_id: Option<UnitId>,
-    pub stdout: String,
-    /// `stdout`, if that is JSON.
-    pub data: Option<Value>,
-    pub brief: Brief,
-    pub warnings: Vec<String>,
-    pub status: Option<Status>,
-    /// What comes next, and who does it.
-    pub next: Option<String>,
-    /// For a reviewer: all that there is to judge.
-    pub dossier: Option<String>,
-    pub about: Option<String>,
-}
-
-/// What a model reads where `stdout` would say too much, or say it twice.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Brief {
-    #[default]
-    None,
-    /// In place of `stdout`.
-    Instead(String),
-    /// In place of `stdout` and of `next`.
-    Alone(String),
-}
-
-pub fn outcome(answer: Answer, audience: Audience) -> Outcome {
-    let position = answer.position.as_deref();
-    let status = position.map(|position| position.unit.status());
-    let next = guidance(&answer);
-    let mut brief = brief(&answer);
-    let as_json = |data: Value| (data.to_string(), Some(data));
-    let (stdout, data) = match answer.body {
-        Body::Silent => (String::new(), None),
-        Body::Printed(printed) => (printed.stdout, printed.data),
-        Body::Recorded(step) => as_json(recorded(position, &step)),
-        Body::Status(briefing) => as_json(unit_status(&briefing)),
-        Body::Handoff(handoff) => (briefing::handoff(&handoff), None),
-        Body::Tree(units) => (tree(&units), None),
-        Body::List(units) => as_json(json!({ "units": units.iter().map(summary).collect::<Vec<_>>() })),
-        Body::Reviewed(signed, usage) => as_json(reviewed(answer.unit_id.as_ref(), &signed, &usage)),
-        Body::Submitted(submitted) => {
-            let (text, data) = submit::reply(&submitted, position, &answer.new_files, &answer.left_out);
-            brief = Brief::Alone(text);
-            as_json(data)
-        }
-    };
-    Outcome {
-        unit_id: answer.unit_id,
-        stdout,
-        data,
-        brief,
-        warnings: answer.warnings.iter().map(|warning| warning.words(audience)).collect(),
-        status,
-        next,
-        dossier: answer.dossier.map(|page| page.text),
-        about: answer.about.map(|content| content.as_str().to_owned()),
-    }
-}
-
-/// Only our own answers are shortened. An engine's stay as it gave them.
-fn brief(answer: &Answer) -> Brief {
-    match (&answer.body, answer.position.as_deref()) {
-        (Body::Status(_), _) if answer.dossier.is_some() => Brief::Instead(String::new()),
-        (Body::Recorded(step), _) => match &**step {
-            Step::Checks(tested) => Brief::Instead(crate::evidence::words::lines(tested).join("\n")),
+impl Worded for Answer {
+    fn outcome(self, audience: Audience) -> Outcome {
+        let position = self.position.as_deref();
+        let mut outcome = Outcome::new(position, &self.warnings, audience);
+        let supplement = self.supplement.as_ref().zip(position).and_then(|(supplement, position)| match supplement {
+            Supplement::OpenFindings => briefing::open_findings(position),
+            Supplement::Record(record) => Some(briefing::record(record)),
+        });
+        outcome.next = outcome.next.map(|next| list_by(supplement.into_iter().chain([next]), "\n\n"));
+        // Only our own answers are shortened. An engine's stay as it gave them.
+        outcome.brief = match &self.body {
+            Body::Status(_) if self.dossier.is_some() => Brief::Instead(String::new()),
+            Body::Recorded(step) => match &**step {
+                Step::Checks(tested) => Brief::Instead(crate::evidence::words::lines(tested).join("\n")),
+                _ => Brief::None,
+            },
             _ => Brief::None,
-        },
-        (Body::Reviewed(signed, _), Some(position)) => {
-            let subject = signed.review.about.subject();
-            let by = who(&signed.signature);
-            let lines = [
-                Some(format!("The {subject} review of {}, by {by}: {}.", position.unit.id, signed.review.verdict)),
-                crate::review::finding::words::comment(signed).map(str::to_owned),
-                Some(crate::review::finding::words::list(&position.unit.current_findings(subject)))
-                    .filter(|list| !list.is_empty()),
-            ];
-            Brief::Instead(list_by(lines.into_iter().flatten(), "\n"))
+        };
+        outcome.unit_id = self.unit_id;
+        outcome.dossier = self.dossier.map(|page| page.text);
+        outcome.about = self.about.map(|content| content.as_str().to_owned());
+        match self.body {
+            Body::Silent => outcome,
+            Body::Printed(Printed { stdout, data, .. }) => Outcome { stdout, data, ..outcome },
+            Body::Recorded(step) => outcome.with_data(recorded(position, &step)),
+            Body::Status(briefing) => outcome.with_data(unit_status(&briefing)),
+            Body::Handoff(handoff) => Outcome { stdout: briefing::handoff(&handoff), ..outcome },
+            Body::Tree(units) => Outcome { stdout: tree(&units), ..outcome },
+            Body::List(units) => outcome.with_data(json!({ "units": units.iter().map(summary).collect::<Vec<_>>() })),
         }
-        _ => Brief::None,
     }
-}
-
-fn guidance(answer: &Answer) -> Option<String> {
-    let position = answer.position.as_ref()?;
-    let supplement = answer.supplement.as_ref().and_then(|supplement| match supplement {
-        Supplement::OpenFindings => briefing::open_findings(&position.unit),
-        Supplement::Record(record) => Some(briefing::record(record)),
-    });
-    Some(list_by(supplement.into_iter().chain([next::guidance(position, answer.dossier.is_none())]), "\n\n"))
 }
 
 fn recorded(position: Option<&Position>, step: &Step) -> Value {
-    let Some(Position { unit, .. }) = position else { return Value::Null };
-    let mut data = json!({ "ok": true, "unitId": unit.id, "status": unit.status() });
+    let Some(Position { change, status, .. }) = position else { return Value::Null };
+    let mut data = json!({ "ok": true, "unitId": change.id, "status": status });
     match step {
         Step::Checks(tested) => {
             data["checks"] = checks_json(&tested.runs);
@@ -121,8 +58,8 @@ fn recorded(position: Option<&Position>, step: &Step) -> Value {
         Step::Review(review) => data["verdict"] = json!(review.verdict),
         Step::Work(execution) if !execution.children.is_empty() => data["children"] = json!(execution.children),
         Step::Work(_) => {
-            data["commit"] = json!(unit.commit);
-            data["base"] = json!(unit.delta().map(|delta| &delta.base));
+            data["commit"] = json!(change.commit);
+            data["base"] = json!(change.delta().map(|delta| &delta.base));
         }
         Step::Design(plan) if !plan.dropped.is_empty() => data["aborted"] = json!(plan.dropped),
         _ => {}
@@ -130,31 +67,18 @@ fn recorded(position: Option<&Position>, step: &Step) -> Value {
     data
 }
 
-fn reviewed(id: Option<&UnitId>, signed: &SignedReview, usage: &Value) -> Value {
-    let SignedReview { review, signature, .. } = signed;
-    json!({
-        "unitId": id,
-        "review": review.about.subject().action(),
-        "verdict": review.verdict,
-        "findings": crate::review::finding::words::as_json(&signed.findings),
-        "model": signature.model,
-
-        "usage": usage,
-    })
-}
-
 fn summary(unit: &Summary) -> Value {
     let is_open = unit.next.wait != Wait::Nothing;
     json!({
         "unitId": unit.id,
-        "layer": unit.layer,
+        "layer": unit.layer.map_or("change".into(), |layer| layer.to_string()),
         "status": unit.status,
         "objective": unit.objective,
         "parent": unit.parent,
         "dependsOn": unit.depends_on,
-        "nextAction": unit.next.action,
-        "blocked": is_open && unit.next.action.is_none(),
-        "waitsFor": is_open.then(|| next::waits_for(&unit.next)),
+        "nextAction": unit.action,
+        "blocked": is_open && unit.action.is_none(),
+        "waitsFor": is_open.then_some(&unit.next.waits_for),
     })
 }
 
@@ -170,19 +94,19 @@ fn review(SignedReview { review, signature, findings, .. }: &SignedReview) -> Va
 }
 
 fn unit_status(briefing: &Briefing) -> Value {
-    let unit = &briefing.unit;
+    let Briefing { change, design, .. } = briefing;
     let mut data = summary(&briefing.summary);
     data["children"] =
         briefing.children.iter().map(|child| json!({ "unitId": child.id, "status": child.status })).collect();
-    data["design"] = unit.design_value();
-    data["designHash"] = json!(unit.design.as_ref().map(|design| &design.hash));
-    data["commit"] = json!(unit.commit);
-    data["checks"] = checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
-    data["red"] = red_json(unit.red.as_deref());
-    data["about"] = json!(Content::of(unit).as_str());
-    data["base"] = json!(unit.delta().map(|delta| &delta.base));
-    data["tree"] = json!(unit.delta().map(|delta| &delta.tree));
-    data["reviews"] = unit.reviews.iter().map(review).collect();
+    data["design"] = design.as_ref().map(Design::value).unwrap_or_default();
+    data["designHash"] = json!(change.design);
+    data["commit"] = json!(change.commit);
+    data["checks"] = checks_json(change.current_runs());
+    data["red"] = red_json(change.red.as_deref());
+    data["about"] = json!(change.content().as_str());
+    data["base"] = json!(change.delta().map(|delta| &delta.base));
+    data["tree"] = json!(change.delta().map(|delta| &delta.tree));
+    data["reviews"] = change.history.reviews.iter().map(review).collect();
     data
 }
 

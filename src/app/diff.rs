@@ -2,39 +2,27 @@
 
 pub mod words;
 
-use crate::candidate::in_force::InForce;
+use crate::candidate::Candidate;
+use crate::change::changes::Changes;
+use crate::change::find;
+use crate::change::state::Change;
 use crate::change::workspace::Workspace;
-use crate::change::{find, work};
 use crate::failure::Result;
-use crate::git::Target;
 use crate::git::file::ChangedFile;
-use crate::git::work::{Work, WorkNote};
-use crate::review::diff::{self, Diff, Hidden, Presented};
+use crate::git::work::Work;
+use crate::git::{Git, Target};
+use crate::review::diff::{Diff, Hidden, Presented, present};
 use crate::review::outline::Outline;
 use crate::waves::names;
-use crate::waves::unit::{Status, Unit};
+use crate::waves::state::{Item, State};
 
-pub fn outline(workspace: &Workspace, work: &Work) -> Result<Outline> {
+pub fn outline(workspace: &Workspace<State>, work: &Work) -> Result<Outline> {
     let git = workspace.git();
     let files = git.changed_files(&work.delta.base_tree, &work.delta.tree)?;
     Ok(Outline { commits: git.commits_of(work)?, files, has_uncommitted: work.is_snapshot })
 }
 
-/// What a person's submit is about.
-pub struct Submittable {
-    pub outline: Outline,
-    /// The open unit that holds this very change.
-    pub unchanged: Option<Unit>,
-    pub notes: Vec<WorkNote>,
-}
-
-pub fn submittable(workspace: &Workspace, base: Option<&str>) -> Result<Submittable> {
-    let (unit, (work, notes)) = find::find(workspace, None, base, workspace.target()?.as_ref())?;
-    let is_unchanged = |unit: &Unit| unit.is_open() && unit.delta().is_some_and(|it| it.is_same_as(&work.delta));
-    Ok(Submittable { outline: outline(workspace, &work)?, unchanged: unit.filter(is_unchanged), notes })
-}
-
-pub struct ShownChange {
+pub struct ShownWork {
     pub work: Work,
     pub outline: Outline,
     pub not_shown: Vec<(ChangedFile, Hidden)>,
@@ -42,54 +30,52 @@ pub struct ShownChange {
 }
 
 pub struct Viewed {
-    pub unit: Option<Unit>,
+    pub change: Option<Change>,
     /// Nothing for a unit that has no code yet.
-    pub change: Option<ShownChange>,
+    pub shown: Option<ShownWork>,
 }
 
-pub fn change(workspace: &Workspace, name: Option<&str>) -> Result<Viewed> {
+pub fn viewed(workspace: &Workspace<State>, name: Option<&str>) -> Result<Viewed> {
     let target = workspace.target()?;
-    let (unit, work) = match name {
+    let (change, work) = match name {
         Some(name) => {
             let id = names::find_unit(workspace, name)?;
-            let unit = workspace.read_state(|state| state.unit(&id).cloned())?;
-            let work = work_of(workspace, &unit, target.as_ref())?;
-            (Some(unit), work)
+            let item = workspace.read_state(|state| state.item(&id).cloned())?;
+            (Some(item.change().clone()), work_of(&workspace.git(), &item, target.as_ref())?)
         }
-        None => match find::find(workspace, None, None, target.as_ref())? {
-            (Some(unit), (work, _)) => (Some(unit), Some(work)),
-            (None, (work, _)) => match wave_holding(workspace, &work)? {
-                // On a target with no upstream, only the wave knows where its commits start.
-                Some(wave) if work.delta.is_empty() => (Some(wave.clone()), wave.work().cloned()),
-                wave => (wave, Some(work)),
+        None => match find::work_and_change(workspace, None, None, target.as_ref())? {
+            ((work, _), Some(change)) => (Some(change), Some(work)),
+            ((work, _), None) => match change_holding(workspace, &work)? {
+                // On a target with no upstream, only a wave knows where its commits start.
+                Some(change) if work.delta.is_empty() => (Some(change.clone()), change.work().cloned()),
+                change => (change, Some(work)),
             },
         },
     };
-    let change = work.map(|work| show(workspace, work, target.as_ref())).transpose()?;
-    Ok(Viewed { unit, change })
+    Ok(Viewed { change, shown: work.map(|work| show(workspace, work, target)).transpose()? })
 }
 
 /// For a unit that ended with only its commit on record, the work is found anew.
-fn work_of(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Result<Option<Work>> {
-    let Some(commit) = &unit.commit else { return Ok(None) };
-    workspace.git().require(commit)?;
-    match unit.work() {
-        Some(work) => Ok(Some(work.clone())),
-        None => Ok(Some(workspace.git().work(Some(commit), work::start_of(unit), None, target)?.0)),
+fn work_of(git: &Git, item: &Item, target: Option<&Target>) -> Result<Option<Work>> {
+    let Some(commit) = &item.change().commit else { return Ok(None) };
+    git.require(commit)?;
+    match (item.change().work(), item.unit()) {
+        (None, Some(unit)) => Ok(Some(git.work(Some(commit), unit.start(), None, target)?.0)),
+        (work, _) => Ok(work.cloned()),
     }
 }
 
-/// The newest unit whose work ends in this tree.
-fn wave_holding(workspace: &Workspace, work: &Work) -> Result<Option<Unit>> {
-    let holds = |unit: &&Unit| unit.delta().is_some_and(|change| change.tree == work.delta.tree);
-    workspace
-        .read_state(|state| Ok(state.units().rev().filter(holds).find(|it| it.status() != Status::Aborted).cloned()))
+/// The newest change whose work ends in this tree.
+fn change_holding(workspace: &Workspace<State>, work: &Work) -> Result<Option<Change>> {
+    let holds =
+        |change: &&Change| change.delta().is_some_and(|delta| delta.tree == work.delta.tree) && !change.is_aborted();
+    workspace.read_state(|state| Ok(state.all().rfind(holds).cloned()))
 }
 
-fn show(workspace: &Workspace, work: Work, target: Option<&Target>) -> Result<ShownChange> {
+fn show(workspace: &Workspace<State>, work: Work, target: Option<Target>) -> Result<ShownWork> {
     let git = workspace.git();
-    let policy = InForce::for_work(&git, target, &work)?.policy;
     let outline = outline(workspace, &work)?;
-    let Presented { diff, not_shown } = diff::present(&git, &work.delta, &outline.files, None, &policy)?;
-    Ok(ShownChange { not_shown, work, outline, diff })
+    let Candidate { work, in_force, .. } = Candidate::resolve(&git, target, (work, Vec::new()))?;
+    let Presented { diff, not_shown } = present(&git, &work.delta, &outline.files, None, &in_force.policy)?;
+    Ok(ShownWork { not_shown, work, outline, diff })
 }

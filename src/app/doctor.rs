@@ -15,6 +15,7 @@ use crate::policy::{POLICY_FILE, Policy};
 use crate::process::read_file;
 use crate::verify::hook::{self, Reach};
 use crate::waves::cw::{self, Choice, Cw};
+use crate::waves::state::State;
 
 pub struct LedgerCounts {
     pub events: usize,
@@ -44,7 +45,7 @@ pub struct Checkup {
     pub settings: Settings,
 }
 
-pub fn checkup(workspace: &Workspace) -> Checkup {
+pub fn checkup(workspace: &Workspace<State>) -> Checkup {
     let Workspace { context, repo, ledger, .. } = workspace;
     let target = workspace.target();
     let policy = target.clone().and_then(|target| InForce::at_head(&workspace.git(), target.as_ref()));
@@ -65,7 +66,7 @@ pub fn checkup(workspace: &Workspace) -> Checkup {
     }
 }
 
-fn draft(workspace: &Workspace, target: Option<&Target>, in_force: Option<&InForce>) -> Option<Draft> {
+fn draft(workspace: &Workspace<State>, target: Option<&Target>, in_force: Option<&InForce>) -> Option<Draft> {
     let here = match Policy::parse(&read_file(&workspace.repo.root.join(POLICY_FILE)).ok()?) {
         Ok(here) => here,
         // A policy in force that is broken too has its own report.
@@ -81,7 +82,7 @@ fn draft(workspace: &Workspace, target: Option<&Target>, in_force: Option<&InFor
     at_base.is_none_or(|old| old.hash() != here.hash()).then_some(Draft::NotYetInForce)
 }
 
-fn count_ledger(workspace: &Workspace) -> Result<LedgerCounts> {
+fn count_ledger(workspace: &Workspace<State>) -> Result<LedgerCounts> {
     let health = workspace.ledger.health(&workspace.context.cancel)?;
     if let Some(flaw) = health.flaw {
         return Err(flaw.into());

@@ -1,21 +1,32 @@
 //! The footer, and the reminder that sends an agent back.
 
-use super::board::Footer;
-use crate::store::event::Layer;
+use crate::change::changes::Changes;
+use crate::change::next::Wait;
+use crate::change::workspace::Workspace;
+use crate::failure::Result;
+use crate::policy::settings::Settings;
 use crate::text::{count, excerpt, list_by, some_files};
+use crate::waves::next::next_of;
 use crate::waves::roles::SUBMIT;
-use crate::waves::words::next;
+use crate::waves::state::{Item, State};
 
 /// Nothing when all is signed and no unit is open. The end is what a narrow terminal cuts.
-pub fn footer(unsigned_files: usize, open: Option<&Footer>) -> Option<String> {
+pub fn footer(workspace: &Workspace<State>, unsigned_files: usize) -> Result<Option<String>> {
     let mut parts = Vec::from_iter((unsigned_files > 0).then(|| format!("{} unsigned", count(unsigned_files, "file"))));
-    if let Some(Footer { open, next }) = open {
+    parts.extend(workspace.read_state(|state| Ok(most_urgent(state, workspace.settings)))?);
+    Ok((!parts.is_empty()).then(|| excerpt(&format!("countersign: {}", list_by(parts, " · ")))))
+}
+
+fn most_urgent(state: &State, settings: &Settings) -> Option<String> {
+    let waiting = state.open().map(|item| (item, next_of(state, item, &state.facts(item.change(), settings)).0));
+    let (item, next) = waiting.max_by_key(|(item, next)| {
+        (matches!(next.wait, Wait::Person(_)), !matches!(next.wait, Wait::Others(_)), item.change().last_event)
+    })?;
+    Some(match (state.open().count(), item) {
         // A change's name is long, and says nothing while it is the only one.
-        let is_lone_change = *open == 1 && next.layer == Layer::Change;
-        let unit = if is_lone_change { "a change".into() } else { format!("{open} open · {}", next.unit) };
-        parts.push(format!("{unit} waits for {}", next::waits_for(next)));
-    }
-    (!parts.is_empty()).then(|| excerpt(&format!("countersign: {}", list_by(parts, " · "))))
+        (1, Item::Change(_)) => format!("a change waits for {}", next.waits_for),
+        (open, _) => format!("{open} open · {} waits for {}", next.id, next.waits_for),
+    })
 }
 
 /// `pi -p` prints only the last answer, so this asks for a whole one.

@@ -3,13 +3,15 @@
 pub mod answer;
 pub mod board;
 pub mod cli;
+pub mod decide;
 pub mod diff;
 pub mod doctor;
 pub mod footer;
 pub mod init;
-pub mod question;
+pub mod records;
 pub mod reply;
 pub mod review;
 pub mod roles;
+pub mod submit;
 pub mod tools;
 pub mod verify;

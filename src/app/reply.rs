@@ -3,18 +3,70 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::answer::{Brief, Outcome, outcome};
-use crate::failure::{Audience, Code, Result};
-use crate::review::failure::ReviewFailure;
+use serde_json::Value;
+
+use crate::change::next::Position;
+use crate::change::state::Status;
+use crate::change::words::next::guidance;
+use crate::failure::{Audience, Code, Failure, Result, Warning};
+use crate::ids::UnitId;
+use crate::review::failure::masked_words;
 use crate::secrets::Masker;
 use crate::text::{excerpt, head, list_by};
-use crate::waves::answer::Answer;
 
 /// Pi does not cut an extension's output, so we do.
 const MAX_BYTES: usize = 50_000;
 
 /// Room for the line that says where the rest is.
 const NOTICE_BYTES: usize = 500;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub unit_id: Option<UnitId>,
+    pub stdout: String,
+    /// `stdout`, if that is JSON.
+    pub data: Option<Value>,
+    pub brief: Brief,
+    pub warnings: Vec<String>,
+    pub status: Option<Status>,
+    /// What comes next, and who does it.
+    pub next: Option<String>,
+    /// For a reviewer: all that there is to judge.
+    pub dossier: Option<String>,
+    pub about: Option<String>,
+}
+
+/// What a model reads where `stdout` would say too much, or say it twice.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Brief {
+    #[default]
+    None,
+    /// In place of `stdout`.
+    Instead(String),
+    /// In place of `stdout` and of `next`.
+    Alone(String),
+}
+
+impl Outcome {
+    pub fn new(position: Option<&Position>, warnings: &[Warning], audience: Audience) -> Self {
+        Self {
+            unit_id: position.map(|position| position.change.id.clone()),
+            status: position.map(|position| position.status),
+            next: position.map(guidance),
+            warnings: warnings.iter().map(|warning| warning.words(audience)).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn with_data(self, data: Value) -> Self {
+        Self { stdout: data.to_string(), data: Some(data), ..self }
+    }
+}
+
+/// A command's own reply, which all callers get in the one shape of an [`Outcome`].
+pub trait Worded {
+    fn outcome(self, audience: Audience) -> Outcome;
+}
 
 pub type Reply = Result<Outcome, Failed>;
 
@@ -23,17 +75,9 @@ pub struct Failed {
     pub error: String,
 }
 
-pub fn reply(masker: &Masker, result: Result<Answer>, audience: Audience) -> Reply {
-    masked(masker, result.map(|answer| outcome(answer, audience)), audience)
-}
-
-/// A page of a dossier is masked already, and as code.
-fn masked(masker: &Masker, result: Result<Outcome>, audience: Audience) -> Reply {
-    let mut outcome = result.map_err(|failure| {
-        let is_page = matches!(failure.problem(), Some(ReviewFailure::Undelivered(_)));
-        let words = failure.words(audience);
-        Failed { code: failure.code(), error: if is_page { words } else { masker.text(&words) } }
-    })?;
+pub fn reply(masker: &Masker, result: Result<impl Worded>, audience: Audience) -> Reply {
+    let failed = |failure: Failure| Failed { code: failure.code(), error: masked_words(&failure, audience, masker) };
+    let mut outcome = result.map_err(failed)?.outcome(audience);
     match &mut outcome.data {
         Some(data) => {
             let plain = data.clone();

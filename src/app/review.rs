@@ -1,26 +1,60 @@
 //! `/countersign review`: the summary that it submits, and what a person reads afterwards.
 
-use super::diff::Submittable;
-use crate::actor::who;
+use super::submit::{SubmitArguments, submit};
+use crate::actor::{Caller, who};
+use crate::change::find;
+use crate::change::next::{Position, Wait};
+use crate::change::review::Reviewer;
 use crate::change::rounds::is_unanswered;
+use crate::change::state::Change;
+use crate::change::submit::Reached;
 use crate::change::words::rounds;
+use crate::change::words::submit::concluding_review;
+use crate::change::workspace::Workspace;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::red_line;
 use crate::evidence::words::run_line;
+use crate::failure::{Audience, Result};
+use crate::git::work::WorkNote;
 use crate::review::finding::words::list_findings;
 use crate::review::outline::Outline;
+use crate::review::session::Driver;
 use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::Submission;
 use crate::text::{count, excerpt, first_of, list_by, some_files};
-use crate::view::{Mark, Tone, View};
-use crate::waves::next::Wait;
-use crate::waves::unit::Unit;
-use crate::waves::views::Position;
-use crate::waves::words::next;
+use crate::view::{Mark, Tone, View, plain};
+use crate::waves::state::State;
 
 const MOST_SUBJECTS: usize = 20;
 
+/// A person's submit. A failure is told as they can mend it.
+pub fn review(workspace: &Workspace<State>, arguments: &SubmitArguments, driver: &dyn Driver) -> Result<View> {
+    let submitted = submit(workspace, Caller::Person, arguments, Some(Reviewer { driver, prompts: &[] }))?;
+    let masker = workspace.context.masker();
+    let mut view = match &submitted.progress {
+        Reached::Checked { position, is_signed, .. } => verdict(position, *is_signed, &submitted.new_files),
+        Reached::Settled(..) => plain(&masker.text(&submitted.text())),
+    };
+    for warning in &submitted.warnings {
+        view.marked(0, Mark::Attention, &masker.text(&warning.words(Audience::Submitter)));
+    }
+    Ok(view)
+}
+
 /// The summary to submit: the person's own, or else one from the commits. Or, why there is nothing to submit.
-pub fn summary(Submittable { outline, unchanged, notes }: &Submittable, own: Option<&str>) -> Result<String, View> {
+pub fn summary(workspace: &Workspace<State>, base: Option<&str>, own: Option<&str>) -> Result<Result<String, View>> {
+    let ((work, notes), change) = find::work_and_change(workspace, None, base, workspace.target()?.as_ref())?;
+    let unchanged = change.filter(|change| change.is_open() && change.is_of(&work.delta));
+    Ok(choose_summary(&super::diff::outline(workspace, &work)?, &notes, unchanged.as_ref(), own))
+}
+
+/// `unchanged` is the open change that holds this very work.
+fn choose_summary(
+    outline: &Outline,
+    notes: &[WorkNote],
+    unchanged: Option<&Change>,
+    own: Option<&str>,
+) -> Result<String, View> {
     let mut refusal = View::default();
     if outline.files.is_empty() {
         let text = "There is nothing to review: the work does not differ from its base. If it is committed already, \
@@ -31,13 +65,13 @@ pub fn summary(Submittable { outline, unchanged, notes }: &Submittable, own: Opt
     }
     match (own, unchanged) {
         (Some(own), _) => Ok(own.into()),
-        (None, Some(unit)) if is_unanswered(unit) => {
-            refusal.marked(0, Mark::Attention, &format!("{} is unchanged since it was rejected.", unit.id));
-            list_findings(&mut refusal, 2, &unit.open_blockers(Subject::Code));
-            refusal.line(2, &ways_on(unit));
+        (None, Some(change)) if is_unanswered(change) => {
+            refusal.marked(0, Mark::Attention, &format!("{} is unchanged since it was rejected.", change.id));
+            list_findings(&mut refusal, 2, &change.history.open_blockers(Subject::Code));
+            refusal.line(2, &ways_on(change));
             Err(refusal)
         }
-        (None, Some(Unit { summary: Some(summary), .. })) => Ok(summary.clone()),
+        (None, Some(Change { submission: Submission { summary: Some(summary), .. }, .. })) => Ok(summary.clone()),
         (None, _) => Ok(from_commits(outline)),
     }
 }
@@ -52,49 +86,50 @@ fn from_commits(Outline { commits, files, has_uncommitted }: &Outline) -> String
     list_by(parts, "; ")
 }
 
-fn ways_on(unit: &Unit) -> String {
+fn ways_on(change: &Change) -> String {
     format!(
         "\nSee them in place:  /countersign diff\n\
          After a fix:        /countersign review\n\
          To answer them:     /countersign review -- <why they are wrong>\n\
          To overrule them:   /countersign approve {}",
-        unit.id.as_str().trim_start_matches("change:")
+        change.id.as_str().trim_start_matches("change:")
     )
 }
 
 /// Where a submitted change stands.
-pub fn verdict(Position { unit, next }: &Position, new_files: &[String]) -> View {
+fn verdict(Position { change, next, .. }: &Position, is_signed: bool, new_files: &[String]) -> View {
     let mut view = View::default();
-    let id = &unit.id;
-    let review = unit.current_review(Subject::Code);
-    let blockers = unit.open_blockers(Subject::Code);
+    let id = &change.id;
+    let review = concluding_review(change, is_signed);
+    let blockers = change.history.open_blockers(Subject::Code);
     match review.map(|signed| (signed.review.verdict, who(&signed.signature))) {
         Some((Verdict::Pass, by)) => view.marked(0, Mark::Done, &format!("{id} is signed by {by}.")),
         Some((Verdict::Fail, by)) => {
             let text = format!("{id} was rejected by {by}, with {}.", count(blockers.len(), "blocker"));
             view.marked(0, Mark::Attention, &text);
         }
-        None => view.marked(0, Mark::Open, &format!("{id} waits for {}.", next::waits_for(next))),
+        None => view.marked(0, Mark::Open, &format!("{id} waits for {}.", next.waits_for)),
     }
     if let Some(comment) = review.and_then(crate::review::finding::words::comment) {
         view.line(2, comment);
     }
-    list_findings(&mut view, 2, &unit.current_findings(Subject::Code));
+    list_findings(&mut view, 2, &change.history.current_findings(Subject::Code));
 
-    let mut facts: Vec<String> = unit.test.iter().flat_map(|tested| &tested.runs).map(run_line).collect();
+    let mut facts: Vec<String> = change.current_runs().iter().map(run_line).collect();
     if facts.is_empty() {
         facts.push("No check ran. /countersign init proposes a policy with the project's checks.".into());
     }
-    facts.extend(unit.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
+    facts.extend(change.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
     facts.extend(crate::git::words::new_files(new_files));
     facts.extend(review.and_then(crate::review::finding::words::not_shown));
-    let own_round = unit.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
+    let own_round =
+        change.history.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
     facts.extend(own_round.map(|(_, spent)| format!("The review took {}.", rounds::cost(spent))));
     view.push("  ".into(), &facts.join("\n"), Tone::Muted);
 
     match next.wait {
         Wait::Person(_) => view.line(2, &format!("It has used its rounds. Run /countersign approve|reject|abort {id}")),
-        _ if !blockers.is_empty() => view.line(2, &ways_on(unit)),
+        _ if !blockers.is_empty() => view.line(2, &ways_on(change)),
         _ => {}
     }
     view

@@ -1,9 +1,12 @@
 //! The tools as a model sees them. They are sent with every request, so every byte counts.
 
+use crate::tool::parameters;
 use serde_json::json;
 use strum::VariantArray;
 
-use crate::tool::{Tool, closed_object};
+use super::submit::SubmitArguments;
+use crate::tool::Tool;
+use crate::waves::call::Arguments;
 use crate::waves::roles::{REQUEST_REVIEW, Role, SUBMIT};
 
 fn purpose(role: Role) -> &'static str {
@@ -16,55 +19,34 @@ fn purpose(role: Role) -> &'static str {
     }
 }
 
-pub fn of_role(role: Role) -> Tool {
-    let text = json!({ "type": "string" });
-    let mut properties = json!({
-        "action": { "type": "string", "enum": role.actions().collect::<Vec<_>>() },
-        "unitId": text,
-        "input": { "type": "string", "description": "JSON" },
-        "inputFile": text,
-    });
-    if role != Role::Lead {
-        properties["commitHash"] = text;
+fn of_role(role: Role) -> Tool {
+    let mut parameters = parameters::<Arguments>();
+    parameters["properties"]["action"]["enum"] = role.actions().map(|action| json!(action)).collect();
+    if let (Role::Lead, Some(properties)) = (role, parameters["properties"].as_object_mut()) {
+        properties.remove("commitHash");
     }
-    Tool { name: role.whitelist().tool, description: purpose(role), parameters: closed_object(properties, &["action"]) }
+    Tool { name: role.whitelist().tool, description: purpose(role), parameters }
+}
+
+#[derive(schemars::JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RequestArguments {
+    pub unit_id: String,
 }
 
 pub fn all() -> Vec<Tool> {
     let request = Tool {
         name: REQUEST_REVIEW,
         description: "Have an independent reviewer judge a unit's design or tested code.",
-        parameters: closed_object(json!({ "unitId": { "type": "string" } }), &["unitId"]),
+        parameters: parameters::<RequestArguments>(),
     };
     Role::VARIANTS.iter().copied().map(of_role).chain([request, submit()]).collect()
 }
 
 fn submit() -> Tool {
-    let text = json!({ "type": "string" });
-    let properties = json!({
-        "summary": { "type": "string", "description": "What the user asked for" },
-        "testCommand": text,
-        "commitHash": { "type": "string", "description": "Default: the working tree" },
-        "base": text,
-        "unitId": { "type": "string", "description": "Only for a wave" },
-    });
     Tool {
         name: SUBMIT,
         description: "Sign off a change: runs its checks and an independent review. Needs no commit or design.",
-        parameters: closed_object(properties, &[]),
-    }
-}
-
-/// It has one unit, and no file of the working directory.
-pub fn for_started_reviewer() -> Tool {
-    let properties = json!({
-        "action": { "type": "string", "enum": Role::Review.actions().collect::<Vec<_>>() },
-        "unitId": { "type": "string", "description": "Optional" },
-        "input": { "type": "string", "description": "JSON" },
-    });
-    Tool {
-        name: Role::Review.whitelist().tool,
-        description: "Record your verdict, or get another page of the dossier with status.",
-        parameters: closed_object(properties, &["action"]),
+        parameters: parameters::<SubmitArguments>(),
     }
 }

@@ -13,6 +13,7 @@ use crate::text::{excerpt, printable};
 use crate::verify::branch::{self, Verification};
 use crate::verify::weigh::Evidence;
 use crate::verify::{summary, words};
+use crate::waves::state::State;
 
 pub fn verify(
     context: &Context,
@@ -20,7 +21,7 @@ pub fn verify(
     base: Option<&str>,
     head: Option<&str>,
 ) -> Result<Verified, Unverified> {
-    match Workflow::new(settings).open(context).and_then(|workspace| branch::verify(&workspace, base, head)) {
+    match Workflow::<State>::new(settings).open(context).and_then(|workspace| branch::verify(&workspace, base, head)) {
         Ok(verification) => Ok(Verified::from(&verification)),
         Err(failure) => Err(Unverified::from(&failure)),
     }

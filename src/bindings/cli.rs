@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::pi::views::Report;
 use super::{convert, task};
-use crate::app::cli::{self, Outcome, Output, Request};
+use crate::app::cli::{self, CliOutcome, Output, Request};
 use crate::process::Context;
 use crate::verify::hook::Program;
 
@@ -50,11 +50,11 @@ impl From<CommandLine> for Request {
     }
 }
 
-impl From<Outcome> for CommandResult {
-    fn from(outcome: Outcome) -> Self {
+impl From<CliOutcome> for CommandResult {
+    fn from(outcome: CliOutcome) -> Self {
         match outcome {
-            Outcome::NeedsInput => Self::NeedsInput,
-            Outcome::Output(Output { exit, view, is_error, question, warnings }) => Self::Output {
+            CliOutcome::NeedsInput => Self::NeedsInput,
+            CliOutcome::Output(Output { exit, view, is_error, question, warnings }) => Self::Output {
                 exit_code: exit as u32,
                 report: view.into(),
                 is_error,

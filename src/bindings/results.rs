@@ -4,8 +4,7 @@ use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::app::answer::Outcome;
-use crate::app::reply::{Failed, Reply};
+use crate::app::reply::{Failed, Outcome, Reply};
 use crate::text::{excerpt, list_by};
 
 #[napi(object, object_from_js = false)]

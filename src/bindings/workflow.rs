@@ -1,5 +1,6 @@
 //! The `Workflow` class.
 
+use crate::waves::past_calls::shaping_call;
 use std::sync::Arc;
 
 use napi::bindgen_prelude::*;
@@ -11,14 +12,13 @@ use super::convert::{self, context, invalid, number};
 use super::results::call_result;
 use super::task::{self, Listener};
 use crate::actor::{self, Caller};
-use crate::app::reply::reply;
-use crate::change::decide::decide;
-use crate::change::person;
-use crate::change::submit::{self, Progress};
+use crate::app::reply::{Worded, reply};
+use crate::app::submit::SubmitArguments;
+use crate::change::person::{self, Ruling};
 use crate::failure::{self, Audience};
 use crate::ids::{SessionId, UnitId};
 use crate::process::Context;
-use crate::waves::answer::Answer;
+use crate::waves::state::State;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -71,13 +71,16 @@ impl TryFrom<Actor<'_>> for actor::Actor {
             return Err(invalid("sessionId must not be empty."));
         }
         let history = convert::list("history", actor.history)?.into_iter();
-        let past =
-            |PastCall { tool, action, read_only }| actor::PastCall { tool, action, read_only: read_only == Some(true) };
+        let past = |PastCall { tool, action, read_only }| crate::waves::past_calls::PastCall {
+            tool,
+            action,
+            read_only: read_only == Some(true),
+        };
         Ok(Self {
             session: SessionId::new(actor.session_id),
             model: actor.model,
             ancestors: convert::list::<String>("ancestors", actor.ancestors)?.into_iter().map(SessionId::new).collect(),
-            history: history.map(past).collect(),
+            shaping_call: shaping_call(&history.map(past).collect::<Vec<_>>()),
             turn: None,
         })
     }
@@ -119,7 +122,7 @@ pub struct Submission {
     pub unit_id: Option<String>,
 }
 
-impl From<Submission> for submit::Arguments {
+impl From<Submission> for SubmitArguments {
     fn from(Submission { summary, test_command, commit_hash, base, unit_id }: Submission) -> Self {
         Self { summary, test_command, commit_hash, base, unit_id }
     }
@@ -132,17 +135,17 @@ pub(super) fn decision(name: &str) -> Result<person::Decision> {
 /// A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained.
 #[napi]
 pub struct Workflow {
-    inner: Arc<crate::change::workspace::Workflow>,
+    inner: Arc<crate::change::workspace::Workflow<State>>,
     context: Context,
 }
 
 impl Workflow {
-    fn spawn<'env>(
+    fn spawn<'env, T: Worded>(
         &self,
         env: &'env Env,
         options: Option<RunOptions>,
         (action, unit_id): (String, Option<String>),
-        call: impl FnOnce(&crate::change::workspace::Workflow, &Context) -> failure::Result<Answer> + Send + 'static,
+        call: impl FnOnce(&crate::change::workspace::Workflow<State>, &Context) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let RunOptions { signal, on_progress } = options.unwrap_or_default();
         let workflow = self.inner.clone();
@@ -198,12 +201,9 @@ impl Workflow {
         submission: Submission,
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
-        let (actor, arguments): (actor::Actor, submit::Arguments) = (actor.try_into()?, submission.into());
+        let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.into());
         self.spawn(env, options, ("submit".into(), arguments.unit_id.clone()), move |workflow, context| {
-            let progress = workflow
-                .open(context)
-                .and_then(|workspace| submit::submit(&workspace, Caller::Agent(&actor), &arguments));
-            progress.map(|(Progress::Done(answer) | Progress::NeedsReview { answer, .. })| answer)
+            crate::app::submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, None)
         })
     }
 
@@ -224,8 +224,8 @@ impl Workflow {
         let decision = self::decision(&decision)?;
         let options = options.map(|options| RunOptions { on_progress: None, ..options });
         self.spawn(env, options, (decision.to_string(), Some(unit_id.clone())), move |workflow, context| {
-            let comment = comment.unwrap_or_default();
-            decide(&workflow.open(context)?, decision, &UnitId::new(unit_id), &comment, about.as_deref())
+            let ruling = Ruling { decision, comment: comment.unwrap_or_default(), about };
+            crate::app::decide::decide(&workflow.open(context)?, &UnitId::new(unit_id), &ruling)
         })
     }
 }

@@ -1,14 +1,14 @@
 //! The policy that judges a piece of work. It comes from the target, never from the work.
 
-use crate::failure::Result;
-use crate::git::work::{Start, Work};
+use crate::failure::{Failure, Result};
+use crate::git::work::Start;
 use crate::git::{Git, Target};
 use crate::ids::CommitId;
-use crate::policy::check::Check;
 use crate::policy::failure::{PolicyFailure, PolicyFault};
 use crate::policy::load::load_policy;
 use crate::policy::{POLICY_FILE, Policy, is_ours};
 
+#[derive(Clone)]
 pub struct InForce {
     /// Where the policy and the guidelines are read.
     pub commit: Option<CommitId>,
@@ -22,17 +22,14 @@ pub struct InForce {
 }
 
 impl InForce {
-    pub fn for_work(git: &Git, target: Option<&Target>, work: &Work) -> Result<Self> {
-        let paths = git.changed_paths(&work.delta.base_tree, &work.delta.tree)?;
-        Self::for_change(git, git.policy_commit(target, work)?, &work.commit, paths)
-    }
-
     /// For the change to `paths` that ends at `head`. An invalid policy blocks all but its own mend, which the defaults judge.
     pub fn for_change(git: &Git, commit: Option<CommitId>, head: &CommitId, paths: Vec<String>) -> Result<Self> {
         let only_mends = paths.iter().any(|path| path == POLICY_FILE) && paths.iter().all(|path| is_ours(path));
-        if !only_mends || fault_in(git, commit.as_ref())?.is_none() {
-            return Self::at(git, commit, paths);
-        }
+        let failure = match Self::at(git, commit.clone(), paths.clone()) {
+            Err(failure) if only_mends => failure,
+            in_force => return in_force,
+        };
+        fault_of(failure)?;
         let mut policy = Policy::default();
         // A team that verifies in CI needs this change's record too.
         policy.share = load_policy(git, Some(head)).ok().flatten().is_some_and(|mended| mended.share);
@@ -46,13 +43,6 @@ impl InForce {
         let fault = if is_edited || self.is_written { fault_in(git, Some(head))? } else { None };
         let was_there = fault.is_some() && !is_edited && fault_in(git, base)?.is_some();
         Ok(fault.filter(|_| !was_there))
-    }
-
-    pub fn require_left_valid(&self, git: &Git, work: &Work) -> Result<()> {
-        match self.fault_left(git, work.delta.base.as_ref(), &work.commit)? {
-            Some(fault) => Err(PolicyFailure::LeavesBadPolicy(fault).into()),
-            None => Ok(()),
-        }
     }
 
     /// For a design, which has no work yet: the target's or, failing that, HEAD's.
@@ -79,23 +69,19 @@ impl InForce {
         })
     }
 
-    pub fn required_checks(&self) -> Vec<Check> {
-        self.policy.checks_for(&self.paths).into_iter().cloned().collect()
-    }
-
-    pub fn is_exempt(&self) -> bool {
-        self.paths.iter().all(|path| self.policy.is_exempt(path))
-    }
-
     pub fn hash(&self) -> Option<String> {
         self.is_written.then(|| self.policy.hash().to_owned())
     }
 }
 
 fn fault_in(git: &Git, commit: Option<&CommitId>) -> Result<Option<PolicyFault>> {
-    let Err(failure) = load_policy(git, commit) else { return Ok(None) };
+    load_policy(git, commit).err().map(fault_of).transpose()
+}
+
+/// Any other failure stays one.
+fn fault_of(failure: Failure) -> Result<PolicyFault> {
     match failure.problem() {
-        Some(PolicyFailure::BadPolicy { fault, .. }) => Ok(Some(fault.clone())),
+        Some(PolicyFailure::BadPolicy { fault, .. }) => Ok(fault.clone()),
         _ => Err(failure),
     }
 }

@@ -1,19 +1,19 @@
-//! Whether a unit's branch has gone past its work.
+//! Whether a change's branch has gone past its work.
 
 use std::cmp::Reverse;
 
+use super::changes::Changes;
 use super::content::{Ahead, AheadBy};
-use super::work::RECENT_UNITS;
+use super::state::Change;
+use super::work::RECENT_CHANGES;
 use super::workspace::Workspace;
 use crate::failure::Result;
 use crate::git::work::Work;
 use crate::git::{End, Target};
-use crate::waves::state::State;
-use crate::waves::unit::{Status, Unit};
 
-/// Nothing if the unit's work is its branch's real end, or if other units answer for the rest.
-pub fn ahead(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Result<Option<Ahead>> {
-    let Some(work) = unit.work() else { return Ok(None) };
+/// Nothing if the change's work is its branch's real end, or if other changes answer for the rest.
+pub fn ahead(workspace: &Workspace<impl Changes>, change: &Change, target: Option<&Target>) -> Result<Option<Ahead>> {
+    let Some(work) = change.work() else { return Ok(None) };
     let git = workspace.git();
     let end = git.branch_end(work, target)?;
     let how = match end.kind {
@@ -23,7 +23,7 @@ pub fn ahead(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Res
         // Only the target has come in. The verdict can be carried, but no check has run on the result.
         End::Continued if git.uncovered(work, &end.commit, &[], target)?.is_empty() => AheadBy::Rewrite,
         End::Continued => {
-            let others = workspace.read_state(|state| Ok(other_work(state, unit)))?;
+            let others = workspace.read_state(|state| Ok(other_work(state, change)))?;
             let uncovered = git.uncovered(work, &end.commit, &Vec::from_iter(&others), target)?;
             if uncovered.is_empty() {
                 return Ok(None);
@@ -34,10 +34,11 @@ pub fn ahead(workspace: &Workspace, unit: &Unit, target: Option<&Target>) -> Res
     Ok(Some(Ahead { work: work.commit.clone(), end: end.commit, branch: end.branch, how }))
 }
 
-/// An aborted unit answers for nothing.
-fn other_work(state: &State, unit: &Unit) -> Vec<Work> {
-    let mut others: Vec<&Unit> = state.units().filter(|other| other.id != unit.id && other.work().is_some()).collect();
+/// An aborted change answers for nothing.
+fn other_work(state: &impl Changes, change: &Change) -> Vec<Work> {
+    let mut others: Vec<&Change> =
+        state.all().filter(|other| other.id != change.id && other.work().is_some()).collect();
     others.sort_by_key(|other| Reverse(other.last_event));
-    let answering = others.into_iter().filter(|other| other.status() != Status::Aborted);
-    answering.filter_map(Unit::work).take(RECENT_UNITS).cloned().collect()
+    let answering = others.into_iter().filter(|other| !other.is_aborted());
+    answering.filter_map(Change::work).take(RECENT_CHANGES).cloned().collect()
 }

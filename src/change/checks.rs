@@ -3,108 +3,116 @@
 use std::path::Path;
 use std::slice;
 
-use super::content;
-use super::failure::SubmitFailure;
+use super::changes::Changes;
+use super::failure::{Retry, SubmitFailure};
+use super::state::Change;
 use super::workspace::Workspace;
+use super::{content, secrets};
+use crate::candidate::Candidate;
 use crate::candidate::in_force::InForce;
-use crate::evidence::RedRequest;
 use crate::evidence::outcome::{CheckRun, Tested};
 use crate::evidence::red::{Red, RedReason};
-use crate::failure::{Result, Warning};
+use crate::evidence::{self, RedRequest};
+use crate::failure::{Failure, Result, Warning};
 use crate::git::Holding;
 use crate::git::failure::GitFailure;
-use crate::git::work::{Delta, Work};
+use crate::git::work::Delta;
 use crate::policy::check::{Check, TestCommand};
-use crate::review::verdict::Subject;
-use crate::waves::answer::Answer;
-use crate::waves::call::Call;
-use crate::waves::cw::failure::CwFailure;
-use crate::waves::cw::guard;
-use crate::waves::design;
-use crate::waves::engine::Testing;
-use crate::waves::steps::permit::Permit;
-use crate::waves::unit::Unit;
 
 /// A project can have thousands of loose files. The untracked ones are all counted.
 const MAX_NAMED: usize = 50;
 
-/// One run of a unit's checks, in the workspace's own worktree.
-pub struct Checking<'a> {
-    workspace: &'a Workspace<'a>,
-    permit: &'a Permit<'a>,
-    call: &'a Call,
-    work: &'a Work,
-    in_force: InForce,
-    required: Vec<Check>,
+/// Why the checks run.
+#[derive(Clone, Copy)]
+pub enum Occasion<'a> {
+    /// Nothing that has passed on this tree is repeated, but for the command that came with it.
+    Submit { given: Option<&'a Check> },
+    /// An author has asked for them, so all are run. Only a policy brings red evidence with them.
+    Asked,
+}
+
+/// A check beyond the policy's and the submitted one.
+pub enum Extra {
+    /// Another program has run it.
+    Done(CheckRun),
+    ToRun(TestCommand),
+}
+
+/// One run of a change's checks, in the workspace's own worktree.
+pub struct Checking<'a, S> {
+    workspace: &'a Workspace<'a, S>,
+    change: &'a Change,
+    candidate: &'a Candidate,
+    required: Vec<&'a Check>,
     /// The command of the newest submit that gave one.
     submitted: Option<Check>,
 }
 
-impl<'a> Checking<'a> {
-    /// Refuses, before anything runs, work that breaks the policy and commands that lack leave.
-    pub fn prepare(workspace: &'a Workspace, permit: &'a Permit, call: &'a Call, work: &'a Work) -> Result<Self> {
-        let (git, unit) = (workspace.git(), &permit.unit);
-        let in_force = InForce::for_work(&git, workspace.target()?.as_ref(), work)?;
-        in_force.require_left_valid(&git, work)?;
-        let required = in_force.required_checks();
-        let submitted = unit.test_command.as_ref().map(|stored| to_run(workspace, unit, stored)).transpose()?;
-
-        let of_policy: Vec<String> = required.iter().map(|check| check.run.clone()).collect();
-        let mut of_author = design::commands_in(&unit.design_value());
-        of_author.extend(submitted.iter().map(|check| check.run.clone()));
+impl<'a, S: Changes> Checking<'a, S> {
+    /// Refuses, before anything runs, work that breaks the policy and commands that lack leave. `designed` are the
+    /// commands of the [`Extra`] that will come.
+    pub fn prepare(
+        workspace: &'a Workspace<S>,
+        change: &'a Change,
+        candidate: &'a Candidate,
+        designed: Vec<String>,
+    ) -> Result<Self> {
+        workspace.ledger.require_writable()?;
+        secrets::learn(workspace)?;
+        candidate.require_valid_policy(&workspace.git())?;
+        let mut checking =
+            Self { workspace, change, candidate, required: candidate.required_checks(), submitted: None };
+        checking.submitted =
+            change.submission.test_command.as_ref().map(|stored| checking.to_run(stored)).transpose()?;
+        let of_policy: Vec<String> = checking.required.iter().map(|check| check.run.clone()).collect();
+        let of_author: Vec<String> =
+            designed.into_iter().chain(checking.submitted.iter().map(|check| check.run.clone())).collect();
         workspace.context.leave.require(&workspace.context.cancel, &of_policy, &of_author)?;
-        Ok(Self { workspace, permit, call, work, in_force, required, submitted })
+        Ok(checking)
     }
 
-    /// `given` runs even if it has passed on this tree before.
-    pub fn run(&self, holding: Holding, given: Option<&Check>) -> Result<(Answer, Tested)> {
-        let (mut answer, testing) = self.ask_engine()?;
-        answer.warnings.extend(
-            self.in_force
-                .is_being_mended
-                .then(|| Warning::new("The target's policy is invalid, so its mend is judged under the defaults.")),
-        );
-        let (mut runs, designed) = match testing {
-            Testing::Done(run) => (vec![run], None),
-            Testing::Command(command) => (Vec::new(), Some(to_run(self.workspace, &self.permit.unit, &command)?)),
-            Testing::Nothing => (Vec::new(), None),
+    pub fn run(&self, holding: Holding, extra: Option<Extra>, occasion: Occasion) -> Result<(Tested, Vec<Warning>)> {
+        let (mut runs, designed) = match extra {
+            Some(Extra::Done(run)) => (vec![run], None),
+            Some(Extra::ToRun(command)) => (Vec::new(), Some(self.to_run(&command)?)),
+            None => (Vec::new(), None),
         };
         let own: Vec<Check> = designed.into_iter().chain(self.submitted.clone()).collect();
-        for check in self.required.iter().chain(&own) {
+        for check in self.required.iter().copied().chain(&own) {
             if !runs.iter().any(|run| run.is_of(check)) {
-                runs.push(self.run_or_reuse(check, given)?);
+                runs.push(self.run_or_reuse(check, occasion)?);
             }
         }
         self.mask_own_commands(&mut runs);
-        answer.warnings.extend(self.require_untouched(&runs)?);
-        let voids_review = content::drops_a_red_run(&self.permit.unit, &runs);
-        let red = self.red(&own, &runs, &holding, voids_review)?;
+        let in_force = &self.candidate.in_force;
+        let mut warnings = Vec::from_iter(
+            in_force
+                .is_being_mended
+                .then(|| Warning::new("The target's policy is invalid, so its mend is judged under the defaults.")),
+        );
+        warnings.extend(self.require_untouched(&runs)?);
 
+        let voids_review = content::drops_a_red_run(self.change, &runs);
+        let wants_red =
+            runs.iter().all(|run| run.passed) && (in_force.is_written || matches!(occasion, Occasion::Submit { .. }));
+        let red = match self.earlier_red(&runs, voids_review) {
+            None if wants_red => Some(Box::new(self.red(own.last(), &runs, &holding)?)),
+            earlier => earlier,
+        };
         let Holding { mut untracked, mut overlooked, .. } = holding;
-        let (commit, policy, untracked_count) = (self.work.commit.clone(), self.in_force.hash(), untracked.len());
+        let (commit, policy, untracked_count) = (self.candidate.work.commit.clone(), in_force.hash(), untracked.len());
         untracked.truncate(MAX_NAMED);
         overlooked.truncate(MAX_NAMED);
-        Ok((answer, Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review }))
+        Ok((Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review }, warnings))
     }
 
-    fn ask_engine(&self) -> Result<(Answer, Testing)> {
-        let withheld = match self.permit.unit.tests_run_the_base() {
-            true => crate::evidence::withheld_variables(self.workspace.context, &self.in_force.policy.lend)?,
-            false => Default::default(),
-        };
-        let databases =
-            crate::evidence::database_variables(&self.workspace.git(), &self.workspace.repo.root, &withheld)?;
-        if !databases.is_empty() {
-            return Err(CwFailure::DatabaseWithheld(databases).into());
-        }
-        let names: Vec<String> = withheld.into_keys().collect();
-        self.permit.act(|engine, unit| engine.test(unit, self.call, &names))
+    fn to_run(&self, stored: &TestCommand) -> Result<Check> {
+        Ok(self.workspace.given_commands.to_run(self.workspace.context, &self.change.id, stored)?.as_check())
     }
 
-    /// What an agent asks for, with `test` or as `given`, is run. A submit repeats nothing else that has passed here.
-    fn run_or_reuse(&self, check: &Check, given: Option<&Check>) -> Result<CheckRun> {
-        let is_given = given.is_some_and(|given| given.is_run_by(&check.run, check.dir()));
-        match self.permit.unit.passing_run(check).filter(|_| self.call.is_ours && !is_given) {
+    fn run_or_reuse(&self, check: &Check, occasion: Occasion) -> Result<CheckRun> {
+        let may_reuse = matches!(occasion, Occasion::Submit { given } if !given.is_some_and(|it| it.is_run_by(&check.run, check.dir())));
+        match self.change.passing_run(check).filter(|_| may_reuse) {
             Some(run) => Ok(CheckRun { name: check.name.clone(), ..run.clone() }),
             None => run(self.workspace, &self.workspace.repo.root, check),
         }
@@ -122,48 +130,54 @@ impl<'a> Checking<'a> {
     /// what the author needs.
     fn require_untouched(&self, runs: &[CheckRun]) -> Result<Option<Warning>> {
         let worktree = &self.workspace.repo.root;
-        let files = if runs.is_empty() { Vec::new() } else { self.workspace.git().differences(worktree, self.work)? };
+        let files = if runs.is_empty() {
+            Vec::new()
+        } else {
+            self.workspace.git().differences(worktree, &self.candidate.work)?
+        };
         if files.is_empty() {
             return Ok(None);
         }
-        let changed = GitFailure::ChangedDuringRun { worktree: worktree.clone(), files }.into();
-        if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(Warning::from(changed))) }
+        let changed = Failure::from(GitFailure::ChangedDuringRun { worktree: worktree.clone(), files });
+        if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(changed.into())) }
     }
 
-    fn red(&self, own: &[Check], runs: &[CheckRun], holding: &Holding, voids_review: bool) -> Result<Option<Box<Red>>> {
-        let unit = &self.permit.unit;
+    /// Red evidence is kept if it is of just these commands, or if a reviewer has passed the change with it.
+    fn earlier_red(&self, runs: &[CheckRun], voids_review: bool) -> Option<Box<Red>> {
         let is_reviewed =
-            |red: &Red| unit.is_approved(Subject::Code) && !voids_review && red.reason != RedReason::NoTestCommand;
-        if let Some(earlier) = unit.red.as_ref().filter(|red| unit.has_passed(runs) || is_reviewed(red)) {
-            return Ok(Some(earlier.clone()));
-        }
-        if !runs.iter().all(|run| run.passed) || !(self.call.is_ours || self.in_force.is_written) {
-            return Ok(None);
-        }
-        let InForce { policy, paths, .. } = &self.in_force;
-        let Delta { base_tree, tree, .. } = &self.work.delta;
-        let check = policy.tests_for(paths).or(own.last());
+            |red: &Red| self.change.is_approved() && !voids_review && red.reason != RedReason::NoTestCommand;
+        self.change.red.clone().filter(|red| self.change.has_passed(runs) || is_reviewed(red))
+    }
+
+    fn red(&self, own: Option<&Check>, runs: &[CheckRun], holding: &Holding) -> Result<Red> {
+        let InForce { policy, paths, .. } = &self.candidate.in_force;
+        let Delta { base_tree, tree, .. } = &self.candidate.work.delta;
+        let check = policy.tests_for(paths).or(own);
         let usual_run = runs.iter().find(|run| check.is_some_and(|check| run.is_of(check))).or(runs.last());
         let usual_output = usual_run.map_or("", |run| &run.output);
         let (worktree, left_out) = (&holding.dir, &[&holding.untracked[..], &holding.overlooked].concat());
         let request = RedRequest { worktree, base_tree, tree, paths, check, policy, usual_output, left_out };
-        Ok(Some(Box::new(crate::evidence::red_evidence(self.workspace.context, &self.workspace.git(), &request)?)))
+        evidence::red_evidence(self.workspace.context, &self.workspace.git(), &request)
     }
 }
 
-fn to_run(workspace: &Workspace, unit: &Unit, stored: &TestCommand) -> Result<Check> {
-    Ok(workspace.given_commands.to_run(workspace.context, &unit.id, stored)?.as_check())
+fn run(workspace: &Workspace<impl Changes>, worktree: &Path, check: &Check) -> Result<CheckRun> {
+    evidence::run(workspace.context, worktree, check, &workspace.ledger.dir().join("logs"))
 }
 
-fn run(workspace: &Workspace, worktree: &Path, check: &Check) -> Result<CheckRun> {
-    crate::evidence::run(workspace.context, worktree, check, &workspace.ledger.dir().join("logs"))
-}
-
-/// Runs a command on work that has no unit to record it.
-pub fn run_alone(workspace: &Workspace, work: &Work, check: &Check) -> Result<CheckRun> {
-    let context = &guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
+/// Runs a command on work that has no change to record it.
+pub fn run_alone(workspace: &Workspace<impl Changes>, candidate: &Candidate, check: &Check) -> Result<CheckRun> {
+    let context = workspace.context;
     context.leave.require(&context.cancel, &[], slice::from_ref(&check.run))?;
-    let mut run = run(&workspace.moved_to(context)?, &workspace.git().worktree_holding(work)?.dir, check)?;
+    let mut run = run(workspace, &candidate.holding(&workspace.git())?.dir, check)?;
     run.command = context.masker().command(&run.command);
     if run.passed { Ok(run) } else { Err(SubmitFailure::GivenCommandFailed(Box::new(run)).into()) }
+}
+
+/// A red run is recorded, and is a failure all the same. `retry` is None where the way on is another submit.
+pub fn require_green(tested: &Tested, retry: Option<&'static Retry>, warnings: Vec<Warning>) -> Result<Vec<Warning>> {
+    if tested.passed() {
+        return Ok(warnings);
+    }
+    Err(SubmitFailure::ChecksFailed { runs: tested.runs.clone(), retry, warnings }.into())
 }

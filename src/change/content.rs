@@ -1,42 +1,23 @@
 //! Rule 3: a verdict is about exact content.
 //!
-//! Code is a change: a base and a tree. A rewrite that keeps both keeps all that was said about it. One that replays
-//! cleanly onto another base keeps the verdict, and needs its checks again. Anything else voids both.
+//! Code is a base and a tree. A rewrite that keeps both keeps all that was said about it. One that replays cleanly onto
+//! another base keeps the verdict, and needs its checks again. Anything else voids both.
 
+use super::rules::Obstacle;
+use super::state::Change;
 use crate::evidence::outcome::CheckRun;
-use crate::git::work::{Branch, Delta};
-use crate::ids::{CommitId, sha256};
-use crate::review::verdict::{ContentId, Subject, Verdict};
+use crate::git::work::{Branch, Work};
+use crate::ids::{CommitId, DesignHash};
+use crate::review::content::Content;
+use crate::review::verdict::Subject;
 use crate::store::event::NewWork;
-use crate::waves::roles::Action;
-use crate::waves::rules::refusal::Obstacle;
-use crate::waves::unit::Unit;
-
-/// Names a unit's design and change at one moment. A verdict may give it as `about`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Content(String);
-
-impl Content {
-    pub fn of(unit: &Unit) -> Self {
-        let design = unit.design.as_ref().map_or("", |design| design.hash.as_str());
-        let code = match unit.delta() {
-            Some(delta) => format!("{} {}", delta.base_tree, delta.tree),
-            None => unit.commit.as_ref().map(ToString::to_string).unwrap_or_default(),
-        };
-        Self(sha256(format!("{design} {code}").as_bytes())[..16].to_owned())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
 
 /// The ways in which content outruns what was said about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Drift {
-    SinceApproval(ContentId),
     SinceShown,
-    WhileRunning(Action),
+    /// With the name of the step that ran.
+    WhileRunning(&'static str),
 }
 
 /// A branch whose real end is not the work that was checked and signed.
@@ -56,86 +37,92 @@ pub enum AheadBy {
     Rewrite,
 }
 
-/// A new design voids all that was said about the old one and its code.
-pub fn take_design(unit: &mut Unit) {
-    unit.standings[Subject::Design as usize].review = None;
-    unit.first_review_of_design = unit.reviews.len();
-    void_verdict(unit);
-    void_checks(unit);
+impl Change {
+    pub fn content(&self) -> Content {
+        let code = match self.delta() {
+            Some(delta) => format!("{} {}", delta.base_tree, delta.tree),
+            None => self.commit.as_ref().map(ToString::to_string).unwrap_or_default(),
+        };
+        Content::new(self.design.as_ref().map_or("", DesignHash::as_str), &code)
+    }
+
+    /// A new design voids all that was said about the old one and its code.
+    pub fn start_over(&mut self, design: DesignHash) {
+        self.design = Some(design);
+        self.commit = None;
+        self.history.start_over();
+        void_verdict(self);
+        void_checks(self);
+    }
+
+    pub fn is_voided_by(&self, new: &NewWork) -> bool {
+        !new.is_replay && !is_same(self, new)
+    }
 }
 
-/// Keeps what still holds for `code`, which is about to become the unit's.
-pub fn take_code(unit: &mut Unit, code: Option<&NewWork>) {
-    let delta = code.and_then(|code| code.work.as_ref()).map(|work| &work.delta);
-    let is_same = match unit.delta().zip(delta) {
-        Some((old, new)) => old.is_same_as(new),
-        None => unit.commit.as_ref() == code.map(|code| &code.commit),
-    };
-    if unit.is_executed && is_same {
+fn is_same(change: &Change, new: &NewWork) -> bool {
+    match change.delta().zip(new.work.as_ref()) {
+        Some((delta, work)) => delta.is_same_as(&work.delta),
+        None => change.commit.as_ref() == Some(&new.commit),
+    }
+}
+
+/// For `new`, which is about to become the change's work.
+pub(super) fn keep_what_holds(change: &mut Change, new: &NewWork) {
+    if is_same(change, new) {
         return;
     }
-    void_checks(unit);
-    if code.is_some_and(|code| code.is_replay) {
-        carry_verdict(unit, delta);
-    } else {
-        void_verdict(unit);
-        unit.standings[Subject::Code as usize].review = delta.and_then(|delta| verdict_on(unit, delta));
+    void_checks(change);
+    if !new.is_replay {
+        void_verdict(change);
+    }
+    match &new.work {
+        Some(work) if new.is_replay => change.history.carry_to(&work.delta.tree),
+        Some(work) => change.history.recall(&work.delta),
+        None => {}
     }
 }
 
-fn carry_verdict(unit: &mut Unit, rebased: Option<&Delta>) {
-    if let Some(index) = unit.standing(Subject::Code).review {
-        unit.reviews[index].rebased_trees.extend(rebased.map(|delta| delta.tree.clone()));
-    }
+fn void_checks(change: &mut Change) {
+    change.tested = None;
+    change.revision += 1;
 }
 
-fn void_checks(unit: &mut Unit) {
-    unit.test = None;
-    unit.revision += 1;
+pub(super) fn void_verdict(change: &mut Change) {
+    change.history.void(Subject::Code);
+    change.red = None;
 }
 
-pub fn void_verdict(unit: &mut Unit) {
-    unit.standings[Subject::Code as usize].review = None;
-    unit.red = None;
-    unit.is_retrospected = false;
-}
-
-/// Going back to a change that was judged under this design brings its verdict back, whichever that was.
-fn verdict_on(unit: &Unit, delta: &Delta) -> Option<usize> {
-    let is_about_it = |index: &usize| unit.reviews[*index].delta.as_ref().is_some_and(|old| old.is_same_as(delta));
-    (unit.first_review_of_design..unit.reviews.len()).rfind(is_about_it)
-}
-
-/// Whether `runs` would sign a submitted change on its old pass, though a command has failed on it since and is not
-/// among them.
-pub fn drops_a_red_run(unit: &Unit, runs: &[CheckRun]) -> bool {
+/// Whether `runs` would sign a change on its old pass, though a command has failed on it since and is not among them.
+pub fn drops_a_red_run(change: &Change, runs: &[CheckRun]) -> bool {
     let is_rerun = |old: &CheckRun| runs.iter().any(|run| (&run.command, &run.cwd) == (&old.command, &old.cwd));
-    unit.is_submitted()
-        && unit.is_approved(Subject::Code)
+    change.is_approved()
         && runs.iter().all(|run| run.passed)
-        && unit.runs_on_this_tree().any(|old| !old.passed && !is_rerun(old))
-}
-
-/// For a subject with no verdict: the approval that new content has voided, if there was one.
-pub fn voided_approval(unit: &Unit, subject: Subject) -> Option<Drift> {
-    let last = &unit.last_review(subject)?.review;
-    (last.verdict == Verdict::Pass).then(|| Drift::SinceApproval(last.about.clone()))
+        && change.runs_on_this_tree().any(|old| !old.passed && !is_rerun(old))
 }
 
 /// A verdict lands only on what its reviewer was last shown, or says that it judged.
-pub fn require_as_shown(unit: &Unit, shown: Option<&Content>, about: Option<&str>) -> Result<(), Obstacle> {
-    let now = Content::of(unit);
-    if shown.is_some_and(|shown| *shown != now) || about.is_some_and(|about| !about.eq_ignore_ascii_case(&now.0)) {
+pub fn require_as_shown(change: &Change, shown: Option<&Content>, about: Option<&str>) -> Result<(), Obstacle> {
+    let now = change.content();
+    if shown.is_some_and(|shown| *shown != now) || about.is_some_and(|about| !about.eq_ignore_ascii_case(now.as_str()))
+    {
         return Err(Obstacle::Drift(Drift::SinceShown));
     }
     Ok(())
 }
 
-/// A step counts only for the content that it began on.
-pub fn require_as_begun(before: &Unit, now: &Unit, action: Action) -> Result<(), Obstacle> {
-    let needs_no_content = action == Action::Abort || (action == Action::Design && before.is_wave());
-    if now.is_open() && now.revision != before.revision && !needs_no_content {
-        return Err(Obstacle::Drift(Drift::WhileRunning(action)));
+/// A step counts only for the content that it began on. `step` is its name.
+pub fn require_as_begun(before: &Change, now: &Change, step: &'static str) -> Result<(), Obstacle> {
+    if now.is_open() && now.revision != before.revision {
+        return Err(Obstacle::Drift(Drift::WhileRunning(step)));
+    }
+    Ok(())
+}
+
+/// The same, for a step that was prepared for `work`.
+pub fn require_still(change: &Change, work: &Work, step: &'static str) -> Result<(), Obstacle> {
+    if change.is_open() && !change.is_of(&work.delta) {
+        return Err(Obstacle::Drift(Drift::WhileRunning(step)));
     }
     Ok(())
 }

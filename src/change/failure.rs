@@ -1,6 +1,6 @@
 //! Why a submit stops short of a verdict.
 
-use super::words::evidence;
+use super::next::Next;
 use crate::evidence::outcome::{CheckRun, Ending};
 use crate::evidence::tests_exist::SignOfTests;
 use crate::evidence::words::{diagnosis, failed_run, run_line, with_output};
@@ -12,9 +12,6 @@ use crate::review::failure::decide_yourself;
 use crate::review::verdict::{ReviewEnding, Spent};
 use crate::secrets::MASK;
 use crate::text::{excerpt, head, list_by, printable};
-use crate::waves::next::Next;
-use crate::waves::views::Position;
-use crate::waves::words::next;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SubmitFailure {
@@ -29,9 +26,9 @@ pub enum SubmitFailure {
     /// On work that needs no review.
     GivenCommandFailed(Box<CheckRun>),
     /// A red run is recorded, and is a failure all the same.
-    TestsFailed {
-        position: Box<Position>,
-        is_submit: bool,
+    ChecksFailed {
+        runs: Vec<CheckRun>,
+        retry: Option<&'static Retry>,
         warnings: Vec<Warning>,
     },
     NoVerdict {
@@ -41,19 +38,22 @@ pub enum SubmitFailure {
     },
 }
 
+/// Completes "then …" after a run that found a fault, and after one whose command is broken.
+#[derive(Debug, PartialEq)]
+pub struct Retry {
+    pub after_fault: &'static str,
+    pub when_broken: &'static str,
+}
+
 impl Problem for SubmitFailure {
     fn code(&self) -> Code {
         match self {
             Self::NoSummary | Self::EmptyChange { .. } | Self::MaskedCommand(_) => Code::BadInput,
             Self::NoTestCommand(_) => Code::Unproven,
             Self::GivenCommandFailed(run) => code_of_red(run),
-            Self::TestsFailed { position, .. } => position
-                .unit
-                .test
-                .iter()
-                .flat_map(|tested| &tested.runs)
-                .find(|run| !run.passed)
-                .map_or(Code::TestsFailed, code_of_red),
+            Self::ChecksFailed { runs, .. } => {
+                runs.iter().find(|run| !run.passed).map_or(Code::TestsFailed, code_of_red)
+            }
             Self::NoVerdict { spent, .. } => match spent.ending {
                 ReviewEnding::Timeout => Code::Timeout,
                 ReviewEnding::Aborted => Code::Aborted,
@@ -65,13 +65,13 @@ impl Problem for SubmitFailure {
 
     fn describe(&self, audience: Audience) -> String {
         match self {
-            Self::TestsFailed { position, warnings, .. } if audience == Audience::Submitter => {
-                let runs = position.unit.test.iter().flat_map(|tested| &tested.runs).map(check_run);
+            Self::ChecksFailed { runs, warnings, .. } if audience == Audience::Submitter => {
+                let runs = runs.iter().map(check_run);
                 let lines = runs.chain(warnings.iter().map(|warning| warning.words(audience)));
                 format!("Not signed: the checks failed, so no reviewer was started.\n{}", list_by(lines, "\n"))
             }
             Self::NoVerdict { next, spent, cause } if audience == Audience::Submitter => {
-                let decide = decide_yourself(&next.unit);
+                let decide = decide_yourself(&next.id);
                 let advice = match spent.ending {
                     ReviewEnding::Aborted => format!("To carry on, {SUBMIT_AGAIN}."),
                     ReviewEnding::Timeout => format!("Raise reviewTimeoutSeconds and {SUBMIT_AGAIN}, or {decide}."),
@@ -110,11 +110,11 @@ impl Problem for SubmitFailure {
                 excerpt(file)
             ),
             Self::GivenCommandFailed(run) => failed_run(run, "submit again"),
-            Self::TestsFailed { position, is_submit, warnings } => {
+            Self::ChecksFailed { runs, retry, warnings } => {
                 let opening =
-                    if *is_submit { "Not signed: the checks failed, so no reviewer was started.\n" } else { "" };
+                    if retry.is_none() { "Not signed: the checks failed, so no reviewer was started.\n" } else { "" };
                 let warnings: String = warnings.iter().map(|it| format!("\nWarning: {}", it.words(audience))).collect();
-                format!("{opening}{}{warnings}", evidence::failures(&position.unit, *is_submit))
+                format!("{opening}{}{warnings}", failures(runs, *retry))
             }
             Self::NoVerdict { next, spent, cause } => no_verdict(next, spent, cause.as_deref()),
         }
@@ -129,7 +129,7 @@ fn no_verdict(next: &Next, spent: &Spent, cause: Option<&str>) -> String {
     let advice = match spent.ending {
         ReviewEnding::Aborted => String::new(),
         ReviewEnding::Timeout => "Try again, or raise reviewTimeoutSeconds.".into(),
-        ReviewEnding::Tokens => next::advice(next),
+        ReviewEnding::Tokens => next.advice.clone(),
         _ => "Try again, set reviewerModel, or ask a person to decide with /countersign.".into(),
     };
     how_it_ended(next, spent, &advice, cause)
@@ -144,7 +144,7 @@ fn how_it_ended(next: &Next, spent: &Spent, advice: &str, cause: Option<&str>) -
         ReviewEnding::NoVerdict | ReviewEnding::Verdict => "It ended without one.".into(),
     };
     let cause = cause.map(|cause| format!("\n{}", printable(head(cause, 2000)))).unwrap_or_default();
-    let text = format!("The reviewer recorded no verdict, so {} is unchanged. {ending} {advice}", next.unit);
+    let text = format!("The reviewer recorded no verdict, so {} is unchanged. {ending} {advice}", next.id);
     text.trim_end().to_owned() + &cause
 }
 
@@ -160,4 +160,12 @@ fn check_run(run: &CheckRun) -> String {
     };
     let cause = diagnosis(run).map_or("It found a fault.", |(cause, _)| cause);
     format!("{}\n{cause} Fix that, then {SUBMIT_AGAIN}.{otherwise}", with_output(run))
+}
+
+/// The runs that failed, each with its next step. The others get a line.
+fn failures(runs: &[CheckRun], retry: Option<&Retry>) -> String {
+    let again = |run: &CheckRun| {
+        retry.map_or("submit again", |it| if run.broken.is_some() { it.when_broken } else { it.after_fault })
+    };
+    list_by(runs.iter().map(|run| if run.passed { run_line(run) } else { failed_run(run, again(run)) }), "\n")
 }

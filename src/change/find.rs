@@ -1,57 +1,66 @@
-//! The unit of a submitted change: the one that a submit continues, or a new one.
+//! The change that a submit continues, or a new one.
 
-use super::rounds;
-use super::work::{Found, given_start};
+use super::changes::Changes;
+use super::state::Change;
+use super::work;
 use super::workspace::Workspace;
 use crate::actor::Caller;
+use crate::candidate::Candidate;
 use crate::failure::{Code, Result};
-use crate::git::Target;
-use crate::git::work::{Branch, Start, Work, WorkNote};
+use crate::git::work::{Branch, Found, Start, Work};
+use crate::git::{Git, Target};
 use crate::ids::{CommitId, UnitId};
-use crate::store::event::{Event, Layer, Step};
-use crate::waves::engine::EngineKind;
-use crate::waves::rules;
-use crate::waves::rules::refusal::Obstacle;
-use crate::waves::state::State;
-use crate::waves::steps::permit;
-use crate::waves::unit::{Status, Unit};
+use crate::store::event::{Event, Step};
 
 const MAX_NAME_CHARS: usize = 32;
 
-/// The work that a submit would record at `commit` or in the working tree, and the unit that it would continue.
-/// A unit's base is followed, not found anew.
-pub fn find(
-    workspace: &Workspace,
+/// The work that a submit would record at `commit` or in the working tree, and the change that it would continue.
+/// A change's base is followed, not found anew.
+pub fn work_and_change(
+    workspace: &Workspace<impl Changes>,
     commit: Option<&CommitId>,
     base: Option<&str>,
     target: Option<&Target>,
-) -> Result<(Option<Unit>, Found)> {
+) -> Result<(Found, Option<Change>)> {
     let git = workspace.git();
-    let start = given_start(&git, base)?.unwrap_or(Start::Target);
-    let fresh = git.work(commit, start.clone(), None, target)?;
-    let Some(unit) = candidate(workspace, &fresh.0, target)? else { return Ok((None, fresh)) };
-    match continued(workspace, &unit, &fresh, start, target) {
-        Ok(Some(found)) => Ok((Some(unit), found)),
-        Ok(None) => Ok((None, fresh)),
-        // Nothing keeps a closed unit's objects from `git gc`.
-        Err(gone) if !unit.is_open() && gone.code() == Code::GitFailed => Ok((None, fresh)),
+    let (start, tip) = (work::start(&git, base, Start::Target)?, git.work_tip(commit)?);
+    let fresh = git.work_to(tip.clone(), start.clone(), None, target)?;
+    let (work, _) = &fresh;
+    let change = continued(workspace, work, target)?;
+    let Some((is_open, earlier)) = change.as_ref().and_then(|it| Some((it.is_open(), it.work()?))) else {
+        return Ok((fresh, change));
+    };
+    if earlier.bases == work.bases {
+        return Ok((fresh, change));
+    }
+    let follow = || -> Result<Option<Found>> {
+        if !is_open && lies_behind(&git, earlier, work)? {
+            return Ok(None);
+        }
+        git.work_to(tip, start, Some(earlier), target).map(Some)
+    };
+    match follow() {
+        Ok(Some(found)) => Ok((found, change)),
+        Ok(None) => Ok((fresh, None)),
+        // Nothing keeps a closed change's objects from `git gc`.
+        Err(gone) if !is_open && gone.code() == Code::GitFailed => Ok((fresh, None)),
         Err(failure) => Err(failure),
     }
 }
 
-/// The newest unit on this branch, or else an open one whose work has come here: by a rename, or with a new branch.
-fn candidate(workspace: &Workspace, work: &Work, target: Option<&Target>) -> Result<Option<Unit>> {
+/// The newest change on this branch, or else an open one whose work has come here: by a rename, or with a new branch.
+fn continued(workspace: &Workspace<impl Changes>, work: &Work, target: Option<&Target>) -> Result<Option<Change>> {
     let (on_branch, open) = workspace.read_state(|state| {
-        let submitted = || state.units().rev().filter(|unit| unit.is_submitted());
-        let on_branch = submitted()
-            .find(|unit| unit.work().is_some_and(|own| own.branch == work.branch) && unit.status() != Status::Aborted);
-        Ok((on_branch.cloned(), submitted().filter(|unit| unit.is_open()).cloned().collect::<Vec<_>>()))
+        let is_here =
+            |change: &&Change| change.work().is_some_and(|own| own.branch == work.branch) && !change.is_aborted();
+        let open = state.submitted().rev().filter(|change| change.is_open());
+        Ok((state.submitted().rfind(is_here).cloned(), open.cloned().collect::<Vec<_>>()))
     })?;
-    if on_branch.as_ref().is_some_and(Unit::is_open) {
+    if on_branch.as_ref().is_some_and(Change::is_open) {
         return Ok(on_branch);
     }
-    let has_come_here = |unit: &Unit| {
-        let Some(earlier) = unit.work() else { return false };
+    let has_come_here = |change: &Change| {
+        let Some(earlier) = change.work() else { return false };
         let ends_here = || {
             let Ok(end) = workspace.git().branch_end(earlier, target) else { return false };
             let is_on_target = target.is_some_and(|target| target.is(Some(&end.branch)));
@@ -62,87 +71,41 @@ fn candidate(workspace: &Workspace, work: &Work, target: Option<&Target>) -> Res
     Ok(open.into_iter().find(has_come_here).or(on_branch))
 }
 
-/// Nothing if the unit is closed and its signed work lies behind the new work's base.
-fn continued(
-    workspace: &Workspace,
-    unit: &Unit,
-    fresh: &Found,
-    start: Start,
-    target: Option<&Target>,
-) -> Result<Option<Found>> {
-    let git = workspace.git();
-    let (work, _) = fresh;
-    let Some(earlier) = unit.work() else { return Ok(Some(fresh.clone())) };
-    if earlier.bases == work.bases {
-        return Ok(Some(fresh.clone()));
-    }
-    if !unit.is_open()
-        && !work.delta.is_empty()
-        && let Some(base) = &work.delta.base
-        && git.has_work(base, earlier)?
-    {
-        return Ok(None);
-    }
-    let commit = if work.is_snapshot { None } else { Some(&work.commit) };
-    let (work, mut notes) = git.work(commit, start, Some(earlier), target)?;
-    // A working tree with nothing to take is its commit, which knows nothing of what was left out.
-    if commit.is_some() {
-        notes.extend(fresh.1.iter().filter(|note| matches!(note, WorkNote::LeftOut(_))).cloned());
-    }
-    Ok(Some((work, notes)))
+/// Whether the base of `work` holds the `earlier` work.
+fn lies_behind(git: &Git, earlier: &Work, work: &Work) -> Result<bool> {
+    work.delta.base.as_ref().filter(|_| !work.delta.is_empty()).map_or(Ok(false), |base| git.has_work(base, earlier))
 }
 
-pub fn require_rounds_left(workspace: &Workspace, work: &Work, target: Option<&Target>) -> Result<()> {
-    workspace.read_state(|state| {
-        for unit in state.open().filter(|unit| rounds::count_against(unit, work, target)) {
-            let facts = workspace.facts(state, unit);
-            if rounds::used_up(unit, &facts).is_some() {
-                return Err(rules::refuse(unit, &facts, Obstacle::NeedsPerson));
-            }
-        }
-        Ok(())
-    })
-}
-
-pub fn create(
-    workspace: &Workspace,
+/// Begins a change, named after its branch or, on the target, its summary.
+pub fn open(
+    workspace: &Workspace<impl Changes>,
     caller: Caller,
-    work: &Work,
-    target: Option<&Target>,
+    candidate: &Candidate,
     summary: &str,
 ) -> Result<UnitId> {
-    let name = match &work.branch {
-        Some(branch @ Branch::Named(name)) if !target.is_some_and(|target| target.is(Some(branch))) => {
-            slug(name.rsplit('/').next().unwrap_or(name))
-        }
+    let is_target = |branch| candidate.target.as_ref().is_some_and(|target| target.is(Some(branch)));
+    let name = match &candidate.work.branch {
+        Some(branch @ Branch::Named(name)) if !is_target(branch) => slug(name.rsplit('/').next().unwrap_or(name)),
         _ => slug(summary),
     };
-    let mut id = UnitId::new(format!("change:{name}"));
-    // A submit that was killed may have left this unit without any work.
-    let is_unused = |unit: &&Unit| unit.is_open() && unit.commit.is_none() && unit.objective == summary;
-    let unused = workspace.read_state(|state| {
-        Ok(state.units().rev().filter(|unit| unit.is_submitted()).find(is_unused).map(|unit| unit.id.clone()))
-    })?;
-    if let Some(unused) = unused.filter(|unused| unused.as_str().starts_with(id.as_str())) {
+    let plain = format!("change:{name}");
+    // A submit that was killed may have left this change without any work.
+    let is_unused = |change: &&Change| change.is_open() && change.commit.is_none() && change.objective == summary;
+    let unused =
+        workspace.read_state(|state| Ok(state.submitted().rfind(is_unused).map(|change| change.id.clone())))?;
+    if let Some(unused) = unused.filter(|unused| unused.as_str().starts_with(&plain)) {
         return Ok(unused);
     }
-    permit::append(workspace, |state| {
-        id = free_id(state, &name);
-        let objective = summary.to_owned();
-        let create = Step::Create { layer: Layer::Change, engine: EngineKind::Builtin, objective, parent: None };
-        Ok(Event::new(&id, create, caller.signature()))
+    let mut id = UnitId::new(&*plain);
+    workspace.append(|state| {
+        let mut number = 1;
+        while state.find(&id).is_some() {
+            number += 1;
+            id = UnitId::new(format!("{plain}-{number}"));
+        }
+        Ok(Event::new(&id, Step::Open { summary: summary.into() }, caller.signature()))
     })?;
     Ok(id)
-}
-
-fn free_id(state: &State, name: &str) -> UnitId {
-    let mut id = UnitId::new(format!("change:{name}"));
-    let mut number = 1;
-    while state.get(&id).is_some() {
-        number += 1;
-        id = UnitId::new(format!("change:{name}-{number}"));
-    }
-    id
 }
 
 /// The first words that fit, in lower case.

@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::changes::Changes;
 use super::workspace::Workspace;
 use crate::failure::Result;
 use crate::ids::{UnitId, sha256};
@@ -54,18 +55,18 @@ fn remove_unheld(state_dir: &Path) -> Result<(), TryLockError> {
     Ok(())
 }
 
-fn take(workspace: &Workspace, key: &str) -> Result<Lock> {
+fn take(workspace: &Workspace<impl Changes>, key: &str) -> Result<Lock> {
     workspace.ledger.require_writable()?;
     let attempt = || try_take(workspace.ledger.dir(), key);
     wait_for_lock("an earlier submit or review", &workspace.context.cancel, PATIENCE, attempt)
 }
 
-pub fn unit(workspace: &Workspace, id: &UnitId) -> Result<Lock> {
+pub fn unit(workspace: &Workspace<impl Changes>, id: &UnitId) -> Result<Lock> {
     take(workspace, id.as_str())
 }
 
 /// For a submit that does not know its unit yet.
-pub fn worktree(workspace: &Workspace) -> Result<Lock> {
+pub fn worktree(workspace: &Workspace<impl Changes>) -> Result<Lock> {
     take(workspace, &workspace.repo.root.to_string_lossy())
 }
 

@@ -1,6 +1,7 @@
 //! A change's state and rules: submitting it, and deciding on it.
 
 pub mod branch_end;
+pub mod changes;
 pub mod checks;
 pub mod cleanup;
 pub mod content;
@@ -8,14 +9,23 @@ pub mod decide;
 pub mod dossier;
 pub mod failure;
 pub mod find;
+pub mod fold;
+pub mod independence;
 pub mod lock;
+pub mod next;
 pub mod person;
+pub mod refusal;
+pub mod refuted;
+pub mod requirements;
 pub mod review;
 pub mod rounds;
+pub mod rules;
+pub mod seal;
 pub mod secrets;
-pub mod settled;
 pub mod share;
-pub mod sign_offs;
+pub mod signed;
+pub mod state;
+pub mod steps;
 pub mod submit;
 pub mod unsigned;
 pub mod words;

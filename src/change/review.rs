@@ -1,121 +1,112 @@
-//! A reviewer that we start: its assignment, its calls, and what comes of it. The host runs its session in between.
-//!
-//! Only the verdict that it leaves in the ledger counts.
+//! Having a reviewer that we start judge a change. Only the verdict that it leaves in the ledger counts.
 
+use crate::text::head;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use super::dossier::{self, Wanted};
+use super::changes::Changes;
+use super::dossier::Docket;
 use super::failure::SubmitFailure;
-use super::lock::{self, Lock};
-use super::rounds;
+use super::next::Position;
+use super::rules::{self, Obstacle};
+use super::state::Change;
 use super::workspace::Workspace;
+use super::{rounds, signed, steps};
 use crate::actor::{Actor, Caller};
-use crate::app::reply;
-use crate::app::roles::perform;
-use crate::app::tools::for_started_reviewer;
+use crate::candidate::Candidate;
 use crate::evidence::outcome::milliseconds;
-use crate::failure::{Audience, Result, Warning};
-use crate::git::work::LeftOut;
-use crate::ids::{SessionId, TreeId, UnitId};
-use crate::process::{Cancel, Context};
-use crate::review::dossier::words::brief;
-use crate::review::failure::ReviewFailure;
-use crate::review::reading::{Page, Reading};
-use crate::review::session::{Allowance, Driver, Opening, Round, ToolAnswer, converse};
-use crate::review::tree_tools::specs::specs;
-use crate::review::verdict::{Spent, Subject};
-use crate::review::{self, Browsed};
-use crate::store::event::{Event, Step};
-use crate::waves::admit;
-use crate::waves::answer::{Answer, Body, Submitted};
-use crate::waves::call::{Arguments, Call};
-use crate::waves::roles::{Action, Role};
-use crate::waves::rules::refusal::Obstacle;
-use crate::waves::rules::{self, Attempt};
-use crate::waves::steps::{permit, read};
-use crate::waves::unit::Unit;
+use crate::failure::{Result, Warning};
+use crate::git::Git;
+use crate::ids::{TreeId, UnitId};
+use crate::review::judgment::Judgment;
+use crate::review::reading::Reading;
+use crate::review::save_transcript;
+use crate::review::session::{Allowance, Driver, Round, Session, Usage};
+use crate::review::verdict::{SignedReview, Spent, Subject, Verdict};
+use crate::store::event::Step;
+use crate::verify::sign_off::Shortfall;
 
-/// Page 1 is in the reviewer's first message, before its first turn.
-const BEFORE_FIRST_TURN: u32 = 0;
+/// How much of the user's latest prompts a reviewer gets.
+const MAX_PROMPT_BYTES: usize = 4096;
 
-pub struct Assignment {
-    pub unit_id: UnitId,
-    pub subject: Subject,
-    pub first_page: Page,
-    pub max_tokens: Option<u64>,
-    /// What its `read`, `grep`, `find` and `ls` see.
-    tree: Result<TreeId>,
-    reading: Reading,
-    pub is_submit: bool,
+/// A model to review with, and what the user asked, oldest first.
+#[derive(Clone, Copy)]
+pub struct Reviewer<'a> {
+    pub driver: &'a dyn Driver,
+    pub prompts: &'a [String],
+}
+
+/// The verdict of a reviewer that we started.
+#[derive(Debug)]
+pub struct Reviewed {
+    pub reviewer: Actor,
+    pub signed: SignedReview,
+    pub usage: Usage,
+    pub position: Position,
     pub warnings: Vec<Warning>,
-    pub new_files: Vec<String>,
-    pub left_out: Vec<LeftOut>,
-    pub locks: Vec<Lock>,
 }
 
-pub fn request_review(workspace: &Workspace, unit_id: Option<String>) -> Result<Assignment> {
-    let arguments = Arguments { action: Action::Status.to_string(), unit_id, ..Arguments::default() };
-    let status = admit::admit(Role::Lead, &arguments, &workspace.context.cwd)?;
-    let id = status.unit()?;
-    workspace.ledger.require_sound(&workspace.context.cancel)?;
-    // Reading brings the ledger up to date with the engine.
-    read::read(workspace, Caller::Person, &status)?;
-    review_due(workspace, id, false)?;
-    let lock = lock::unit(workspace, id)?;
-    Ok(Assignment { locks: vec![lock], ..assign(workspace, id, Vec::new(), false)? })
-}
-
-/// Refuses before a model is paid for a review that the rules would refuse, or that nobody needs.
-fn review_due(workspace: &Workspace, id: &UnitId, is_submit: bool) -> Result<Unit> {
-    let stranger = Actor::fresh(SessionId::new("the reviewer to be started"));
-    workspace.read_state(|state| {
-        let unit = state.unit(id)?;
-        let subject = unit.subject();
-        let facts = workspace.facts(state, unit);
-        let call = &Call::bare(Role::Review, subject.action(), id);
-        rules::permit(state, unit, &facts, Attempt { call, caller: Caller::Agent(&stranger), verdict: None })?;
-        // A submit also replaces a pass that was given unseen.
-        if unit.is_approved(subject) && !is_submit {
-            return Err(rules::refuse(unit, &facts, Obstacle::ApprovedAlready(subject)));
-        }
-        Ok(unit.clone())
-    })
-}
-
-pub fn assign(workspace: &Workspace, id: &UnitId, prompts: Vec<String>, is_submit: bool) -> Result<Assignment> {
-    let mut reading = dossier::open(workspace, id, &Wanted { prompts: prompts.clone(), ..Wanted::default() })?;
-    let unit = review_due(workspace, id, is_submit)?;
-    if let Some(largest) = reading.too_large {
-        return Err(ReviewFailure::TooLarge { id: id.clone(), largest }.into());
-    }
-    reading.prompts = prompts;
-    reading.sees_the_tree = true;
+/// `give_verdict` records what the reviewer says. What the attempt cost is recorded however it ends.
+pub fn review<S: Changes>(
+    workspace: &Workspace<S>,
+    reviewer: Reviewer,
+    id: &UnitId,
+    known: Option<&Candidate>,
+    give_verdict: impl Fn(&Docket<S>, Caller, &Judgment, &mut Reading) -> Result<Vec<Warning>>,
+) -> Result<Reviewed> {
+    let Workspace { context, settings, .. } = *workspace;
+    let Position { change, subject, .. } = workspace.position(id, Vec::new())?;
+    let masker = context.masker();
+    // Before any is cut, which could leave half a secret.
+    let prompts: Vec<String> = reviewer.prompts.iter().map(|prompt| masker.text(prompt)).collect();
+    let docket = &Docket { workspace, id, known, prompts: &latest(&prompts) };
     let mut warnings = Vec::new();
-    Ok(Assignment {
-        unit_id: id.clone(),
-        subject: unit.subject(),
-        first_page: reading.deliver(1, BEFORE_FIRST_TURN)?,
-        max_tokens: rounds::tokens_left(&unit, workspace.settings),
-        tree: tree_to_read(workspace, &unit, &mut warnings),
-        reading,
-        is_submit,
-        warnings,
-        new_files: Vec::new(),
-        left_out: Vec::new(),
-        locks: Vec::new(),
-    })
+    let time = Duration::from_secs_f64(settings.review_timeout_seconds);
+    let session = Session {
+        git: workspace.git(),
+        case: docket,
+        subject,
+        tree: tree_to_read(&workspace.git(), &change, &mut warnings),
+        model: settings.reviewer_model.clone(),
+        allowance: Allowance { time, tokens: rounds::tokens_left(&change, settings.into()) },
+    };
+    let round = session.run(reviewer.driver, &mut |reviewer, judgment, reading| {
+        give_verdict(docket, Caller::Agent(reviewer), judgment, reading).map(|more| warnings.extend(more))
+    })?;
+    let spent = record_attempt(workspace, id, subject, &round, &mut warnings);
+
+    // A verdict that was recorded stands, however the reviewer ended.
+    let position = workspace.position(id, Vec::new())?;
+    let is_its_own = |signed: &&SignedReview| signed.signature.session.as_ref() == Some(&round.reviewer.session);
+    match position.change.history.reviews.iter().rfind(is_its_own).cloned() {
+        Some(signed) => Ok(Reviewed { reviewer: round.reviewer, signed, usage: round.usage, position, warnings }),
+        None => Err(SubmitFailure::NoVerdict { next: Box::new(position.next), spent, cause: round.cause }.into()),
+    }
+}
+
+fn record_attempt(
+    workspace: &Workspace<impl Changes>,
+    id: &UnitId,
+    subject: Subject,
+    round: &Round,
+    warnings: &mut Vec<Warning>,
+) -> Spent {
+    let Round { reviewer, ending, usage, duration, transcript, .. } = round;
+    let saved = save_transcript(workspace.ledger.dir(), &reviewer.session, transcript);
+    let transcript = saved.as_ref().ok().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+    let (tokens, cost) = (usage.total_tokens, usage.cost.total);
+    let spent = Spent { subject, ending: *ending, tokens, cost, duration_ms: milliseconds(*duration), transcript };
+    let recorded = workspace.record(Caller::Agent(reviewer), id, Step::Attempt(spent.clone()), |_, _| Ok(()));
+    warnings.extend(saved.err().into_iter().chain(recorded.err()).map(Warning::from));
+    spent
 }
 
 /// The change's tree or, for a design, the working tree as it stands.
-fn tree_to_read(workspace: &Workspace, unit: &Unit, warnings: &mut Vec<Warning>) -> Result<TreeId> {
-    if let Some(delta) = unit.delta() {
+fn tree_to_read(git: &Git, change: &Change, warnings: &mut Vec<Warning>) -> Result<TreeId> {
+    if let Some(delta) = change.delta() {
         return Ok(delta.tree.clone());
     }
-    let git = workspace.git();
     match (git.snapshot(), git.head()) {
-        (Ok(snapshot), _) => git.pin_commit(unit.id.as_str(), &snapshot.commit).map(|()| snapshot.tree),
+        (Ok(snapshot), _) => git.pin_commit(change.id.as_str(), &snapshot.commit).map(|()| snapshot.tree),
         (Err(failure), Some(head)) => {
             warnings.push(Warning::because("The reviewer reads HEAD, without uncommitted work.", failure));
             git.stripped_tree(&head)
@@ -124,110 +115,62 @@ fn tree_to_read(workspace: &Workspace, unit: &Unit, warnings: &mut Vec<Warning>)
     }
 }
 
-impl Assignment {
-    /// Has the driver's model review it.
-    pub fn run(&self, workspace: &Workspace, driver: &dyn Driver) -> Result<Answer> {
-        let settings = workspace.settings;
-        let tools = specs().into_iter().chain([for_started_reviewer()]).collect();
-        let opening = Opening {
-            brief: brief(),
-            prompt: self.first_page.text.clone(),
-            cwd: workspace.repo.root.clone(),
-            model: settings.reviewer_model.clone(),
-            tools,
-        };
-        let allowance =
-            Allowance { time: Duration::from_secs_f64(settings.review_timeout_seconds), tokens: self.max_tokens };
-        let mut at_verdict = Vec::new();
-        let round = converse(workspace.context, driver, opening, allowance, |reviewer, tool, args| {
-            if tool != Role::Review.whitelist().tool {
-                let browsed = self.browse(workspace, tool, args);
-                let text = browsed.as_ref().map_or_else(ToString::to_string, crate::review::tree_tools::words::text);
-                return (ToolAnswer { text, is_error: browsed.is_err() }, false);
-            }
-            let text = |key: &str| args[key].as_str().map(str::to_owned);
-            let arguments = Arguments {
-                action: text("action").unwrap_or_default(),
-                unit_id: text("unitId"),
-                input: text("input"),
-                ..Arguments::default()
-            };
-            let result = self.call(workspace, reviewer, &arguments);
-            let is_verdict = result.as_ref().is_ok_and(|answer| answer.dossier.is_none());
-            at_verdict.extend(result.iter().filter(|_| is_verdict).flat_map(|answer| answer.warnings.clone()));
-            let reply = reply::reply(&workspace.context.masker(), result, Audience::Agent);
-            (
-                ToolAnswer {
-                    text: reply::blocks(tool, &arguments.action, &reply).join("\n"),
-                    is_error: reply.is_err(),
-                },
-                is_verdict,
-            )
-        });
-        // What stopped the review must not stop the record of what it cost.
-        let context = &Context { cancel: Cancel::default(), ..workspace.context.clone() };
-        self.finish(&workspace.moved_to(context)?, round, at_verdict)
+/// An approval is reviewed again only if it does not count.
+pub fn require_wanted(
+    workspace: &Workspace<impl Changes>,
+    change: &Change,
+    subject: Subject,
+    known: Option<&Candidate>,
+) -> Result<()> {
+    if !change.history.is_approved(subject) {
+        return Ok(());
     }
-
-    pub fn browse(&self, workspace: &Workspace, tool: &str, arguments: &Value) -> Result<Browsed> {
-        review::browse(&workspace.git(), self.tree.as_ref().map_err(Clone::clone)?, tool, arguments)
+    let candidate = if subject == Subject::Code { workspace.candidate(change, known)? } else { None };
+    let weighed = candidate.map(|candidate| signed::weigh(workspace, &change.id, &candidate)).transpose()?;
+    if weighed.is_some_and(|weighed| !weighed.shortfalls.iter().all(Shortfall::is_about_checks)) {
+        return Ok(());
     }
+    Err(workspace.refuse(change, Obstacle::ApprovedAlready(subject)))
+}
 
-    /// A call of the review tool. It may leave out the unit, and cannot name another.
-    pub fn call(&self, workspace: &Workspace, reviewer: &Actor, arguments: &Arguments) -> Result<Answer> {
-        let mut call = admit::admit(Role::Review, arguments, &workspace.context.cwd)?;
-        let named = call.unit_id.replace(self.unit_id.clone());
-        if named.is_some_and(|named| named != self.unit_id) {
-            return Err(ReviewFailure::NotAssigned(self.unit_id.clone()).into());
+/// For a change that stands alone. It refuses before a model is paid for a verdict that the rules would refuse.
+pub fn review_alone(
+    workspace: &Workspace<impl Changes>,
+    reviewer: Reviewer,
+    id: &UnitId,
+    known: Option<&Candidate>,
+) -> Result<Reviewed> {
+    let change = workspace
+        .ask(id, |change, facts| rules::may_judge(change, facts, Caller::Agent(&Actor::stranger()), Verdict::Pass))?;
+    require_wanted(workspace, &change, Subject::Code, known)?;
+    review(workspace, reviewer, id, known, |docket, caller, judgment, reading| {
+        Ok(steps::give_verdict(docket, caller, judgment, reading, None)?.1)
+    })
+}
+
+/// The newest prompts that fit. The one that crosses the limit is cut, and marked so.
+fn latest(prompts: &[String]) -> Vec<String> {
+    let mut room = MAX_PROMPT_BYTES;
+    let mut kept = Vec::new();
+    for prompt in prompts.iter().rev().map(|prompt| prompt.trim()).filter(|prompt| !prompt.is_empty()) {
+        if prompt.len() > room {
+            kept.push(format!("{}…", head(prompt, room)));
+            break;
         }
-        let caller = Caller::Agent(reviewer);
-        if workspace.readings.get(caller, &self.unit_id).is_none() {
-            workspace.readings.keep(caller, &self.unit_id, self.reading.clone());
-        }
-        perform(workspace, caller, &call)
+        room -= prompt.len();
+        kept.push(prompt.to_owned());
     }
+    kept.reverse();
+    kept
+}
 
-    /// Records what the attempt cost, however it ended. `at_verdict` holds the warnings that came with a verdict.
-    pub fn finish(&self, workspace: &Workspace, round: Round, at_verdict: Vec<Warning>) -> Result<Answer> {
-        let id = &self.unit_id;
-        let caller = Caller::Agent(&round.reviewer);
-        workspace.readings.forget(caller, id);
-        let mut warnings = [self.warnings.clone(), at_verdict].concat();
-        let mut spent = Spent {
-            subject: self.subject,
-            ending: round.ending,
-            tokens: round.usage.total_tokens,
-            cost: round.usage.cost.total,
-            duration_ms: milliseconds(round.duration),
-            transcript: None,
-        };
-        match review::save_transcript(workspace.ledger.dir(), &round.reviewer.session, &round.transcript) {
-            Ok(path) => spent.transcript = path.file_name().map(|name| name.to_string_lossy().into_owned()),
-            Err(failure) => warnings.push(Warning::from(failure)),
-        }
-        let recorded =
-            permit::append(workspace, |_| Ok(Event::new(id, Step::Attempt(spent.clone()), caller.signature())));
-        warnings.extend(recorded.err().map(Warning::from));
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-        // A verdict that was recorded stands, however the reviewer ended.
-        let position = permit::position(workspace, id)?;
-        let session = Some(&round.reviewer.session);
-        let Some(signed) = position.unit.reviews.iter().rfind(|it| it.signature.session.as_ref() == session) else {
-            return Err(SubmitFailure::NoVerdict { next: Box::new(position.next), spent, cause: round.cause }.into());
-        };
-        let body = match self.is_submit {
-            true => Body::Submitted(Submitted::Unit { tokens: spent.tokens }),
-            false => Body::Reviewed(Box::new(signed.clone()), json!(round.usage)),
-        };
-        let (position, new_files) = (Some(position), self.new_files.clone());
-        Ok(Answer {
-            unit_id: Some(id.clone()),
-            body,
-            warnings,
-            position,
-            new_files,
-            left_out: self.left_out.clone(),
-            ..Answer::default()
-        })
+    #[test]
+    fn the_newest_prompts_are_kept_and_a_cut_is_marked() {
+        let prompts = ["dropped".into(), "x".repeat(5000), " ".into(), "Fix it".into()];
+        assert_eq!(latest(&prompts), [format!("{}…", "x".repeat(4090)), "Fix it".into()]);
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::changes::Changes;
 use super::failure::SubmitFailure;
 use super::workspace::Workspace;
 use crate::failure::Result;
@@ -12,7 +13,7 @@ use crate::process::{Context, Shell, secrets_on_disk};
 use crate::secrets::{MASK, secrets_in_command, secrets_in_variable};
 
 /// Tells the masker what the worktree's private files hold. It asks git once for each workspace.
-pub fn learn(workspace: &Workspace) -> Result<()> {
+pub fn learn(workspace: &Workspace<impl Changes>) -> Result<()> {
     if workspace.knows_secrets.get() {
         return Ok(());
     }

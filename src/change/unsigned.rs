@@ -7,6 +7,9 @@ use std::fs::{self, Metadata};
 use std::path::Path;
 use std::time::SystemTime;
 
+use super::changes::Changes;
+use super::rounds;
+use super::state::Change;
 use super::workspace::Workspace;
 use crate::candidate::in_force::InForce;
 use crate::failure::{Code, Result};
@@ -14,9 +17,6 @@ use crate::git::touched::Worktree;
 use crate::git::work::Delta;
 use crate::ids::sha256;
 use crate::policy::settings::Remind;
-use crate::waves::next::Wait;
-use crate::waves::unit::Unit;
-use crate::waves::views;
 
 /// Past either limit, an uncommitted file counts as changed whenever it is written, even with the same bytes.
 const MAX_HASHED_FILES: usize = 1000;
@@ -52,7 +52,7 @@ impl Watch {
         self.unsigned.len()
     }
 
-    pub fn begin_run(&mut self, workspace: &Workspace, started: SystemTime) -> Result<()> {
+    pub fn begin_run(&mut self, workspace: &Workspace<impl Changes>, started: SystemTime) -> Result<()> {
         self.run = None;
         let (git, root) = (workspace.git(), &workspace.repo.root);
         let worktree = git.worktree()?;
@@ -78,7 +78,7 @@ impl Watch {
     }
 
     /// Takes in what the run has changed, and lets go of what is signed or undone. Gives this run's unsigned files.
-    pub fn update(&mut self, workspace: &Workspace) -> Result<Vec<String>> {
+    pub fn update(&mut self, workspace: &Workspace<impl Changes>) -> Result<Vec<String>> {
         let Some(since) = self.first_started.filter(|_| self.run.is_some() || !self.unsigned.is_empty()) else {
             return Ok(Vec::new());
         };
@@ -111,7 +111,7 @@ impl Watch {
 }
 
 /// Whether an agent that leaves unsigned work is to be sent back. This reads no worktree, so it is quick.
-pub fn is_reminder_wanted(workspace: &Workspace) -> Result<bool> {
+pub fn is_reminder_wanted(workspace: &Workspace<impl Changes>) -> Result<bool> {
     let settings = workspace.settings;
     let is_on = match settings.remind {
         Remind::Always => true,
@@ -119,16 +119,20 @@ pub fn is_reminder_wanted(workspace: &Workspace) -> Result<bool> {
         Remind::Auto => in_force(workspace)?.is_written,
     };
     let waits_for_person = workspace.read_state(|state| {
-        Ok(state.open().any(|unit| matches!(views::next(state, unit, settings).wait, Wait::Person(_))))
+        Ok(state.all().any(|change| change.is_open() && rounds::used_up(change, settings.into()).is_some()))
     })?;
     Ok(is_on && !waits_for_person)
 }
 
-fn in_force(workspace: &Workspace) -> Result<InForce> {
+fn in_force(workspace: &Workspace<impl Changes>) -> Result<InForce> {
     InForce::at_head(&workspace.git(), workspace.target()?.as_ref())
 }
 
-fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSet<String>) -> Result<BTreeSet<String>> {
+fn unsigned_among(
+    workspace: &Workspace<impl Changes>,
+    worktree: &Worktree,
+    mut paths: BTreeSet<String>,
+) -> Result<BTreeSet<String>> {
     worktree.drop_left_out(&mut paths);
     if paths.is_empty() {
         return Ok(paths);
@@ -157,13 +161,17 @@ fn unsigned_among(workspace: &Workspace, worktree: &Worktree, mut paths: BTreeSe
 }
 
 /// Newest first. A unit's earlier sign-offs count too, since later work may leave their files alone.
-fn recently_signed(workspace: &Workspace) -> Result<Vec<Delta>> {
+fn recently_signed(workspace: &Workspace<impl Changes>) -> Result<Vec<Delta>> {
     workspace.read_state(|state| {
-        let mut units: Vec<&Unit> = state.units().filter(|unit| unit.last_seen_review().is_some()).collect();
-        units.sort_by_key(|unit| std::cmp::Reverse(unit.last_event));
-        let judged = units.iter().take(RECENT_UNITS).flat_map(|unit| &unit.reviews).filter_map(|it| it.delta.as_ref());
+        let mut units: Vec<&Change> = state.all().filter(|change| change.history.last_seen().is_some()).collect();
+        units.sort_by_key(|change| std::cmp::Reverse(change.last_event));
+        let judged = units
+            .iter()
+            .take(RECENT_UNITS)
+            .flat_map(|change| &change.history.reviews)
+            .filter_map(|it| it.delta.as_ref());
         let judged: Vec<&Delta> = judged.collect();
-        let sign_offs = state.sign_offs_where(|delta| judged.iter().any(|it| it.tree == delta.tree));
+        let sign_offs = state.sign_offs(|delta| judged.iter().any(|it| it.tree == delta.tree));
         Ok(sign_offs.into_iter().rev().filter(|it| it.review.is_seen).map(|it| it.delta).collect())
     })
 }

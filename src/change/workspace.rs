@@ -1,37 +1,41 @@
-//! Where a call takes place: the repository, its ledger, and the engine for a unit.
+//! Where a call takes place: the repository and its ledger, whose state is `S`.
 
+use std::borrow::Cow;
 use std::cell::Cell;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::changes::Changes;
+use super::next::Position;
+use super::requirements::Facts;
+use super::rules::Obstacle;
 use super::secrets::GivenCommands;
-use crate::failure::{Result, Warning};
+use super::state::Change;
+use crate::actor::Caller;
+use crate::candidate::Candidate;
+use crate::failure::{Failure, Result};
 use crate::git::{Git, Repo, Target};
 use crate::ids::UnitId;
 use crate::policy::check::inner_path;
 use crate::policy::settings::Settings;
-use crate::process::Context;
+use crate::process::{Cancel, Context};
 use crate::review::reading::Readings;
+use crate::store::event::{Event, Step};
 use crate::store::ledger::Ledger;
 use crate::store::migrate::migrate_into_git;
 use crate::store::pin::pin_old_work;
 use crate::verify::branch::LocalClone;
 use crate::verify::sign_off::{Shortfall, SignOff};
-use crate::waves::builtin::Builtin;
-use crate::waves::cw::{self, Choice, Cw};
-use crate::waves::engine::{Engine, EngineKind};
-use crate::waves::rules::requirements::Facts;
-use crate::waves::state::State;
-use crate::waves::unit::Unit;
 
 /// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
-pub struct Workflow {
+pub struct Workflow<S> {
     pub settings: Settings,
-    ledger: Mutex<Option<Arc<Ledger<State>>>>,
+    ledger: Mutex<Option<Arc<Ledger<S>>>>,
     readings: Readings,
     given_commands: GivenCommands,
 }
 
-impl Workflow {
+impl<S: Changes> Workflow<S> {
     pub fn new(settings: Settings) -> Self {
         Self {
             settings,
@@ -41,17 +45,17 @@ impl Workflow {
         }
     }
 
-    pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a>> {
+    pub fn open<'a>(&'a self, context: &'a Context) -> Result<Workspace<'a, S>> {
+        let Self { settings, readings, given_commands, .. } = self;
         let repo = Repo::around(&context.cwd)?;
         let ledger = self.ledger_of(&repo);
         let git = &Git { context, repo: &repo };
         migrate_into_git(git, &ledger)?;
-        pin_old_work(git, &ledger, self.settings.target_branch.as_deref());
-        let Self { readings, given_commands, settings, .. } = self;
-        Ok(Workspace { context, repo, ledger, readings, given_commands, knows_secrets: Cell::new(false), settings })
+        pin_old_work(git, &ledger, settings.target_branch.as_deref());
+        Ok(Workspace { context, settings, repo, ledger, readings, given_commands, knows_secrets: Cell::new(false) })
     }
 
-    pub fn ledger_of(&self, repo: &Repo) -> Arc<Ledger<State>> {
+    pub fn ledger_of(&self, repo: &Repo) -> Arc<Ledger<S>> {
         let dir = repo.state_dir();
         let mut kept = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
         kept.take_if(|ledger| ledger.dir() != dir);
@@ -59,23 +63,30 @@ impl Workflow {
     }
 }
 
-pub struct Workspace<'a> {
+pub struct Workspace<'a, S> {
     pub context: &'a Context,
     pub settings: &'a Settings,
     pub repo: Repo,
-    pub ledger: Arc<Ledger<State>>,
+    pub ledger: Arc<Ledger<S>>,
     pub readings: &'a Readings,
     pub given_commands: &'a GivenCommands,
     /// Whether the masker has been told what this worktree holds.
     pub knows_secrets: Cell<bool>,
 }
 
-impl<'a> Workspace<'a> {
-    /// The same ledger, from another worktree of the repository.
+impl<'a, S: Changes> Workspace<'a, S> {
+    /// The same ledger, in another context. That may be in another worktree of the repository.
     pub fn moved_to(&self, context: &'a Context) -> Result<Self> {
-        let repo = Repo::around(&context.cwd)?;
-        let knows_secrets = Cell::new(self.knows_secrets.get() && repo == self.repo);
+        let is_same_place = context.cwd == self.context.cwd;
+        let repo = if is_same_place { self.repo.clone() } else { Repo::around(&context.cwd)? };
+        let knows_secrets = Cell::new(self.knows_secrets.get() && is_same_place);
         Ok(Self { context, repo, ledger: self.ledger.clone(), knows_secrets, ..*self })
+    }
+
+    /// A session cannot change its directory, but its shell can commit in any worktree.
+    pub fn context_in(&self, worktree: &Path) -> Context {
+        let cwd = if worktree == self.repo.root { &self.context.cwd } else { worktree };
+        Context { cwd: cwd.to_owned(), ..self.context.clone() }
     }
 
     pub fn git(&self) -> Git<'_> {
@@ -93,37 +104,77 @@ impl<'a> Workspace<'a> {
         inner_path(&cwd.strip_prefix(&self.repo.root).ok()?.to_string_lossy()).filter(|folder| folder != ".")
     }
 
-    pub fn read_state<T>(&self, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
+    /// The change's recorded work as a candidate: `known`, if that is it.
+    pub fn candidate<'k>(&self, change: &Change, known: Option<&'k Candidate>) -> Result<Option<Cow<'k, Candidate>>> {
+        let Some(work) = change.require_work()? else { return Ok(None) };
+        Ok(Some(match known.filter(|known| known.work == *work) {
+            Some(known) => Cow::Borrowed(known),
+            None => Cow::Owned(Candidate::resolve(&self.git(), self.target()?, (work.clone(), Vec::new()))?),
+        }))
+    }
+
+    pub fn require_sound_ledger(&self) -> Result<()> {
+        self.ledger.require_sound(&self.context.cancel)
+    }
+
+    pub fn read_state<T>(&self, read: impl FnOnce(&S) -> Result<T>) -> Result<T> {
         self.ledger.read(&self.context.cancel, read)?
     }
 
-    /// What the ledger and the settings tell the rules about a unit.
-    pub fn facts(&self, state: &State, unit: &Unit) -> Facts {
-        Facts::from_ledger(state, unit, self.settings)
+    pub fn change(&self, id: &UnitId) -> Result<Change> {
+        self.read_state(|state| state.change(id).cloned())
     }
 
-    pub fn builtin(&self) -> Box<dyn Engine + '_> {
-        Box::new(Builtin { context: self.context, settings: self.settings, ledger: &self.ledger })
+    /// `shortfalls` are those of its sign-off, where git has been asked. It outlasts an abort, as [`Self::append`] does.
+    pub fn position(&self, id: &UnitId, shortfalls: Vec<Shortfall>) -> Result<Position> {
+        self.ledger.read(&Cancel::default(), |state| {
+            let change = state.change(id)?;
+            Ok(state.position(change, &Facts { shortfalls, ..state.facts(change, self.settings) }))
+        })?
     }
 
-    /// The engine that a unit was created on, or else the one for new work.
-    pub fn engine(&self, id: Option<&UnitId>) -> Result<(Box<dyn Engine + '_>, Option<Warning>)> {
-        let created_on = self.read_state(|state| Ok(id.and_then(|id| state.get(id)).map(|unit| unit.engine)))?;
-        let choice = match id.zip(created_on) {
-            Some((_, EngineKind::Builtin)) => Choice::Builtin(None),
-            Some((id, kind)) => Choice::Cw(Cw::resolve_for(self.context, id, kind)?),
-            None => cw::choose(self.context, &self.repo, self.settings.engine)?,
-        };
-        Ok(match choice {
-            Choice::Cw(cw) => (cw.engine(self.context, &self.repo, &self.ledger), None),
-            Choice::Builtin(problem) => {
-                (self.builtin(), problem.map(|cause| Warning::because("The built-in engine is used, because", cause)))
-            }
-        })
+    /// The change as it stands, if `rule` allows a step on it.
+    pub fn ask(&self, id: &UnitId, rule: impl Fn(&Change, &Facts) -> Result<(), Obstacle>) -> Result<Change> {
+        self.read_state(|state| self.ask_in(state, id, rule).cloned())
+    }
+
+    fn ask_in<'s>(
+        &self,
+        state: &'s S,
+        id: &UnitId,
+        rule: impl Fn(&Change, &Facts) -> Result<(), Obstacle>,
+    ) -> Result<&'s Change> {
+        let change = state.change(id)?;
+        let facts = state.facts(change, self.settings);
+        rule(change, &facts).map_err(|obstacle| state.refuse(change, &facts, obstacle))?;
+        Ok(change)
+    }
+
+    /// A refusal that no rule of the ledger's gives.
+    pub fn refuse(&self, change: &Change, obstacle: Obstacle) -> Failure {
+        let refusal = self.read_state(|state| Ok(state.refuse(change, &state.facts(change, self.settings), obstacle)));
+        refusal.unwrap_or_else(|failure| failure)
+    }
+
+    /// Appends a step, if `rule` still allows it under the ledger's lock.
+    pub fn record(
+        &self,
+        caller: Caller,
+        id: &UnitId,
+        step: Step,
+        rule: impl Fn(&Change, &Facts) -> Result<(), Obstacle>,
+    ) -> Result<()> {
+        self.append(|state| self.ask_in(state, id, rule).map(|_| Event::new(id, step, caller.signature())))
+    }
+
+    /// Once something has been done, an abort comes too late: the ledger must hear of it.
+    pub fn append(&self, decide: impl FnOnce(&S) -> Result<Event>) -> Result<()> {
+        let masker = self.context.masker();
+        self.ledger.append(&Cancel::default(), |state| Ok(decide(state)?.masked(&masker)))
     }
 }
 
-impl LocalClone for Workspace<'_> {
+impl<S: Changes> LocalClone for Workspace<'_, S> {
     fn git(&self) -> Git<'_> {
         self.git()
     }
@@ -133,8 +184,8 @@ impl LocalClone for Workspace<'_> {
     }
 
     fn sign_offs(&self) -> Result<Vec<SignOff>> {
-        self.ledger.require_sound(&self.context.cancel)?;
-        self.read_state(|state| Ok(state.sign_offs()))
+        self.require_sound_ledger()?;
+        self.read_state(|state| Ok(state.sign_offs(|_| true)))
     }
 
     fn overturning(&self, sign_off: &SignOff) -> Result<Option<Shortfall>> {

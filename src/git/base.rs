@@ -5,8 +5,9 @@ use std::slice;
 
 use super::Git;
 use super::failure::GitFailure;
+use super::snapshot::Snapshot;
 use super::target::Target;
-use super::work::{BaseOrigin, Branch, Delta, Start, Widening, Work, WorkNote};
+use super::work::{BaseOrigin, Branch, Delta, Found, LeftOut, Start, Widening, Work, WorkNote};
 use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
 
@@ -25,26 +26,47 @@ struct BaseSearch<'a> {
     notes: Vec<WorkNote>,
 }
 
+/// Where work ends: at a commit, or in the working tree.
+#[derive(Clone)]
+pub struct WorkTip {
+    commit: CommitId,
+    tree: TreeId,
+    head: Option<CommitId>,
+    branch: Option<Branch>,
+    left_out: Vec<LeftOut>,
+}
+
 impl Git<'_> {
-    /// The work at `commit`, or in the working tree. `previous` is the same unit's last work, whose base is followed.
+    /// With no commit, this takes a snapshot.
+    pub fn work_tip(&self, commit: Option<&CommitId>) -> Result<WorkTip> {
+        let Some(commit) = commit else {
+            let Snapshot { commit, tree, head, branch, left_out, .. } = self.snapshot()?;
+            return Ok(WorkTip { commit, tree, head, branch: Some(branch), left_out });
+        };
+        let (tree, branch) = (self.stripped_tree(commit)?, self.branch_of(commit)?);
+        Ok(WorkTip { commit: commit.clone(), tree, head: Some(commit.clone()), branch, left_out: Vec::new() })
+    }
+
+    /// The work at `commit`, or in the working tree.
     pub fn work(
         &self,
         commit: Option<&CommitId>,
         start: Start,
         previous: Option<&Work>,
         target: Option<&Target>,
-    ) -> Result<(Work, Vec<WorkNote>)> {
-        let mut left_out = Vec::new();
-        let (commit, tree, head, branch) = match commit {
-            Some(commit) => {
-                (commit.clone(), self.stripped_tree(commit)?, Some(commit.clone()), self.branch_of(commit)?)
-            }
-            None => {
-                let snapshot = self.snapshot()?;
-                left_out = snapshot.left_out;
-                (snapshot.commit, snapshot.tree, snapshot.head, Some(snapshot.branch))
-            }
-        };
+    ) -> Result<Found> {
+        self.work_to(self.work_tip(commit)?, start, previous, target)
+    }
+
+    /// `previous` is the same change's last work, whose base is followed.
+    pub fn work_to(
+        &self,
+        tip: WorkTip,
+        start: Start,
+        previous: Option<&Work>,
+        target: Option<&Target>,
+    ) -> Result<Found> {
+        let WorkTip { commit, tree, head, branch, left_out } = tip;
         let is_snapshot = head.as_ref() != Some(&commit);
         let (bases, base_tree, origin, mut notes) = match (&head, &start) {
             (None, Start::Given(base)) => {

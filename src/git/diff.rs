@@ -7,7 +7,6 @@ use super::Git;
 use super::file::{ChangedFile, FileKind, FileStatus, FileVersion};
 use super::parse::{escaped, records, unreadable};
 use super::status::RawPath;
-use super::work::Delta;
 use crate::failure::Result;
 use crate::ids::TreeId;
 
@@ -109,11 +108,6 @@ impl Git<'_> {
     /// Only their paths, for which git reads no file.
     pub fn changed_paths(&self, from: &TreeId, to: &TreeId) -> Result<Vec<String>> {
         Ok(self.differing_entries(from, to)?.iter().map(|entry| escaped(&entry.path)).collect())
-    }
-
-    pub fn added_paths(&self, delta: &Delta) -> Result<Vec<String>> {
-        let entries = self.differing_entries(&delta.base_tree, &delta.tree)?;
-        Ok(entries.iter().filter(|entry| entry.old.is_none()).map(|entry| escaped(&entry.path)).collect())
     }
 
     pub(super) fn differing_entries(&self, from: &TreeId, to: &TreeId) -> Result<Vec<DiffEntry>> {

@@ -43,6 +43,7 @@ use crate::process::Context;
 use failure::GitFailure;
 use work::Branch;
 
+pub use base::WorkTip;
 pub use end::{BranchEnd, End};
 pub use fork::Fork;
 pub use patch::patch_of;

@@ -128,3 +128,6 @@ pub enum Widening {
     /// The start of the work and the merged target do not merge cleanly.
     BasesConflict,
 }
+
+/// Work, and what is worth knowing about it.
+pub type Found = (Work, Vec<WorkNote>);

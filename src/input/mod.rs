@@ -2,6 +2,7 @@
 //!
 //! A rule for one value is a newtype with `try_from`, such as [`Text`]. A rule across values gives a [`Mistake`].
 
+pub mod arguments;
 pub mod failure;
 mod forgiving;
 mod json;

@@ -2,26 +2,44 @@
 
 pub mod words;
 
+use super::content::Content;
 use super::diff::{Diff, Hidden};
-use crate::change::content::Content;
+use super::finding::Finding;
+use super::verdict::Subject;
 use crate::git::file::ChangedFile;
+use crate::git::work::Work;
 use crate::ids::{CommitId, UnitId};
 use crate::policy::load::Guideline;
 use crate::secrets::Masker;
-use crate::waves::views::Briefing;
 
 pub struct Dossier {
-    pub briefing: Briefing,
+    pub id: UnitId,
+    pub status: String,
     pub about: Content,
+    pub task: Task,
     /// What the user asked, in their own words.
     pub prompts: Vec<String>,
+    /// What the work is for, in titled sections.
+    pub background: Vec<(&'static str, String)>,
     pub guidelines: Vec<Guideline>,
+    /// What the checks showed, in words.
+    pub evidence: String,
+    pub open_blockers: Vec<Finding>,
     pub code: Option<Material>,
     /// For the words. The diff has been through it already, file by file.
     pub masker: Masker,
 }
 
+pub enum Task {
+    Judge(Subject),
+    /// With what the work waits for instead.
+    None(String),
+}
+
 pub struct Material {
+    pub work: Work,
+    /// How many unsigned commits the branch has before the base.
+    pub unsigned_before: usize,
     pub commits: Vec<(CommitId, String)>,
     /// Commits among these that end another unit's work, which has passed a review of its own.
     pub reviewed_elsewhere: Vec<(CommitId, UnitId)>,

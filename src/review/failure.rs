@@ -3,11 +3,12 @@
 use super::dossier::words::too_large;
 use super::finding::FindingId;
 use super::reading::Page;
-use crate::failure::{Audience, Code, Problem};
+use super::verdict::Subject;
+use crate::failure::{Audience, Code, Failure, Problem};
 use crate::git::file::ChangedFile;
 use crate::ids::UnitId;
-use crate::text::excerpt;
-use crate::text::list;
+use crate::secrets::Masker;
+use crate::text::{excerpt, list};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ReviewFailure {
@@ -26,6 +27,8 @@ pub enum ReviewFailure {
     },
     /// A started reviewer named another unit than this.
     NotAssigned(UnitId),
+    /// A started reviewer gave its verdict on another subject than this.
+    OtherSubject(Subject),
     /// A pass came before the whole dossier. A model gets the next page with the refusal.
     Undelivered(Option<Page>),
     TooLarge {
@@ -65,6 +68,9 @@ impl Problem for ReviewFailure {
                 ),
             },
             Self::NoSuchPage { page, of } => format!("There is no page {page}. The dossier has {of}."),
+            Self::OtherSubject(subject) => {
+                format!("Your review is of the {subject}. Give your verdict with {}.", subject.review_name())
+            }
             Self::NotAssigned(id) => format!("Your review is of {id}. Leave unitId out."),
             Self::Undelivered(None) => {
                 "a pass counts only once its reviewer has had the dossier, so nothing was recorded. \
@@ -90,4 +96,16 @@ impl Problem for ReviewFailure {
 
 pub fn decide_yourself(id: &UnitId) -> String {
     format!("decide yourself with /countersign approve|reject|abort {id}")
+}
+
+/// For a session that cannot review.
+pub const ASK_ANOTHER: &str = "Call cw_request_review, or ask a fresh session or a person to review it.";
+
+/// For a submit that starts no reviewer.
+pub const REVIEW_BY_HAND: &str = "Next: a session with no hand in the work uses cw_review.";
+
+/// Any failure, fit to leave. A page of a dossier is masked already, and as code.
+pub fn masked_words(failure: &Failure, audience: Audience, masker: &Masker) -> String {
+    let words = failure.words(audience);
+    if matches!(failure.problem(), Some(ReviewFailure::Undelivered(_))) { words } else { masker.text(&words) }
 }

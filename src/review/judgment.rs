@@ -14,6 +14,8 @@ use crate::text::list_by;
 /// More than this in one round is no longer a review that anyone can act on.
 const MAX_FINDINGS: usize = 100;
 
+pub const EXAMPLE: &str = r#"{"verdict":"fail","comment":"What is wrong, and where"}"#;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Judgment {
     pub verdict: Verdict,

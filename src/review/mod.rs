@@ -1,10 +1,11 @@
 //! A review: the dossier, its delivery, the started reviewer's tools, and the verdict.
 
+pub mod content;
 pub mod diff;
 pub mod dossier;
 pub mod failure;
 pub mod finding;
-pub mod independence;
+pub mod history;
 pub mod judgment;
 pub mod lock_file;
 pub mod outline;
@@ -18,5 +19,5 @@ pub mod tree_tools;
 pub mod verdict;
 
 pub use places::require_places;
-pub use transcript::{save_transcript, transcripts_dir};
+pub use transcript::{Transcripts, save_transcript, transcripts_dir};
 pub use tree_tools::{Browsed, browse};

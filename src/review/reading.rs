@@ -1,11 +1,15 @@
 //! A pass counts only if the whole change was delivered to its reviewer.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use super::content::Content;
+use super::diff::Diff;
+use super::dossier::words::pages;
+use super::dossier::{Dossier, Material};
 use super::failure::ReviewFailure;
+use super::page_request::PageRequest;
 use crate::actor::Caller;
-use crate::change::content::Content;
 use crate::failure::Result;
 use crate::git::file::ChangedFile;
 use crate::ids::{CommitId, SessionId, UnitId};
@@ -22,19 +26,26 @@ pub struct Page {
     pub text: String,
 }
 
-/// One reviewer's way through one dossier.
-#[derive(Clone, Debug, PartialEq)]
+/// What a reviewer is asked about, as it stands.
+pub trait Case {
+    fn id(&self) -> &UnitId;
+
+    fn content(&self) -> Result<Content>;
+
+    /// With `is_whole`, it has the whole diff even where an increment would do.
+    fn dossier(&self, is_whole: bool) -> Result<Dossier>;
+}
+
+/// One reviewer's way through one dossier. The default has been shown nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
-    pub content: Content,
+    pub content: Option<Content>,
     /// The files that the dossier names and does not show.
     pub not_shown: Vec<String>,
-    /// Its largest files, where the diff is past the limit and so no page holds it.
-    pub too_large: Option<Vec<ChangedFile>>,
     /// For a person: the end of the branch that they were asked about.
     pub branch_end: Option<CommitId>,
-    /// For a reviewer that we started: the user's own words, and that its tools read from git.
-    pub prompts: Vec<String>,
-    pub sees_the_tree: bool,
+    /// Its largest files, where the diff is past the limit and so no page holds it.
+    too_large: Option<Vec<ChangedFile>>,
     pages: Arc<[String]>,
     /// For each page, the reviewer's turn in which it was first delivered.
     delivered_in: Vec<Option<u32>>,
@@ -42,35 +53,41 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn new(content: Content, pages: Vec<String>) -> Self {
-        Self {
-            content,
-            not_shown: Vec::new(),
-            too_large: None,
-            branch_end: None,
-            prompts: Vec::new(),
-            sees_the_tree: false,
-            delivered_in: vec![None; pages.len()],
-            pages: pages.into(),
-            completed_in: None,
+    /// A person answers for what they choose to read.
+    pub fn of_person(content: Content, branch_end: Option<CommitId>) -> Self {
+        Self { content: Some(content), branch_end, ..Self::default() }
+    }
+
+    /// Delivers a page in a model's `turn`. A program has no turns, and gets the whole dossier as one page.
+    pub fn page(&mut self, case: &dyn Case, request: PageRequest, turn: Option<u32>) -> Result<Page> {
+        let goes_on = request.page > 1 && !request.is_whole && self.content == Some(case.content()?);
+        if !goes_on {
+            self.open(case.dossier(request.is_whole)?, turn.is_some());
         }
+        let page = self.deliver(request.page, turn.unwrap_or(0))?;
+        if turn.is_none() {
+            (self.pages, self.delivered_in) = Default::default();
+        }
+        Ok(page)
     }
 
     /// Asking for a dossier again, or for its whole diff, takes away nothing that was delivered.
-    pub fn after(mut self, earlier: Option<Self>) -> Self {
-        let Some(earlier) = earlier else { return self };
-        self.prompts = earlier.prompts;
-        if earlier.content == self.content {
-            self.sees_the_tree = earlier.sees_the_tree;
-            self.completed_in = earlier.completed_in;
-            if earlier.pages == self.pages {
-                self.delivered_in = earlier.delivered_in;
-            }
+    fn open(&mut self, dossier: Dossier, is_paged: bool) {
+        let pages: Arc<[String]> = pages(&dossier, is_paged).into();
+        if self.content.as_ref() != Some(&dossier.about) {
+            *self = Self { content: Some(dossier.about), ..Self::default() };
         }
-        self
+        if self.pages != pages {
+            self.delivered_in = vec![None; pages.len()];
+            self.pages = pages;
+        }
+        let Some(Material { diff, not_shown, .. }) = dossier.code else { return };
+        self.not_shown =
+            not_shown.into_iter().map(|(file, _)| file.path).chain(diff.not_shown_in_submodules()).collect();
+        self.too_large = if let Diff::TooLarge(largest) = diff { Some(largest) } else { None };
     }
 
-    pub fn deliver(&mut self, number: usize, turn: u32) -> Result<Page> {
+    fn deliver(&mut self, number: usize, turn: u32) -> Result<Page> {
         let of = self.pages.len();
         if !(1..=of).contains(&number) {
             return Err(ReviewFailure::NoSuchPage { page: number, of }.into());
@@ -82,49 +99,53 @@ impl Reading {
         Ok(Page { number, of, text: self.pages[number - 1].clone() })
     }
 
-    /// For a program, which has no turns. The text is not kept.
-    pub fn deliver_whole(&mut self) -> Page {
-        let text = self.pages.concat();
-        self.pages = Arc::default();
-        self.delivered_in = Vec::new();
-        if self.too_large.is_none() {
-            self.completed_in = Some(0);
-        }
-        Page { number: 1, of: 1, text }
-    }
-
     /// A model writes all the calls of one turn before it sees any result, so a page from this very turn is unread.
     pub fn is_complete(&self, turn: Option<u32>) -> bool {
         self.completed_in.is_some_and(|completed| Some(completed) != turn)
     }
 
+    pub fn require_deliverable(&self, id: &UnitId) -> Result<()> {
+        self.too_large.clone().map_or(Ok(()), |largest| Err(ReviewFailure::TooLarge { id: id.clone(), largest }.into()))
+    }
+
+    /// Refuses a pass that comes too soon. A model gets its next page with the refusal.
+    pub fn require_complete(&mut self, case: &dyn Case, turn: Option<u32>) -> Result<()> {
+        if self.is_complete(turn) {
+            return Ok(());
+        }
+        if self.content.is_none() {
+            self.open(case.dossier(false)?, true);
+        }
+        self.require_deliverable(case.id())?;
+        let page = turn.map(|turn| self.deliver(self.next_page(turn), turn)).transpose()?;
+        Err(ReviewFailure::Undelivered(page).into())
+    }
+
     /// The first page that was never delivered, or else the first that came only in this turn.
-    pub fn next_page(&self, turn: u32) -> usize {
+    fn next_page(&self, turn: u32) -> usize {
         let position = |wanted| self.delivered_in.iter().position(|delivered| *delivered == wanted);
         position(None).or(position(Some(turn))).unwrap_or(0) + 1
     }
 }
 
-/// A reviewer's session (none for a person) and a unit.
-type Key = (Option<SessionId>, UnitId);
-
+/// What each reviewer that we did not start was last shown, by its session (none for a person) and the unit.
 #[derive(Default)]
-pub struct Readings(Mutex<HashMap<Key, Reading>>);
+pub struct Readings(Mutex<HashMap<(Option<SessionId>, UnitId), Reading>>);
 
 impl Readings {
-    fn readings(&self) -> MutexGuard<'_, HashMap<Key, Reading>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn keep(&self, caller: Caller, id: &UnitId, reading: Reading) {
-        self.readings().insert((caller.signature().session, id.clone()), reading);
-    }
-
-    pub fn get(&self, caller: Caller, id: &UnitId) -> Option<Reading> {
-        self.readings().get(&(caller.signature().session, id.clone())).cloned()
-    }
-
-    pub fn forget(&self, caller: Caller, id: &UnitId) {
-        self.readings().remove(&(caller.signature().session, id.clone()));
+    /// Lends `step` the caller's reading, and keeps what it makes of that.
+    pub fn with<T>(&self, caller: Caller, id: &UnitId, step: impl FnOnce(&mut Reading) -> T) -> T {
+        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (caller.signature().session, id.clone());
+        let before = all().get(&key).cloned().unwrap_or_default();
+        let mut reading = before.clone();
+        let result = step(&mut reading);
+        if reading != before {
+            match reading.content {
+                Some(_) => all().insert(key, reading),
+                None => all().remove(&key),
+            };
+        }
+        result
     }
 }

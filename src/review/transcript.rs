@@ -1,6 +1,7 @@
 //! The started reviewers' transcripts, kept beside the ledger for a person to look into.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -102,6 +103,13 @@ fn make_room(directory: &Path, new_bytes: u64, limits: &Bounds) -> io::Result<()
         }
     }
     Ok(())
+}
+
+/// The started reviewers' transcripts. The oldest are removed to make room.
+pub struct Transcripts {
+    /// Relative to the caller's directory, if it lies there.
+    pub dir: PathBuf,
+    pub kept: HashSet<String>,
 }
 
 #[cfg(test)]

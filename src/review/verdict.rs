@@ -7,7 +7,6 @@ use super::finding::{Finding, FindingId, Remark};
 use crate::actor::Signature;
 use crate::git::work::{Delta, Work};
 use crate::ids::{CommitId, DesignHash, TreeId};
-use crate::waves::roles::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
@@ -29,14 +28,11 @@ pub enum Subject {
 impl Subject {
     pub const BOTH: [Self; 2] = [Self::Design, Self::Code];
 
-    pub fn of(action: Action) -> Option<Self> {
-        Self::BOTH.into_iter().find(|subject| subject.action() == action)
-    }
-
-    pub fn action(self) -> Action {
+    /// How a reviewer's tool names a verdict on it.
+    pub fn review_name(self) -> &'static str {
         match self {
-            Self::Design => Action::DesignReview,
-            Self::Code => Action::ExecReview,
+            Self::Design => "design-review",
+            Self::Code => "exec-review",
         }
     }
 }
@@ -92,6 +88,12 @@ pub struct Review {
 }
 
 impl Review {
+    /// A person's pass moves the change on to this later work, and is about that.
+    pub fn accepting(self, later: Option<&Work>) -> Self {
+        let Some(work) = later else { return self };
+        Self { about: ContentId::Code(work.commit.clone()), accepted: Some(Box::new(work.clone())), ..self }
+    }
+
     /// A verdict with nothing but its comment.
     pub fn plain(about: ContentId, verdict: Verdict, comment: String, is_seen: bool) -> Self {
         Self {

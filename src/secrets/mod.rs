@@ -5,7 +5,6 @@ mod mask;
 mod names;
 mod settings;
 mod shapes;
-mod stored;
 mod stream;
 #[cfg(test)]
 mod tests;

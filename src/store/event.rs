@@ -10,15 +10,13 @@ use crate::git::work::{Branch, Work};
 use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::policy::check::TestCommand;
 use crate::review::verdict::{Review, Spent, Subject};
-use crate::waves::engine::EngineKind;
+use crate::secrets::Masker;
 
 /// Smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Layer {
-    /// Submitted in one call, with no design. Nobody creates one by name.
-    Change,
     Wave,
     Slice,
     Feature,
@@ -30,9 +28,17 @@ impl Layer {
         match self {
             Self::Epic => Self::Feature,
             Self::Feature => Self::Slice,
-            Self::Slice | Self::Wave | Self::Change => Self::Wave,
+            Self::Slice | Self::Wave => Self::Wave,
         }
     }
+}
+
+/// The engine that a unit was created on. It stays there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineKind {
+    Builtin,
+    Cw1,
+    Cw2,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -113,6 +119,10 @@ pub struct Recorded {
 /// One call takes one step, so that a writer that dies leaves all of it or none.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
+    /// Begins a change that stands alone.
+    Open {
+        summary: String,
+    },
     Create {
         layer: Layer,
         engine: EngineKind,
@@ -156,3 +166,37 @@ impl Event {
 /// A number that an engine has the ledger keep with a review. Only that engine reads it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Receipt(pub usize);
+
+impl Event {
+    /// Without its secrets. Names, paths and hashes stay as they are, since we look them up.
+    /// A run's output and its command are masked when it ends, by whoever knows if the command is the policy's.
+    pub fn masked(mut self, masker: &Masker) -> Self {
+        let texts: Vec<&mut String> = match &mut self.step {
+            Step::Open { summary: text }
+            | Step::Create { objective: text, .. }
+            | Step::Retrospect { note: text }
+            | Step::Abort { reason: text } => {
+                vec![text]
+            }
+            Step::Design(plan) => {
+                masker.json(&mut plan.design);
+                plan.reason.iter_mut().collect()
+            }
+            Step::Review(review) => {
+                review.remarks.iter_mut().map(|remark| &mut remark.text).chain([&mut review.comment]).collect()
+            }
+            Step::Work(recorded) => {
+                if let Some(test) = &mut recorded.submission.test_command {
+                    test.command = masker.command(&test.command);
+                }
+                let objectives = recorded.children.iter_mut().map(|child| &mut child.objective);
+                objectives.chain(&mut recorded.submission.summary).collect()
+            }
+            Step::Checks(_) | Step::Pin(_) | Step::Attempt(_) | Step::Close | Step::Unsigned { .. } => Vec::new(),
+        };
+        for text in texts {
+            *text = masker.text(text);
+        }
+        self
+    }
+}

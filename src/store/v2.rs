@@ -113,10 +113,18 @@ struct Attempt {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Change,
+    #[serde(untagged)]
+    Unit(Layer),
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "kebab-case")]
 enum Action {
     Create {
-        layer: Layer,
+        layer: Kind,
         engine: Engine,
         objective: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -163,7 +171,8 @@ impl Line {
             _ => Receipt::default(),
         };
         let step = match self.action {
-            Action::Create { layer, engine, objective, parent } => {
+            Action::Create { layer: Kind::Change, objective, .. } => Step::Open { summary: objective },
+            Action::Create { layer: Kind::Unit(layer), engine, objective, parent } => {
                 Step::Create { layer: layer.into(), engine: engine.into(), objective, parent }
             }
             Action::Design(plan) => plan.into_step(false),
@@ -187,8 +196,11 @@ impl Line {
 
     pub fn from_event(event: Event, time: String, prev: String) -> Self {
         let action = match event.step {
+            Step::Open { summary } => {
+                Action::Create { layer: Kind::Change, engine: Engine::Builtin, objective: summary, parent: None }
+            }
             Step::Create { layer, engine, objective, parent } => {
-                Action::Create { layer: layer.into(), engine: engine.into(), objective, parent }
+                Action::Create { layer: Kind::Unit(layer.into()), engine: engine.into(), objective, parent }
             }
             Step::Design(plan) => Plan::action(plan),
             Step::Review(review) => Review::action(review, event.receipt),

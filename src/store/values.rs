@@ -12,7 +12,6 @@ use crate::evidence::{outcome, red};
 use crate::git::work;
 use crate::ids::{CommitId, SessionId, TreeId};
 use crate::review::{finding, verdict};
-use crate::waves::engine;
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -58,12 +57,12 @@ pub(crate) use stored_enum;
 
 stored_enum! {
     #[serde(rename_all = "lowercase")]
-    Layer => event::Layer { Change, Wave, Slice, Feature, Epic }
+    Layer => event::Layer { Wave, Slice, Feature, Epic }
 }
 
 stored_enum! {
     #[serde(rename_all = "lowercase")]
-    Engine => engine::EngineKind { Builtin, Cw1, Cw2 }
+    Engine => event::EngineKind { Builtin, Cw1, Cw2 }
 }
 
 stored_enum! {

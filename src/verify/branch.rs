@@ -66,7 +66,7 @@ impl Verification {
 
     /// For a report, which may end up on a pull request.
     pub fn masked(mut self, masker: &Masker) -> Self {
-        self.used.iter_mut().chain(&mut self.refused).for_each(|it| masker.sign_off(&mut it.record.sign_off));
+        self.used.iter_mut().chain(&mut self.refused).for_each(|it| it.record.sign_off.mask(masker));
         self
     }
 }

@@ -1,6 +1,7 @@
 //! A sign-off as a file. docs/sign-offs.md describes the format.
 
 mod convert;
+mod private;
 
 use serde::Deserialize;
 

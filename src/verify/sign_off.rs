@@ -6,8 +6,8 @@ use crate::evidence::red::RedOutcome;
 use crate::git::work::Delta;
 use crate::ids::UnitId;
 use crate::policy::check::Check;
-use crate::review::verdict::{Subject, Verdict};
-use crate::waves::unit::Unit;
+use crate::review::verdict::Verdict;
+use crate::secrets::Masker;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckResult {
@@ -57,32 +57,20 @@ pub struct SignOff {
 }
 
 impl SignOff {
-    /// The sign-off of a unit's current change, if that has passed its checks and its review.
-    pub fn of(unit: &Unit, ancestors: &[&Unit]) -> Option<Self> {
-        let tested = unit.test.as_ref().filter(|tested| tested.passed())?;
-        let signed = unit.current_review(Subject::Code).filter(|_| unit.is_approved(Subject::Code))?;
-        let mut authors: Vec<Signature> = Vec::new();
-        for author in [unit].iter().chain(ancestors).flat_map(|unit| &unit.authors) {
-            if !authors.contains(author) {
-                authors.push(author.clone());
+    pub fn add_authors(&mut self, authors: &[Signature]) {
+        for author in authors {
+            if !self.authors.contains(author) {
+                self.authors.push(author.clone());
             }
         }
-        let submitted_as = signed.summary.as_ref().filter(|_| unit.is_submitted());
-        Some(Self {
-            unit: unit.id.clone(),
-            summary: submitted_as.unwrap_or(&unit.objective).clone(),
-            delta: unit.delta()?.clone(),
-            checks: tested.runs.iter().map(CheckResult::from).collect(),
-            red: unit.red.as_ref().map_or(RedOutcome::None, |red| red.outcome),
-            not_shown: signed.review.not_shown.clone(),
-            authors,
-            review: Judged {
-                signature: signed.signature.clone(),
-                verdict: Verdict::Pass,
-                is_seen: signed.review.is_seen,
-            },
-            policy: tested.policy.clone(),
-        })
+    }
+
+    /// To show it, whoever wrote it. Its checks can then no longer be compared with the policy's.
+    pub fn mask(&mut self, masker: &Masker) {
+        self.summary = masker.text(&self.summary);
+        for check in &mut self.checks {
+            check.command = masker.command(&check.command);
+        }
     }
 }
 
@@ -99,7 +87,7 @@ pub enum Shortfall {
     Hidden(Vec<String>),
 }
 
-pub fn check_shortfalls(results: &[CheckResult], required: &[&Check]) -> Vec<Shortfall> {
+fn check_shortfalls(results: &[CheckResult], required: &[&Check]) -> Vec<Shortfall> {
     let failed = results.iter().filter(|result| !result.passed);
     let missing = required.iter().filter(|check| !results.iter().any(|result| result.is_of(check)));
     let failed = failed.map(|result| Shortfall::CheckFailed(result.name.clone()));
@@ -124,4 +112,11 @@ pub fn shortfalls(sign_off: &SignOff, required: &[&Check]) -> Vec<Shortfall> {
         }
     }
     shortfalls
+}
+
+impl Shortfall {
+    /// Otherwise it takes another review.
+    pub fn is_about_checks(&self) -> bool {
+        matches!(self, Self::CheckFailed(_) | Self::CheckMissing(_))
+    }
 }

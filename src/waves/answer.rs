@@ -3,17 +3,14 @@
 use serde_json::Value;
 
 use super::cw::failure::CwFailure;
-use super::views::{Briefing, Position, Summary};
-use crate::change::content::Content;
-use crate::evidence::outcome::CheckRun;
+use super::views::{Briefing, Summary};
+use crate::change::next::Position;
 use crate::failure::{Result, Warning};
-use crate::git::work::{Delta, LeftOut};
 use crate::ids::UnitId;
 use crate::policy::settings::Settings;
+use crate::review::content::Content;
 use crate::review::reading::Page;
-use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
-use crate::verify::sign_off::SignOff;
 
 /// What an engine's own program printed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,24 +33,6 @@ pub enum Body {
     /// Each unit with its depth.
     Tree(Vec<(usize, Summary)>),
     List(Vec<Summary>),
-    /// The verdict of a reviewer that we started, and Pi's record of what it used.
-    Reviewed(Box<SignedReview>, Value),
-    Submitted(Submitted),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Submitted {
-    /// With the run of the command that was given, if one was.
-    Settled(Settled, Option<Box<CheckRun>>),
-    /// The answer's position tells the rest. `tokens` are those of this call's review.
-    Unit { tokens: u64 },
-}
-
-/// Work that needs no review.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Settled {
-    Exempt(Delta),
-    Signed(Box<SignOff>),
 }
 
 /// What the ledger adds to an engine's own answer, since that engine does not hold every verdict, commit and run.
@@ -75,14 +54,19 @@ pub struct Answer {
     pub dossier: Option<Page>,
     /// The content that was shown, which a verdict may name.
     pub about: Option<Content>,
-    /// For a submit: the files that its change adds.
-    pub new_files: Vec<String>,
-    pub left_out: Vec<LeftOut>,
 }
 
 impl Answer {
     pub fn of(body: Body) -> Self {
         Self { body, ..Self::default() }
+    }
+
+    /// Once `step` is in the ledger. It speaks for an engine that has printed nothing.
+    pub fn of_step(mut self, step: Step, position: Position) -> Self {
+        if self.printed().is_none_or(|printed| printed.stdout.is_empty()) {
+            self.body = Body::Recorded(Box::new(step));
+        }
+        Self { unit_id: Some(position.change.id.clone()), position: Some(Box::new(position)), ..self }
     }
 
     pub fn warn(mut self, warning: Warning) -> Self {

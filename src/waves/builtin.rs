@@ -3,18 +3,20 @@
 use super::answer::{Answer, Body};
 use super::call::Call;
 use super::design;
-use super::engine::{Engine, EngineKind, Testing};
+use super::engine::Engine;
 use super::failure::BadCall;
 use super::roles::Action;
-use super::state::State;
+use super::state::{Item, State};
 use super::unit::Unit;
 use super::views::{Briefing, Summary};
+use crate::change::changes::Changes;
+use crate::change::checks::Extra;
 use crate::failure::{Result, Warning};
 use crate::ids::CommitId;
 use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::secrets::MASK;
-use crate::store::event::{Child, Plan};
+use crate::store::event::{Child, EngineKind, Plan};
 use crate::store::ledger::Ledger;
 
 pub struct Builtin<'a> {
@@ -45,8 +47,8 @@ impl Engine for Builtin<'_> {
         Ok((ignoring_input(call), design::children(unit)))
     }
 
-    fn test(&self, unit: &Unit, call: &Call, _withheld: &[String]) -> Result<(Answer, Testing)> {
-        Ok((ignoring_input(call), design::test_command(unit).map_or(Testing::Nothing, Testing::Command)))
+    fn test(&self, unit: &Unit, call: &Call, _withheld: &[String]) -> Result<(Answer, Option<Extra>)> {
+        Ok((ignoring_input(call), design::test_command(unit).map(Extra::ToRun)))
     }
 
     fn closeout(&self, _unit: &Unit, call: &Call) -> Result<Answer> {
@@ -64,25 +66,26 @@ fn ignoring_input(call: &Call) -> Answer {
 }
 
 fn view(state: &State, call: &Call, settings: &Settings) -> Result<Body> {
-    let unit = call.unit_id.as_ref().map(|id| state.unit(id)).transpose()?;
-    let summary = |unit| Summary::of(state, unit, settings);
-    Ok(match (call.action, unit) {
-        (Action::Status, Some(unit)) => Body::Status(Box::new(Briefing::of(state, unit, settings))),
-        (Action::Handoff, Some(unit)) => Body::Handoff(Box::new(Briefing::of(state, unit, settings))),
-        (Action::Tree, _) => Body::Tree(scope(state, unit).map(|(depth, unit)| (depth, summary(unit))).collect()),
-        (Action::Frontier, _) => {
-            Body::List(scope(state, unit).filter(|(_, unit)| unit.is_open()).map(|(_, unit)| summary(unit)).collect())
+    let item = call.unit_id.as_ref().map(|id| state.item(id)).transpose()?;
+    let summary = |item: &Item| Summary::of(state, item, &state.facts(item.change(), settings));
+    let briefing = |item: &Item| Box::new(Briefing::of(state, item, &state.facts(item.change(), settings)));
+    let is_listed = |item: &Item| call.action != Action::Frontier || item.change().is_open();
+    Ok(match (call.action, item) {
+        (Action::Status, Some(item)) => Body::Status(briefing(item)),
+        (Action::Handoff, Some(item)) => Body::Handoff(briefing(item)),
+        (Action::Tree, _) => Body::Tree(scope(state, item).map(|(depth, item)| (depth, summary(item))).collect()),
+        _ => {
+            Body::List(scope(state, item).filter(|(_, item)| is_listed(item)).map(|(_, item)| summary(item)).collect())
         }
-        _ => Body::List(scope(state, unit).map(|(_, unit)| summary(unit)).collect()),
     })
 }
 
 /// One subtree, or every tree on this engine. Open ones come first, where a cut of a long list spares them.
-fn scope<'a>(state: &'a State, unit: Option<&'a Unit>) -> impl Iterator<Item = (usize, &'a Unit)> {
-    let mut roots = match unit {
-        Some(unit) => vec![unit],
-        None => state.roots().filter(|root| root.engine == EngineKind::Builtin).collect(),
+fn scope<'a>(state: &'a State, item: Option<&'a Item>) -> impl Iterator<Item = (usize, &'a Item)> {
+    let mut roots = match item {
+        Some(item) => vec![item],
+        None => state.roots().filter(|root| root.engine() == EngineKind::Builtin).collect(),
     };
-    roots.sort_by_key(|root| !root.is_open());
+    roots.sort_by_key(|root| !root.change().is_open());
     roots.into_iter().flat_map(|root| state.subtree(root))
 }

@@ -2,15 +2,20 @@
 
 use super::failure::BadCall;
 use super::roles::{Action, Role};
+use super::rules::Attempt;
+use crate::actor::Caller;
 use crate::failure::Result;
 use crate::ids::UnitId;
 use crate::input::Object;
 
-/// A tool's arguments, unchecked.
-#[derive(Clone, Debug, Default)]
+/// A tool's arguments, unchecked. Its schema is closed, because a `verdict` beside `input` must be an error and not a
+/// verdict lost.
+#[derive(Clone, Debug, Default, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Arguments {
     pub action: String,
     pub unit_id: Option<String>,
+    /// JSON
     pub input: Option<String>,
     pub input_file: Option<String>,
     pub commit_hash: Option<String>,
@@ -25,14 +30,17 @@ pub struct Call {
     pub input: Object,
     /// Whatever the caller typed to name a commit, such as `HEAD`.
     pub revision: Option<String>,
-    /// The package made the call itself, as a step of a larger one.
-    pub is_ours: bool,
 }
 
 impl Call {
-    /// A call without input, made by the package itself.
+    /// With no input.
     pub fn bare(role: Role, action: Action, unit_id: &UnitId) -> Self {
-        Self { role, action, unit_id: Some(unit_id.clone()), input: Object::new(), revision: None, is_ours: true }
+        Self { role, action, unit_id: Some(unit_id.clone()), input: Object::new(), revision: None }
+    }
+
+    pub fn attempt<'a>(&'a self, caller: Caller<'a>) -> Result<Attempt<'a>> {
+        let executor = (self.action == Action::Execute).then_some((self.role, self.revision.is_some()));
+        Ok(Attempt { executor, ..Attempt::new(caller, self.unit()?, self.action) })
     }
 
     pub fn unit(&self) -> Result<&UnitId> {

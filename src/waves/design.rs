@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::call::Call;
-use super::inputs::{LayerInput, Slug};
+use super::inputs::Slug;
 use super::roles::Action;
 use super::split::check_order;
 use super::state::State;
-use super::unit::{Status, Unit};
+use super::unit::Unit;
+use crate::change::state::Status;
 use crate::failure::Result;
 use crate::ids::UnitId;
 use crate::input::{self, Mistake, Text};
@@ -61,7 +62,7 @@ struct ChildInput {
     objective: Text,
     #[serde(default)]
     depends_on: Vec<Text>,
-    layer: Option<LayerInput>,
+    layer: Option<Layer>,
 }
 
 pub fn parse(state: &State, unit: &Unit, call: &Call) -> Result<Plan> {
@@ -108,7 +109,7 @@ fn entry(index: usize, given: ChildInput, state: &State, parent: &Unit) -> Resul
         slug: given.slug.0,
         objective: given.objective.0,
         depends_on: given.depends_on.into_iter().map(String::from).collect(),
-        layer: given.layer.map_or(parent.layer.below(), Layer::from),
+        layer: given.layer.unwrap_or(parent.layer.below()),
     };
     let id = entry.id(parent);
     match state.get(&id) {
@@ -119,8 +120,8 @@ fn entry(index: usize, given: ChildInput, state: &State, parent: &Unit) -> Resul
         Some(other) if other.status() == Status::Aborted => {
             wrong("slug", format!("names {id}, which was aborted: choose a new slug, or leave it out"))
         }
-        Some(other) if other.design.is_some() && other.objective != entry.objective => {
-            let kept = excerpt(&other.objective);
+        Some(other) if other.design.is_some() && other.change.objective != entry.objective => {
+            let kept = excerpt(&other.change.objective);
             wrong("objective", format!("of {id} is designed for already: keep \"{kept}\", or choose a new slug"))
         }
         _ => Ok(entry),

@@ -9,21 +9,13 @@ use super::failure::BadCall;
 use super::inputs::{self, NewUnit};
 use super::roles::Action;
 use super::unit::Unit;
-use crate::evidence::outcome::CheckRun;
+use crate::change::checks::Extra;
 use crate::failure::Result;
 use crate::ids::{CommitId, UnitId};
-use crate::policy::check::TestCommand;
+use crate::input::Object;
 use crate::review::judgment::Judgment;
 use crate::review::verdict::Subject;
-use crate::store::event::{Child, Plan, Receipt};
-
-/// The engine that a unit was created on. It stays there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EngineKind {
-    Builtin,
-    Cw1,
-    Cw2,
-}
+use crate::store::event::{Child, EngineKind, Plan, Receipt};
 
 /// What an engine adds to the order of steps. The rules ask this, and never which engine it is.
 pub struct Demands {
@@ -59,16 +51,6 @@ impl EngineKind {
             },
         }
     }
-}
-
-/// How a unit's tests are run.
-pub enum Testing {
-    /// The engine has run them. A run that fails is evidence too, and no error.
-    Done(CheckRun),
-    /// The caller runs it.
-    Command(TestCommand),
-    /// The unit has no design, and so no command of that kind.
-    Nothing,
 }
 
 /// The provided methods are those of an engine that has no store of its own.
@@ -115,8 +97,13 @@ pub trait Engine {
 
     fn execute(&self, unit: &Unit, call: &Call, commit: Option<&CommitId>) -> Result<(Answer, Vec<Child>)>;
 
+    /// The input of a `test` that nobody has written one for.
+    fn plain_test_input(&self) -> Object {
+        Object::new()
+    }
+
     /// A run of the code before the change must not get the `withheld` variables.
-    fn test(&self, unit: &Unit, call: &Call, withheld: &[String]) -> Result<(Answer, Testing)>;
+    fn test(&self, unit: &Unit, call: &Call, withheld: &[String]) -> Result<(Answer, Option<Extra>)>;
 
     /// Also gives the note to keep.
     fn retrospect(&self, call: &Call) -> Result<(Answer, String)> {

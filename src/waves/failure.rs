@@ -3,11 +3,10 @@
 use strum::VariantArray;
 
 use super::roles::{Action, Role};
-use super::unit::Status;
+use crate::change::state::Status;
 use crate::failure::{Audience, Code, Problem};
 use crate::ids::UnitId;
-use crate::text::list;
-use crate::text::{excerpt, some_of};
+use crate::text::{excerpt, list, some_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum BadCall {
@@ -104,7 +103,7 @@ fn not_on_whitelist(role: Role, name: &str) -> String {
     format!("{} cannot \"{}\". It can: {}.{route}", role.whitelist().tool, excerpt(name), list(role.actions()))
 }
 
-pub fn wrong_executor(role: Role, unit: &UnitId, is_wave: bool) -> String {
+fn wrong_executor(role: Role, unit: &UnitId, is_wave: bool) -> String {
     let kind = if is_wave { "a wave" } else { "a parent" };
     format!(
         "{} cannot execute {unit}, which is {kind}. Use {}.",

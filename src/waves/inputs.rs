@@ -9,27 +9,6 @@ use crate::ids::UnitId;
 use crate::input::{self, Object, Text, must_be};
 use crate::store::event::Layer;
 
-/// A layer that a unit can be created on.
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LayerInput {
-    Wave,
-    Slice,
-    Feature,
-    Epic,
-}
-
-impl From<LayerInput> for Layer {
-    fn from(layer: LayerInput) -> Self {
-        match layer {
-            LayerInput::Wave => Self::Wave,
-            LayerInput::Slice => Self::Slice,
-            LayerInput::Feature => Self::Feature,
-            LayerInput::Epic => Self::Epic,
-        }
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
 pub struct Slug(pub String);
@@ -60,14 +39,14 @@ impl NewUnit {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Input {
-            layer: LayerInput,
+            layer: Layer,
             slug: Slug,
             objective: Text,
             parent: Option<Text>,
         }
         let Input { layer, slug, objective, parent } = input::read(input)?;
         let parent = parent.map(|id| UnitId::new(id.0));
-        Ok(Self { layer: layer.into(), slug: slug.0, objective: objective.0, parent })
+        Ok(Self { layer, slug: slug.0, objective: objective.0, parent })
     }
 
     /// Such as `wave:add`, for an engine on which children come only from a split.

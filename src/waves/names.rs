@@ -1,14 +1,16 @@
 //! Finding a unit by the short name that a person types.
 
 use super::failure::BadCall;
+use super::state::State;
+use crate::change::changes::Changes;
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::ids::UnitId;
 
 /// A name that fits no unit is given back as it is: an engine may know it, and otherwise its use says so.
-pub fn find_unit(workspace: &Workspace, typed: &str) -> Result<UnitId> {
+pub fn find_unit(workspace: &Workspace<State>, typed: &str) -> Result<UnitId> {
     let fitting = workspace.read_state(|state| {
-        let ids: Vec<&UnitId> = state.units().rev().map(|unit| &unit.id).collect();
+        let ids: Vec<&UnitId> = state.all().rev().map(|change| &change.id).collect();
         Ok(fitting(&ids, typed))
     })?;
     match &fitting[..] {

@@ -1,95 +1,78 @@
-//! What a unit waits for: its first unmet requirement, as something to do.
+//! What a unit waits for: its first unmet requirement, as an action to take.
 
 use super::roles::Action;
-use super::rules::requirements::{self, Facts, Unapproved, Unmet};
+use super::rules::requirements::{self, Surroundings, Unmet};
+use super::state::{Item, State};
 use super::unit::Unit;
-use crate::change::content::Ahead;
-use crate::change::person;
-use crate::change::rounds::{self, UsedUp};
-use crate::ids::UnitId;
+use super::words::next::{WAYS, advice, hints, waits_for};
+use crate::change::next::{Next, Position, Wait};
+use crate::change::requirements::{Facts, Lack, lacks};
 use crate::review::verdict::Subject;
-use crate::store::event::Layer;
-use crate::verify::sign_off::Shortfall;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wait {
-    /// An author's ordinary next step.
-    Step(Action),
-    Review(Subject),
-    /// A reviewer said no.
-    Rework(Subject),
-    RedTests,
-    Unsigned(Subject),
-    /// Dependencies or children that are still open.
-    Units(Vec<UnitId>),
-    /// The branch has gone past the work that was signed.
-    BranchEnd(Box<Ahead>),
-    Person(UsedUp),
-    Nothing,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Next {
-    pub unit: UnitId,
-    pub layer: Layer,
-    pub wait: Wait,
-    /// The action that moves the unit on, if an agent can take one.
-    pub action: Option<Action>,
-}
-
-impl Next {
-    pub fn of(unit: &Unit, facts: &Facts) -> Self {
-        let wait = wait(unit, facts);
-        Self { unit: unit.id.clone(), layer: unit.layer, action: action(unit, &wait), wait }
-    }
-}
-
-fn wait(unit: &Unit, facts: &Facts) -> Wait {
-    if !unit.is_open() {
-        return Wait::Nothing;
-    }
-    if let Some(used_up) = rounds::used_up(unit, facts) {
-        return Wait::Person(used_up);
-    }
-    let first = requirements::unmet(unit, facts).into_iter().find_map(|unmet| wait_for(unit, facts, unmet));
-    first.unwrap_or(Wait::Step(Action::Closeout))
-}
-
-fn wait_for(unit: &Unit, facts: &Facts, unmet: Unmet) -> Option<Wait> {
-    Some(match unmet {
-        Unmet::Design => Wait::Step(Action::Design),
-        Unmet::DesignApproval(why) => wait_for_approval(unit, facts, Subject::Design, &why),
-        Unmet::Dependencies(units) if !unit.is_executed => Wait::Units(units),
-        Unmet::Execution => Wait::Step(Action::Execute),
-        Unmet::Tests { shortfalls, .. } if shortfalls.iter().any(|it| matches!(it, Shortfall::CheckFailed(_))) => {
-            Wait::RedTests
+/// What comes next, and the action that moves it on, if an agent can take one.
+pub fn next_of(state: &State, item: &Item, facts: &Facts) -> (Next, Option<Action>) {
+    match item {
+        Item::Unit(unit) => next_of_unit(state, unit, facts),
+        Item::Change(change) => {
+            let next = Next::of(change, facts);
+            let step = match lacks(change, facts).first() {
+                Some(Lack::Work) => Action::Execute,
+                Some(_) => Action::Test,
+                None => Action::Closeout,
+            };
+            let action = action_for(&next.wait, step);
+            (next, action)
         }
-        Unmet::Tests { .. } => Wait::Step(Action::Test),
-        Unmet::CodeApproval(why) => wait_for_approval(unit, facts, Subject::Code, &why),
-        Unmet::Children(units) => Wait::Units(units),
-        Unmet::BranchEnd(ahead) => Wait::BranchEnd(ahead),
-        Unmet::Retrospective => Wait::Step(Action::Retrospect),
-        Unmet::AncestorApproval(_) | Unmet::Dependencies(_) => return None,
-    })
-}
-
-fn wait_for_approval(unit: &Unit, facts: &Facts, subject: Subject, why: &Unapproved) -> Wait {
-    match why {
-        _ if person::has_vetoed(unit, facts, subject) => Wait::Rework(subject),
-        Unapproved::Unsigned => Wait::Unsigned(subject),
-        Unapproved::Rejected => Wait::Rework(subject),
-        Unapproved::Unreviewed | Unapproved::Voided(_) => Wait::Review(subject),
     }
 }
 
-fn action(unit: &Unit, wait: &Wait) -> Option<Action> {
+pub fn position_of(state: &State, unit: &Unit, facts: &Facts) -> Position {
+    let (next, action) = next_of_unit(state, unit, facts);
+    Position {
+        change: unit.change.clone(),
+        status: unit.status(),
+        subject: unit.subject(),
+        next,
+        hints: hints(unit, action),
+    }
+}
+
+fn next_of_unit(state: &State, unit: &Unit, facts: &Facts) -> (Next, Option<Action>) {
     let needs_replan = unit.is_executed || (unit.has_begun && unit.engine.demands().replan_once_begun);
+    let mut step = Action::Closeout;
+    let wait = Wait::of(&unit.change, facts, || {
+        for unmet in requirements::unmet(unit, facts, Surroundings::of(state, unit)) {
+            let for_lack = |lack| Wait::for_lack(&unit.change, facts, lack);
+            let wait;
+            (wait, step) = match unmet {
+                Unmet::Design => (Wait::Step, Action::Design),
+                Unmet::DesignApproval(lack) => {
+                    (for_lack(lack), if needs_replan { Action::Replan } else { Action::Design })
+                }
+                Unmet::Dependencies(ids) if !unit.is_executed => (Wait::Others(ids), step),
+                Unmet::AncestorApproval(..) | Unmet::Dependencies(_) => continue,
+                Unmet::Execution => (Wait::Step, Action::Execute),
+                Unmet::Tests(lack) | Unmet::CodeApproval(lack) | Unmet::BranchEnd(lack) => {
+                    (for_lack(lack), Action::Test)
+                }
+                Unmet::Children(ids) => (Wait::Others(ids), step),
+                Unmet::Retrospective => (Wait::Step, Action::Retrospect),
+            };
+            return wait;
+        }
+        Wait::Step
+    });
+    let action = action_for(&wait, step);
+    let (waits_for, advice) = (waits_for(unit, &wait, action), advice(unit, &wait, action));
+    (Next { id: unit.id.clone(), wait, waits_for, advice, ways: &WAYS }, action)
+}
+
+/// `step` is the author's next one on the design, or before the review of the code.
+fn action_for(wait: &Wait, step: Action) -> Option<Action> {
     match wait {
-        Wait::Step(action) => Some(*action),
-        Wait::Review(subject) | Wait::Unsigned(subject) => Some(subject.action()),
-        Wait::Rework(Subject::Design) if needs_replan => Some(Action::Replan),
-        Wait::Rework(Subject::Design) => Some(Action::Design),
-        Wait::Rework(Subject::Code) | Wait::RedTests | Wait::BranchEnd(_) => Some(Action::Execute),
-        Wait::Units(_) | Wait::Person(_) | Wait::Nothing => None,
+        Wait::Step | Wait::Rework(Subject::Design) => Some(step),
+        Wait::Review(subject) => Some(Action::reviewing(*subject)),
+        Wait::Rework(Subject::Code) | Wait::RedChecks | Wait::BranchEnd(_) => Some(Action::Execute),
+        Wait::Others(_) | Wait::Person(_) | Wait::Nothing => None,
     }
 }

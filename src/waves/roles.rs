@@ -1,9 +1,11 @@
 //! The one table of roles and actions. Schemas, descriptions and refusals are rendered from it.
 
 use serde::Serialize;
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize)]
+use crate::review::verdict::Subject;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
@@ -25,6 +27,18 @@ pub enum Action {
 }
 
 impl Action {
+    pub fn reviewing(subject: Subject) -> Self {
+        match subject {
+            Subject::Design => Self::DesignReview,
+            Subject::Code => Self::ExecReview,
+        }
+    }
+
+    /// What it judges, if it is a review.
+    pub fn subject(self) -> Option<Subject> {
+        Subject::BOTH.into_iter().find(|subject| Self::reviewing(*subject) == self)
+    }
+
     pub fn is_read(self) -> bool {
         Role::VARIANTS.iter().any(|role| role.whitelist().reads.contains(&self))
     }

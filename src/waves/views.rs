@@ -2,56 +2,46 @@
 
 use serde_json::Value;
 
-use super::next::Next;
-use super::rules::requirements::Facts;
-use super::state::State;
-use super::unit::{Status, Unit};
+use super::next::next_of;
+use super::roles::Action;
+use super::state::{Item, State};
+use super::unit::Design;
+use crate::change::next::Next;
+use crate::change::requirements::Facts;
+use crate::change::state::{Change, Status};
 use crate::ids::{CommitId, UnitId};
-use crate::policy::settings::Settings;
 use crate::store::event::Layer;
-
-pub fn next(state: &State, unit: &Unit, settings: &Settings) -> Next {
-    Next::of(unit, &Facts::from_ledger(state, unit, settings))
-}
 
 /// A unit in a list.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     pub id: UnitId,
-    pub layer: Layer,
+    /// None for a change that stands alone.
+    pub layer: Option<Layer>,
     pub status: Status,
     pub objective: String,
     pub parent: Option<UnitId>,
     pub depends_on: Vec<UnitId>,
     pub commit: Option<CommitId>,
     pub next: Next,
+    pub action: Option<Action>,
 }
 
 impl Summary {
-    pub fn of(state: &State, unit: &Unit, settings: &Settings) -> Self {
+    pub fn of(state: &State, item: &Item, facts: &Facts) -> Self {
+        let (change, unit) = (item.change(), item.unit());
+        let (next, action) = next_of(state, item, facts);
         Self {
-            id: unit.id.clone(),
-            layer: unit.layer,
-            status: unit.status(),
-            objective: unit.objective.clone(),
-            parent: unit.parent.clone(),
-            depends_on: unit.depends_on.clone(),
-            commit: unit.commit.clone(),
-            next: next(state, unit, settings),
+            id: change.id.clone(),
+            layer: unit.map(|unit| unit.layer),
+            status: item.status(),
+            objective: change.objective.clone(),
+            parent: unit.and_then(|unit| unit.parent.clone()),
+            depends_on: unit.map(|unit| unit.depends_on.clone()).unwrap_or_default(),
+            commit: change.commit.clone(),
+            next,
+            action,
         }
-    }
-}
-
-/// A whole unit, with what comes next.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Position {
-    pub unit: Unit,
-    pub next: Next,
-}
-
-impl Position {
-    pub fn of(state: &State, unit: &Unit, settings: &Settings) -> Self {
-        Self { unit: unit.clone(), next: next(state, unit, settings) }
     }
 }
 
@@ -59,7 +49,8 @@ impl Position {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Briefing {
     pub summary: Summary,
-    pub unit: Unit,
+    pub change: Change,
+    pub design: Option<Design>,
     /// Nearest first, each with its design.
     pub ancestors: Vec<(Summary, Value)>,
     pub dependencies: Vec<Summary>,
@@ -67,14 +58,17 @@ pub struct Briefing {
 }
 
 impl Briefing {
-    pub fn of(state: &State, unit: &Unit, settings: &Settings) -> Self {
-        let summary = |unit: &Unit| Summary::of(state, unit, settings);
+    pub fn of(state: &State, item: &Item, facts: &Facts) -> Self {
+        let around = Facts { limits: facts.limits, ..Facts::default() };
+        let summary_of = |id: &UnitId| Some(Summary::of(state, state.item(id).ok()?, &around));
+        let ancestors = item.unit().into_iter().flat_map(|unit| state.lineage(unit).skip(1));
         Self {
-            summary: summary(unit),
-            unit: unit.clone(),
-            ancestors: state.lineage(unit).skip(1).map(|parent| (summary(parent), parent.design_value())).collect(),
-            dependencies: unit.depends_on.iter().filter_map(|id| state.get(id)).map(summary).collect(),
-            children: state.children(unit).map(summary).collect(),
+            summary: Summary::of(state, item, facts),
+            change: item.change().clone(),
+            design: item.unit().and_then(|unit| unit.design.clone()),
+            ancestors: ancestors.filter_map(|parent| Some((summary_of(&parent.id)?, parent.design_value()))).collect(),
+            dependencies: item.unit().iter().flat_map(|unit| &unit.depends_on).filter_map(summary_of).collect(),
+            children: state.children(item).map(|child| Summary::of(state, child, &around)).collect(),
         }
     }
 }

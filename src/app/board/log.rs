@@ -1,25 +1,28 @@
 //! One unit's history, an event a row.
 
+use super::UnitLog;
 use super::words::{unseen, with_flaw};
-use super::{Transcripts, UnitLog};
 use crate::actor::who;
+use crate::change::next::Position;
+use crate::change::state::Change;
 use crate::change::words::rounds;
+use crate::review::Transcripts;
 use crate::review::finding::words::list_findings;
 use crate::review::verdict::SignedReview;
 use crate::store::event::{Event, Recorded, Step};
 use crate::text::{excerpt, last_lines, list, list_by, some_of};
 use crate::view::{Tone, View};
 use crate::waves::cw::words::engine_name;
-use crate::waves::unit::Unit;
 
-pub fn log(UnitLog { unit, entries, transcripts, flaw }: &UnitLog) -> View {
+pub fn log(UnitLog { position: Position { change, status, .. }, entries, transcripts, flaw }: &UnitLog) -> View {
     let mut view = View::default();
-    view.line(0, &format!("{} [{}] {} (times in UTC)", unit.id, unit.status(), excerpt(&unit.objective)));
-    let mut reviews = unit.reviews.iter();
+    view.line(0, &format!("{} [{}] {} (times in UTC)", change.id, status, excerpt(&change.objective)));
+    let mut reviews = change.history.reviews.iter();
     for entry in entries {
         let event = &entry.event;
-        let signed = if matches!(event.step, Step::Review(_)) && event.unit == unit.id { reviews.next() } else { None };
-        let (headline, details) = describe_event(event, unit, signed, transcripts);
+        let signed =
+            if matches!(event.step, Step::Review(_)) && event.unit == change.id { reviews.next() } else { None };
+        let (headline, details) = describe_event(event, change, signed, transcripts);
         let time = entry.time.get(5..16).unwrap_or_default().replace('T', " ");
         let by = if matches!(event.step, Step::Pin(_)) { "countersign".into() } else { who(&event.signature) };
         view.push(format!("{time}  "), &format!("{headline} · {by}"), Tone::Text);
@@ -28,7 +31,7 @@ pub fn log(UnitLog { unit, entries, transcripts, flaw }: &UnitLog) -> View {
         }
         list_findings(&mut view, 4, signed.map_or(&[], |signed| &signed.findings));
     }
-    if let Some(total) = rounds::total(unit) {
+    if let Some(total) = rounds::total(change) {
         view.line(0, &total);
     }
     with_flaw(view, flaw.as_ref())
@@ -37,17 +40,18 @@ pub fn log(UnitLog { unit, entries, transcripts, flaw }: &UnitLog) -> View {
 /// A headline, and the details under it. `signed` is the unit's record of a review.
 fn describe_event(
     event: &Event,
-    unit: &Unit,
+    change: &Change,
     signed: Option<&SignedReview>,
     transcripts: &Transcripts,
 ) -> (String, String) {
     match &event.step {
-        Step::Work(_) if event.unit != unit.id => (format!("split from {}", event.unit), String::new()),
-        _ if event.unit != unit.id => (format!("aborted through {}", event.unit), String::new()),
+        Step::Work(_) if event.unit != change.id => (format!("split from {}", event.unit), String::new()),
+        _ if event.unit != change.id => (format!("aborted through {}", event.unit), String::new()),
+        Step::Open { .. } => ("submitted".into(), String::new()),
         Step::Create { engine, .. } => (format!("created on {}", engine_name(*engine)), String::new()),
         Step::Design(plan) => {
             let name = if plan.is_replan { "replan" } else { "design" };
-            let is_current = unit.design.as_ref().is_some_and(|design| design.hash == plan.hash);
+            let is_current = change.design.as_ref() == Some(&plan.hash);
             let details = [plan.reason.clone(), is_current.then(|| format!("{:#}", plan.design))];
             (format!("{name} {}", plan.hash.short()), list_by(details.into_iter().flatten(), "\n"))
         }
@@ -60,7 +64,7 @@ fn describe_event(
         }
         Step::Work(Recorded { code: Some(code), submission, .. }) => {
             let kind = if code.work.as_ref().is_some_and(|work| work.is_snapshot) { "snapshot" } else { "commit" };
-            let summary = submission.summary.as_deref().filter(|summary| *summary != unit.objective);
+            let summary = submission.summary.as_deref().filter(|summary| *summary != change.objective);
             let details = [summary, code.is_replay.then_some("The same change on a new base, so its verdict stands.")];
             (format!("{kind} {}", code.commit.short()), list_by(details.into_iter().flatten(), "\n"))
         }
@@ -74,8 +78,8 @@ fn describe_event(
             (format!("test of {}", tested.commit.short()), details.join("\n"))
         }
         Step::Attempt(spent) => {
-            let number = unit.attempts.iter().take_while(|(by, _)| *by != event.signature).count() + 1;
-            let headline = format!("round {number}: {}", rounds::ending(unit, &event.signature, spent));
+            let number = change.history.attempts.iter().take_while(|(by, _)| *by != event.signature).count() + 1;
+            let headline = format!("round {number}: {}", rounds::ending(change, &event.signature, spent));
             (headline, format!("{}\n{}", rounds::cost(spent), rounds::transcript(spent, transcripts)))
         }
         Step::Retrospect { note } => ("retrospect".into(), note.clone()),

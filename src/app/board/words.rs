@@ -2,6 +2,8 @@
 
 use super::Board;
 use crate::actor::{By, who};
+use crate::change::next::{Position, Wait};
+use crate::change::state::{Change, Status};
 use crate::change::words::rounds;
 use crate::failure::Audience;
 use crate::review::finding::words::list_findings;
@@ -9,10 +11,6 @@ use crate::review::verdict::{SignedReview, Subject, Verdict};
 use crate::store::failure::{LedgerFlaw, ledger_flaw};
 use crate::text::{count, excerpt, some_of};
 use crate::view::{Mark, Tone, View};
-use crate::waves::next::Wait;
-use crate::waves::unit::{Status, Unit};
-use crate::waves::views::Position;
-use crate::waves::words::next;
 
 pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board) -> View {
     let mut view = View::default();
@@ -23,23 +21,23 @@ pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board)
         view.line(0, "No units here yet. Ask the agent for a change, or run /countersign review.");
     }
     for (depth, position) in units {
-        let (Position { unit, next }, indent) = (position, depth * 4);
-        let title = format!("{} [{}] {}", excerpt(unit.id.as_str()), unit.status(), excerpt(&unit.objective));
+        let (Position { change, status, subject, next, .. }, indent) = (position, depth * 4);
+        let title = format!("{} [{}] {}", excerpt(change.id.as_str()), status, excerpt(&change.objective));
         view.marked(indent, mark(position), &title);
-        for fact in signatures(unit) {
+        for fact in signatures(change) {
             view.line(indent + 2, &fact);
         }
-        if unit.status() != Status::Aborted {
-            list_findings(&mut view, indent + 2, &unit.current_findings(unit.subject()));
+        if !change.is_aborted() {
+            list_findings(&mut view, indent + 2, &change.history.current_findings(*subject));
         }
-        for round in rounds::lines(unit, transcripts) {
+        for round in rounds::lines(change, transcripts) {
             view.push(" ".repeat(indent + 2), &round, Tone::Muted);
         }
-        if unit.is_open() {
-            view.line(indent + 2, &format!("waits for {}", next::waits_for(next)));
+        if change.is_open() {
+            view.line(indent + 2, &format!("waits for {}", next.waits_for));
         }
     }
-    if units.iter().any(|(_, position)| !position.unit.attempts.is_empty()) {
+    if units.iter().any(|(_, position)| !position.change.history.attempts.is_empty()) {
         let text = format!("Transcripts: {} (a unit's log names each)", transcripts.dir.display());
         view.push(String::new(), &text, Tone::Muted);
     }
@@ -49,26 +47,27 @@ pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board)
     with_flaw(view, flaw.as_ref())
 }
 
-fn mark(Position { unit, next }: &Position) -> Mark {
-    match (&next.wait, unit.status()) {
-        (Wait::Person(_) | Wait::Unsigned(_), _) => Mark::Attention,
+fn mark(Position { change, status, next, .. }: &Position) -> Mark {
+    match (&next.wait, status) {
+        (Wait::Person(_), _) => Mark::Attention,
+        (Wait::Review(subject), _) if change.history.is_in_doubt(*subject) => Mark::Attention,
         (_, Status::Closed) => Mark::Done,
         (_, Status::Aborted) => Mark::GivenUp,
         _ => Mark::Open,
     }
 }
 
-pub fn signatures(unit: &Unit) -> Vec<String> {
+pub fn signatures(change: &Change) -> Vec<String> {
     let mut authors: Vec<String> = Vec::new();
-    for author in unit.authors.iter().map(who) {
+    for author in change.authors.iter().map(who) {
         if !authors.contains(&author) {
             authors.push(author);
         }
     }
     let mut facts = Vec::from_iter((!authors.is_empty()).then(|| format!("written by {}", some_of(&authors))));
     for subject in Subject::BOTH {
-        if let Some(signed @ SignedReview { review, signature, .. }) = unit.current_review(subject) {
-            if let Some(earlier) = replaced_pass(unit, subject) {
+        if let Some(signed @ SignedReview { review, signature, .. }) = change.history.current(subject) {
+            if let Some(earlier) = replaced_pass(change, subject) {
                 let (by, at) = (who(&earlier.signature), earlier.review.about.short());
                 facts.push(format!("{subject} up to {at} signed by {by}{}", unseen(earlier)));
                 facts.push(format!("later {subject}, up to {}, signed by {}", review.about.short(), who(signature)));
@@ -87,10 +86,10 @@ pub fn unseen(signed: &SignedReview) -> &'static str {
 }
 
 /// A reviewer's pass on earlier work, where a person's approval of later work has followed it.
-fn replaced_pass(unit: &Unit, subject: Subject) -> Option<&SignedReview> {
+fn replaced_pass(change: &Change, subject: Subject) -> Option<&SignedReview> {
     let is_approval = |it: &&SignedReview| it.signature.by == By::Person && it.review.verdict == Verdict::Pass;
-    let current = unit.current_review(subject).filter(is_approval)?;
-    let mut earlier = unit.reviews.iter().rev().filter(|it| it.review.about.subject() == subject);
+    let current = change.history.current(subject).filter(is_approval)?;
+    let mut earlier = change.history.reviews.iter().rev().filter(|it| it.review.about.subject() == subject);
     let last = earlier.find(|it| !is_approval(it))?;
     (last.review.verdict == Verdict::Pass && last.review.about != current.review.about).then_some(last)
 }

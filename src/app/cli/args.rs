@@ -52,10 +52,10 @@ pub enum Command {
         /// Write only this unit's record
         unit: Option<String>,
         #[command(flatten)]
-        target: Target,
+        target: BaseOption,
     },
     /// Remove the records that the target already holds
-    Prune(Target),
+    Prune(BaseOption),
     /// Install, remove or run the pre-push hook
     #[command(subcommand)]
     Hook(Hook),
@@ -70,14 +70,14 @@ pub enum Hook {
     /// Verify the refs on standard input, or else HEAD, for a hook of your own
     Run {
         #[command(flatten)]
-        target: Target,
+        target: BaseOption,
         /// Ignored. Hook managers pass on the remote's name and its address
         git_args: Vec<String>,
     },
 }
 
 #[derive(Debug, PartialEq, Args)]
-pub struct Target {
+pub struct BaseOption {
     /// The target. Default: the setting targetBranch, the remote's default, main, master or trunk
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
@@ -86,7 +86,7 @@ pub struct Target {
 #[derive(Debug, PartialEq, Args)]
 pub struct Range {
     #[command(flatten)]
-    pub target: Target,
+    pub target: BaseOption,
     /// The commit to verify. Default: HEAD
     #[arg(long, value_name = "REF")]
     pub head: Option<String>,
@@ -156,8 +156,8 @@ mod tests {
         parse(&line.split(' ').map(String::from).collect::<Vec<_>>())
     }
 
-    fn target(base: &str) -> Target {
-        Target { base: Some(base.into()) }
+    fn target(base: &str) -> BaseOption {
+        BaseOption { base: Some(base.into()) }
     }
 
     #[test]

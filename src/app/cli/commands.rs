@@ -2,30 +2,31 @@
 
 use serde_json::json;
 
-use super::args::{Command, Hook, Range, Target};
+use super::args::{BaseOption, Command, Hook, Range};
 use super::reply::{Exit, Reply};
 use super::{Request, words};
 use crate::app::verify::{Unverified, Verified};
 use crate::app::{board, init};
-use crate::change::share;
+use crate::change::next::Position;
 use crate::change::workspace::{Workflow, Workspace};
 use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
+use crate::policy;
 use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::verify::hook::{self, Program};
-use crate::verify::{branch, push};
+use crate::verify::{self, branch, push};
 use crate::view::plain;
-use crate::{policy, verify};
+use crate::waves::state::State;
 
 pub fn run(command: &Command, request: &Request, context: &Context, settings: Settings) -> Reply {
-    Workflow::new(settings)
+    Workflow::<State>::new(settings)
         .open(context)
         .and_then(|workspace| dispatch(&workspace, command, request))
         .unwrap_or_else(|failure| failed(command, &failure))
 }
 
-fn dispatch(workspace: &Workspace, command: &Command, request: &Request) -> Result<Reply> {
+fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) -> Result<Reply> {
     match command {
         Command::Verify(range) => verify(workspace, range),
         Command::Summary(range) => summary(workspace, range),
@@ -52,32 +53,32 @@ fn failed(command: &Command, failure: &Failure) -> Reply {
     }
 }
 
-fn verify(workspace: &Workspace, range: &Range) -> Result<Reply> {
+fn verify(workspace: &Workspace<State>, range: &Range) -> Result<Reply> {
     let verification = branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?;
     let reply = Verified::from(&verification);
     Ok(Reply::judged(reply.ok, verify::words::report(&verification), json!(reply)))
 }
 
-fn summary(workspace: &Workspace, range: &Range) -> Result<Reply> {
+fn summary(workspace: &Workspace<State>, range: &Range) -> Result<Reply> {
     let reply = Verified::from(&branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?);
     Ok(Reply::done(plain(&reply.markdown), json!(reply)))
 }
 
-fn status(workspace: &Workspace) -> Result<Reply> {
+fn status(workspace: &Workspace<State>) -> Result<Reply> {
     let board = board::board(workspace)?;
     let units = board.units.iter().map(|(depth, position)| {
-        let unit = &position.unit;
-        json!({ "unitId": unit.id, "status": unit.status(), "objective": unit.objective, "depth": depth })
+        let Position { change, status, .. } = position;
+        json!({ "unitId": change.id, "status": status, "objective": change.objective, "depth": depth })
     });
     Ok(Reply::done(board::words::board(&board), json!({ "units": units.collect::<Vec<_>>() })))
 }
 
-fn log(workspace: &Workspace, unit: &str) -> Result<Reply> {
+fn log(workspace: &Workspace<State>, unit: &str) -> Result<Reply> {
     let log = board::log(workspace, &UnitId::new(unit))?;
-    Ok(Reply::done(board::log::log(&log), json!({ "unitId": log.unit.id, "status": log.unit.status() })))
+    Ok(Reply::done(board::log::log(&log), json!({ "unitId": log.position.change.id, "status": log.position.status })))
 }
 
-fn init(workspace: &Workspace, confirmed: Option<bool>) -> Result<Reply> {
+fn init(workspace: &Workspace<State>, confirmed: Option<bool>) -> Result<Reply> {
     let proposal = init::propose(workspace)?;
     let json = json!({ "policy": proposal.text, "written": confirmed == Some(true) });
     Ok(match confirmed {
@@ -90,35 +91,35 @@ fn init(workspace: &Workspace, confirmed: Option<bool>) -> Result<Reply> {
     })
 }
 
-fn export(workspace: &Workspace, target: &Target) -> Result<Reply> {
-    let export = share::export(workspace, target.base.as_deref())?;
+fn export(workspace: &Workspace<State>, target: &BaseOption) -> Result<Reply> {
+    let export = crate::app::records::export(workspace, target.base.as_deref())?;
     let json = json!({ "written": export.written, "uncovered": export.verification.uncovered });
     Ok(Reply::judged(export.verification.is_signed(), words::export(&export), json))
 }
 
-fn export_unit(workspace: &Workspace, unit: &str) -> Result<Reply> {
-    let written = [share::export_unit(workspace, unit)?];
+fn export_unit(workspace: &Workspace<State>, unit: &str) -> Result<Reply> {
+    let written = [crate::app::records::export_unit(workspace, unit)?];
     Ok(Reply::done(words::written(&written), json!({ "written": written })))
 }
 
-fn prune(workspace: &Workspace, target: &Target) -> Result<Reply> {
-    let pruned = share::prune(workspace, target.base.as_deref())?;
+fn prune(workspace: &Workspace<State>, target: &BaseOption) -> Result<Reply> {
+    let pruned = crate::app::records::prune(workspace, target.base.as_deref())?;
     Ok(Reply::done(words::pruned(&pruned), json!({ "removed": pruned.removed })))
 }
 
-fn install_hook(workspace: &Workspace, program: &Program) -> Result<Reply> {
+fn install_hook(workspace: &Workspace<State>, program: &Program) -> Result<Reply> {
     let installed = hook::install(&workspace.git(), program)?;
     let inactive: Vec<_> = installed.reach.inactive.iter().map(|dir| dir.to_string_lossy()).collect();
     let json = json!({ "hook": installed.hook.to_string_lossy(), "inactive": inactive });
     Ok(Reply::done(hook::words::hook_installed(&installed), json))
 }
 
-fn remove_hook(workspace: &Workspace) -> Result<Reply> {
+fn remove_hook(workspace: &Workspace<State>) -> Result<Reply> {
     let removed = hook::remove(&workspace.git())?;
     Ok(Reply::done(hook::words::hook_removed(removed), json!({ "removed": removed })))
 }
 
-fn run_hook(workspace: &Workspace, target: &Target, refs: &str) -> Result<Reply> {
+fn run_hook(workspace: &Workspace<State>, target: &BaseOption, refs: &str) -> Result<Reply> {
     let pushed = push::verify_push(workspace, target.base.as_deref(), refs)?;
     let results: Vec<_> = pushed.iter().flat_map(|branch| &branch.verification).map(Verified::from).collect();
     let is_signed = results.iter().all(|result| result.ok);

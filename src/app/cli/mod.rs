@@ -1,6 +1,6 @@
 //! The commands of `countersign`, which `/countersign` also offers in Pi.
 //!
-//! Nothing here prints, reads standard input or asks: the host does that, as the [`Outcome`] tells it to.
+//! Nothing here prints, reads standard input or asks: the host does that, as the [`CliOutcome`] tells it to.
 
 mod args;
 mod commands;
@@ -33,19 +33,19 @@ pub struct Request {
     pub program: Program,
 }
 
-pub enum Outcome {
+pub enum CliOutcome {
     /// Nothing has been done. The host repeats the request, with `input`.
     NeedsInput,
     Output(Output),
 }
 
-pub fn run(request: &Request, context: Context) -> Outcome {
+pub fn run(request: &Request, context: Context) -> CliOutcome {
     let Cli { command, json } = match args::parse(&request.args) {
         Ok(cli) => cli,
-        Err(error) => return Outcome::Output(Reply::from(error).into_output(args::mention_json(&request.args))),
+        Err(error) => return CliOutcome::Output(Reply::from(error).into_output(args::mention_json(&request.args))),
     };
     if matches!(command, Command::Hook(Hook::Run { .. })) && request.input.is_none() {
-        return Outcome::NeedsInput;
+        return CliOutcome::NeedsInput;
     }
 
     let sources =
@@ -55,5 +55,5 @@ pub fn run(request: &Request, context: Context) -> Outcome {
     let context = Context { timeout: settings.timeout(), ..context };
 
     let reply = commands::run(&command, request, &context, settings);
-    Outcome::Output(Output { warnings, ..reply.into_output(json) })
+    CliOutcome::Output(Output { warnings, ..reply.into_output(json) })
 }

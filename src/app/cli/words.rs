@@ -1,6 +1,6 @@
 //! The `countersign` command's words about records and the policy.
 
-use crate::change::share::{Export, Pruned};
+use crate::app::records::{Export, Pruned};
 use crate::text::{count, excerpt};
 use crate::view::{Mark, View, plain};
 

@@ -1,6 +1,7 @@
 //! `/countersign diff`: a change, with each finding under the line that it is about.
 
-use super::{ShownChange, Viewed};
+use super::{ShownWork, Viewed};
+use crate::change::state::Change;
 use crate::review::diff::{Diff, Patch};
 use crate::review::finding::Finding;
 use crate::review::finding::words::list_findings;
@@ -8,23 +9,22 @@ use crate::review::outline;
 use crate::review::verdict::Subject;
 use crate::text::{excerpt, some_of, visible};
 use crate::view::{Mark, Tone, View};
-use crate::waves::unit::Unit;
 
 /// Past this, the lists would push the diff far down.
 const MOST_LISTED: usize = 40;
 
-pub fn view(Viewed { unit, change }: &Viewed) -> View {
+pub fn view(Viewed { change, shown }: &Viewed) -> View {
     let mut view = View::default();
-    let Some(shown) = change.as_ref().filter(|shown| !shown.work.delta.is_empty()) else {
-        let text = match (unit, change) {
-            (Some(unit), None) => format!("{0} has no code of its own. /countersign log {0} shows more.", unit.id),
+    let Some(shown) = shown.as_ref().filter(|shown| !shown.work.delta.is_empty()) else {
+        let text = match (change, shown) {
+            (Some(change), None) => format!("{0} has no code of its own. /countersign log {0} shows more.", change.id),
             _ => "Nothing here differs from its base. /countersign diff <unit> shows earlier work.".into(),
         };
         view.line(0, &text);
         return view;
     };
-    heading(&mut view, unit.as_ref(), shown);
-    let placed = unit.as_ref().map(|unit| findings_on(unit, shown)).unwrap_or_default();
+    heading(&mut view, change.as_ref(), shown);
+    let placed = change.as_ref().map(|change| findings_on(change, shown)).unwrap_or_default();
     match &shown.diff {
         Diff::Whole(patches) | Diff::Increment(patches) => {
             patches.iter().for_each(|patch| any_patch(&mut view, patch, &placed));
@@ -38,17 +38,17 @@ pub fn view(Viewed { unit, change }: &Viewed) -> View {
     view
 }
 
-fn heading(view: &mut View, unit: Option<&Unit>, ShownChange { work, outline, not_shown, .. }: &ShownChange) {
-    let name = match (unit, &work.branch) {
-        (Some(unit), _) => excerpt(unit.id.as_str()),
+fn heading(view: &mut View, change: Option<&Change>, ShownWork { work, outline, not_shown, .. }: &ShownWork) {
+    let name = match (change, &work.branch) {
+        (Some(change), _) => excerpt(change.id.as_str()),
         (None, Some(branch)) => crate::git::words::branch(branch),
         (None, None) => work.commit.short().into(),
     };
     let base = work.delta.base.as_ref().map_or("the start", |base| base.short());
     view.push(String::new(), &format!("{name} · {} since {base}", outline::total(&outline.files)), Tone::Accent);
-    match unit {
-        Some(unit) if unit.delta().is_none_or(|own| own.is_same_as(&work.delta)) => {
-            crate::app::board::words::signatures(unit).iter().for_each(|fact| view.line(2, fact));
+    match change {
+        Some(change) if change.delta().is_none_or(|own| own.is_same_as(&work.delta)) => {
+            crate::app::board::words::signatures(change).iter().for_each(|fact| view.line(2, fact));
         }
         Some(_) => view.line(2, "This is not the change that the unit last recorded."),
         None => view.line(2, "It has not been submitted."),
@@ -63,7 +63,7 @@ fn heading(view: &mut View, unit: Option<&Unit>, ShownChange { work, outline, no
         let why = outline::why_hidden(*why);
         view.push("  ".into(), &format!("{} is {why}, and is not shown.", excerpt(&file.path)), Tone::Muted);
     }
-    let found = unit.map(|unit| unit.current_findings(Subject::Code)).unwrap_or_default();
+    let found = change.map(|change| change.history.current_findings(Subject::Code)).unwrap_or_default();
     if !found.is_empty() {
         view.blank();
         list_findings(view, 0, &found);
@@ -71,12 +71,12 @@ fn heading(view: &mut View, unit: Option<&Unit>, ShownChange { work, outline, no
 }
 
 /// The findings whose line numbers are those of this tree. Older ones are only listed.
-fn findings_on(unit: &Unit, shown: &ShownChange) -> Vec<Finding> {
+fn findings_on(change: &Change, shown: &ShownWork) -> Vec<Finding> {
     let is_on_it = |finding: &Finding| {
-        let made_in = unit.reviews.iter().find(|signed| signed.findings.contains(finding));
+        let made_in = change.history.reviews.iter().find(|signed| signed.findings.contains(finding));
         made_in.and_then(|signed| signed.delta.as_ref()).is_some_and(|change| change.tree == shown.work.delta.tree)
     };
-    unit.current_findings(Subject::Code).into_iter().filter(is_on_it).collect()
+    change.history.current_findings(Subject::Code).into_iter().filter(is_on_it).collect()
 }
 
 fn any_patch(view: &mut View, patch: &Patch, found: &[Finding]) {

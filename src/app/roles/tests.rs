@@ -10,10 +10,10 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::actor::PastCall;
+use crate::change::changes::Changes;
 use crate::ids::{SessionId, UnitId};
 use crate::policy::settings::EngineChoice;
-use crate::waves::views;
+use crate::waves::next::next_of;
 
 const SLICE: &str = "slice:s";
 const UNITS: [&str; 3] = [SLICE, "wave:s::a", "wave:w"];
@@ -45,7 +45,7 @@ fn actor(index: usize) -> Actor {
         model: None,
         turn: None,
         ancestors: Vec::from_iter((index == 3).then(|| SessionId::new("s0"))),
-        history: Vec::from_iter((index == 4).then(|| PastCall { tool: "bash".into(), ..PastCall::default() })),
+        shaping_call: (index == 4).then(|| "bash".into()),
     }
 }
 
@@ -92,7 +92,7 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
         git(dir, args);
     }
     let settings = Settings { engine: EngineChoice::Builtin, max_review_rounds: 100, ..Settings::default() };
-    let (workflow, context) = (Workflow::new(settings), Context::for_test(dir));
+    let (workflow, context) = (Workflow::<State>::new(settings), Context::for_test(dir));
     for (layer, slug) in [("slice", "s"), ("wave", "w")] {
         let input = Some(json!({ "layer": layer, "slug": slug, "objective": "x" }).to_string());
         run(
@@ -107,7 +107,8 @@ fn play(dir: &Path, moves: &[Move]) -> Vec<Value> {
     let ledger = workflow.open(&context).unwrap().ledger;
     for (serial, step) in moves.iter().enumerate() {
         let due = ledger.read(&context.cancel, |state| {
-            views::next(state, state.get(&UnitId::new(step.unit))?, &workflow.settings).action
+            let item = state.item(&UnitId::new(step.unit)).ok()?;
+            next_of(state, item, &state.facts(item.change(), &workflow.settings)).1
         });
         let Some(action) = step.stray.or(due.unwrap()) else { continue };
         let (role, arguments) = arguments(dir, serial, action, step);

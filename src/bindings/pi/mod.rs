@@ -10,11 +10,11 @@ use super::bootstrap::{inject, inject_shared};
 use super::convert;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::change::workspace::Workflow;
-use crate::failure::{self, Audience};
 use crate::policy::settings::layers::{self, Sources};
 use crate::process::leave::Allowed;
 use crate::process::{Context, Learned};
 use crate::text;
+use crate::waves::state::State;
 
 /// @internal
 #[napi(catch_unwind)]
@@ -50,15 +50,15 @@ pub struct Session {
     trusted_dirs: Vec<PathBuf>,
     skill: Option<Skill>,
     lifecycle: Lifecycle,
-    workflow: Arc<Workflow>,
+    workflow: Arc<Workflow<State>>,
     watched: Arc<watch::Watched>,
     learned: Learned,
     allowed: Allowed,
 }
 
-/// Throws, or rejects the promise, with the failure's message.
-fn or_reject<T>(result: failure::Result<T>, audience: Audience) -> Result<T> {
-    result.map_err(|failure| Error::from_reason(text::printable(&failure.words(audience))))
+/// Throws, or rejects the promise, with these words.
+fn rejection(words: &str) -> Error {
+    Error::from_reason(text::printable(words))
 }
 
 impl Session {

@@ -4,24 +4,25 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Value, json};
 
+use super::Session;
 use super::leave::LeaveFacts;
 use super::reviewer::PiDriver;
-use super::{Session, or_reject};
 use crate::actor::{self, Caller};
-use crate::app::{reply, tools};
+use crate::app::reply::{self, Worded};
+use crate::app::submit::SubmitArguments;
+use crate::app::tools;
 use crate::bindings::convert;
 use crate::bindings::results::{CallResult, call_result};
 use crate::bindings::task::{self, Listener};
 use crate::bindings::workflow::{Actor, Submission};
-use crate::change::review::{Assignment, request_review};
-use crate::change::submit::{self, Progress};
-use crate::change::workspace::Workspace;
-use crate::failure::{self, Audience};
+use crate::change::review::Reviewer;
+use crate::change::workspace::Workflow;
+use crate::failure::Audience;
 use crate::process::{Context, Shell};
-use crate::waves::answer::Answer;
 use crate::waves::call::Arguments;
 use crate::waves::roles::{REQUEST_REVIEW, Role, SUBMIT};
 use crate::waves::rules::whitelist;
+use crate::waves::state::State;
 
 /// @internal
 #[napi(catch_unwind, ts_return_type = "Array<{ name: string; description: string; parameters: object }>")]
@@ -33,7 +34,9 @@ pub fn tool_specs() -> Value {
 /// @internal
 #[napi(catch_unwind)]
 pub fn check_action(tool: String, action: String) -> Result<()> {
-    or_reject(Role::of_tool(&tool).map_or(Ok(()), |role| whitelist::allow(role, &action).map(drop)), Audience::Agent)
+    Role::of_tool(&tool)
+        .map_or(Ok(()), |role| whitelist::allow(role, &action).map(drop))
+        .map_err(|failure| super::rejection(&failure.to_string()))
 }
 
 /// @internal
@@ -79,39 +82,6 @@ pub struct ToolReply {
     pub details: CallResult,
 }
 
-/// Who asks for a review, and so how the reply is worded.
-#[derive(Clone, Copy)]
-pub(super) enum Asker {
-    RequestReviewTool,
-    SubmitTool,
-    Person,
-}
-
-impl Asker {
-    pub(super) fn reply(
-        self,
-        context: &Context,
-        unit_id: Option<String>,
-        result: failure::Result<Answer>,
-    ) -> ToolReply {
-        let (tool, action) = match self {
-            Self::RequestReviewTool => (REQUEST_REVIEW, "request-review"),
-            Self::SubmitTool | Self::Person => (SUBMIT, "submit"),
-        };
-        let reply = match self {
-            Self::Person => reply::reply(&context.masker(), result, Audience::Submitter),
-            _ => reply::reply(&context.masker(), result, Audience::Agent),
-        };
-        ToolReply { blocks: reply::blocks(tool, "", &reply), details: call_result(action, unit_id, reply) }
-    }
-}
-
-/// A call that may need a reviewer is either answered, or waits for one.
-enum Prepared {
-    Answered(Answer),
-    Assigned(Assignment),
-}
-
 impl Session {
     /// The context of a call that may run checks, and its signal.
     pub(super) fn tool_context<'env>(&self, env: &Env, call: ToolCall<'env>) -> Result<(Context, Object<'env>)> {
@@ -123,24 +93,25 @@ impl Session {
         ))
     }
 
-    fn prepare_review<'env>(
+    /// Runs a command for one of the model's tools. `action` and `unit_id` are as the model gave them.
+    fn reply_to<'env, T: Worded>(
         &self,
         env: &'env Env,
-        asker: Asker,
-        unit_id: Option<String>,
         call: ToolCall<'env>,
-        driver: PiDriver,
-        prepare: impl FnOnce(&Workspace) -> failure::Result<Prepared> + Send + 'static,
+        (tool, action, unit_id): (String, String, Option<String>),
+        command: impl FnOnce(&Workflow<State>, &Context) -> crate::failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let workflow = self.workflow.clone();
         let (context, signal) = self.tool_context(env, call)?;
         task::spawn(env, Some(signal), move |cancel| {
             let context = Context { cancel, ..context };
-            let result = workflow.open(&context).and_then(|workspace| match prepare(&workspace)? {
-                Prepared::Answered(answer) => Ok(answer),
-                Prepared::Assigned(assignment) => assignment.run(&workspace, &driver),
-            });
-            asker.reply(&context, unit_id, result)
+            let result = command(&workflow, &context);
+            let reply = reply::reply(&context.masker(), result, Audience::Agent);
+            let shown_action = if Role::of_tool(&tool).is_some() { &action } else { "" };
+            ToolReply {
+                blocks: reply::blocks(&tool, shown_action, &reply),
+                details: call_result(&action, unit_id, reply),
+            }
         })
     }
 }
@@ -162,15 +133,12 @@ impl Session {
         let actor = actor::Actor { turn: Some(turn), ..actor.try_into()? };
         let ToolParameters { action, unit_id, input, input_file, commit_hash } = parameters;
         let arguments = Arguments { action: action.unwrap_or_default(), unit_id, input, input_file, commit_hash };
-        let workflow = self.workflow.clone();
-        let (context, signal) = self.tool_context(env, call)?;
-        task::spawn(env, Some(signal), move |cancel| {
-            let context = Context { cancel, ..context };
-            let result = crate::app::roles::run(&workflow, &context, &actor, role, &arguments);
-            let result = reply::reply(&context.masker(), result, Audience::Agent);
-            let blocks = reply::blocks(&tool, &arguments.action, &result);
-            ToolReply { blocks, details: call_result(&arguments.action, arguments.unit_id, result) }
-        })
+        self.reply_to(
+            env,
+            call,
+            (tool, arguments.action.clone(), arguments.unit_id.clone()),
+            move |workflow, context| crate::app::roles::run(workflow, context, &actor, role, &arguments),
+        )
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
@@ -181,12 +149,15 @@ impl Session {
         call: ToolCall<'env>,
         #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
     ) -> Result<Object<'env>> {
-        self.prepare_review(env, Asker::RequestReviewTool, unit_id.clone(), call, driver, move |workspace| {
-            request_review(workspace, unit_id).map(Prepared::Assigned)
-        })
+        self.reply_to(
+            env,
+            call,
+            (REQUEST_REVIEW.into(), "request-review".into(), unit_id.clone()),
+            move |workflow, context| crate::app::submit::request_review(&workflow.open(context)?, &unit_id, &driver),
+        )
     }
 
-    /// `prompts` are the user's latest, oldest first. With no actor it is a person who submits.
+    /// `prompts` are the user's latest, oldest first.
     #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
     pub fn submit<'env>(
         &self,
@@ -195,27 +166,26 @@ impl Session {
         call: ToolCall<'env>,
         #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
         prompts: Vec<String>,
-        actor: Option<Actor>,
+        actor: Actor,
     ) -> Result<Object<'env>> {
-        let actor = actor.map(actor::Actor::try_from).transpose()?;
-        let arguments = submit::Arguments::from(submission);
-        let asker = if actor.is_some() { Asker::SubmitTool } else { Asker::Person };
-        self.prepare_review(env, asker, arguments.unit_id.clone(), call, driver, move |workspace| {
-            let caller = actor.as_ref().map_or(Caller::Person, Caller::Agent);
-            match submit::submit(workspace, caller, &arguments)? {
-                Progress::Done(answer) => Ok(Prepared::Answered(answer)),
-                Progress::NeedsReview { answer, unit_id, locks } => {
-                    submit::assign_review(workspace, &unit_id, answer, locks, &prompts).map(Prepared::Assigned)
-                }
-            }
-        })
+        let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.into());
+        self.reply_to(
+            env,
+            call,
+            (SUBMIT.into(), "submit".into(), arguments.unit_id.clone()),
+            move |workflow, context| {
+                let reviewer = Reviewer { driver: &driver, prompts: &prompts };
+                crate::app::submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, Some(reviewer))
+            },
+        )
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
     pub fn shell_prefix<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let (workflow, context) = (self.workflow.clone(), self.context(env)?);
         task::spawn_fallible(env, None, move |_| {
-            or_reject(crate::app::roles::shell_prefix(&workflow, &context), Audience::Agent)
+            crate::app::roles::shell_prefix(&workflow, &context)
+                .map_err(|failure| super::rejection(&failure.to_string()))
         })
     }
 }

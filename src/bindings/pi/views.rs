@@ -3,20 +3,23 @@
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
+use super::Session;
+use super::reviewer::PiDriver;
 use super::tools::ToolCall;
-use super::{Session, or_reject};
 use crate::app::{board, diff};
 use crate::bindings::task;
-use crate::bindings::workflow::decision;
-use crate::change::decide;
+use crate::bindings::workflow::{Submission, decision};
+use crate::change::person::Ruling;
 use crate::change::workspace::Workspace;
 use crate::failure::{self, Audience};
 use crate::ids::UnitId;
 use crate::policy::settings::{BootstrapMode, layers};
 use crate::process::Context;
+use crate::review::failure::masked_words;
 use crate::text::printable;
 use crate::view::{Mark, View};
 use crate::waves::names;
+use crate::waves::state::State;
 
 /// @internal
 #[napi(object, object_from_js = false)]
@@ -71,7 +74,7 @@ impl Session {
     pub(super) fn view<'env, T: ToNapiValue + Send + 'static>(
         &self,
         env: &'env Env,
-        view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
+        view: impl FnOnce(&Workspace<State>) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         self.view_until(env, self.context(env)?, None, Audience::Person, view)
     }
@@ -82,12 +85,13 @@ impl Session {
         context: Context,
         signal: Option<Object>,
         audience: Audience,
-        view: impl FnOnce(&Workspace) -> failure::Result<T> + Send + 'static,
+        view: impl FnOnce(&Workspace<State>) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let workflow = self.workflow.clone();
         task::spawn_fallible(env, signal, move |cancel| {
             let context = Context { cancel, ..context };
-            or_reject(workflow.open(&context).and_then(|workspace| view(&workspace)), audience)
+            let result = workflow.open(&context).and_then(|workspace| view(&workspace));
+            result.map_err(|failure| super::rejection(&masked_words(&failure, audience, &context.masker())))
         })
     }
 }
@@ -104,7 +108,7 @@ impl Session {
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn diff<'env>(&self, env: &'env Env, name: Option<String>) -> Result<Object<'env>> {
         self.view(env, move |workspace| {
-            Ok(Report::from(crate::app::diff::words::view(&diff::change(workspace, name.as_deref())?)))
+            Ok(Report::from(crate::app::diff::words::view(&diff::viewed(workspace, name.as_deref())?)))
         })
     }
 
@@ -122,26 +126,23 @@ impl Session {
         signal: Object,
     ) -> Result<Object<'env>> {
         self.view_until(env, self.context(env)?, Some(signal), Audience::Submitter, move |workspace| {
-            let summary = crate::app::review::summary(&diff::submittable(workspace, base.as_deref())?, own.as_deref());
+            let summary = crate::app::review::summary(workspace, base.as_deref(), own.as_deref())?;
             Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
         })
     }
 
-    /// Where a person's submit has left its unit.
+    /// A person's submit.
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
-    pub fn verdict<'env>(
+    pub fn review<'env>(
         &self,
         env: &'env Env,
-        unit_id: String,
-        new_files: Vec<String>,
-        warning: Option<String>,
+        submission: Submission,
+        call: ToolCall<'env>,
+        #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
     ) -> Result<Object<'env>> {
-        self.view(env, move |workspace| {
-            let mut view = crate::app::review::verdict(&board::position(workspace, &UnitId::new(unit_id))?, &new_files);
-            if let Some(warning) = warning {
-                view.marked(0, Mark::Attention, &warning);
-            }
-            Ok(Report::from(view))
+        let (context, signal) = self.tool_context(env, call)?;
+        self.view_until(env, context, Some(signal), Audience::Submitter, move |workspace| {
+            crate::app::review::review(workspace, &submission.into(), &driver).map(Report::from)
         })
     }
 
@@ -149,10 +150,10 @@ impl Session {
     pub fn units<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         self.view(env, |workspace| {
             workspace.read_state(|state| {
-                let choices = state.units().rev().map(|unit| UnitChoice {
-                    id: printable(unit.id.as_str()),
-                    status: unit.status().to_string(),
-                    is_open: unit.is_open(),
+                let choices = state.items().rev().map(|item| UnitChoice {
+                    id: printable(item.change().id.as_str()),
+                    status: item.status().to_string(),
+                    is_open: item.change().is_open(),
                 });
                 Ok(choices.collect::<Vec<_>>())
             })
@@ -193,7 +194,11 @@ impl Session {
     pub fn propose<'env>(&self, env: &'env Env, name: String, unit_id: String) -> Result<Object<'env>> {
         let decision = decision(&name)?;
         self.view(env, move |workspace| {
-            let dialog = crate::app::question::dialog(&decide::propose(workspace, decision, &UnitId::new(unit_id))?);
+            let dialog = crate::app::decide::words::dialog(&crate::app::decide::propose(
+                workspace,
+                decision,
+                &UnitId::new(unit_id),
+            )?);
             Ok(Dialog { title: dialog.title, facts: dialog.facts })
         })
     }
@@ -211,7 +216,11 @@ impl Session {
         let decision = decision(&name)?;
         let (context, signal) = self.tool_context(env, call)?;
         self.view_until(env, context, Some(signal), Audience::Person, move |workspace| {
-            let answer = decide::decide(workspace, decision, &UnitId::new(unit_id), &comment, None)?;
+            let answer = crate::app::decide::decide(
+                workspace,
+                &UnitId::new(unit_id),
+                &Ruling { decision, comment, about: None },
+            )?;
             let mut view = crate::app::board::words::board(&board::board(workspace)?);
             for warning in &answer.warnings {
                 view.marked(0, Mark::Attention, &warning.words(Audience::Person));

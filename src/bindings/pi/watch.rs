@@ -8,10 +8,10 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::Session;
-use crate::app::board;
 use crate::change::unsigned::{self, Watch};
 use crate::change::workspace::Workspace;
 use crate::failure::{self, Audience};
+use crate::waves::state::State;
 
 #[derive(Default)]
 pub(super) struct Watched {
@@ -25,7 +25,7 @@ impl Session {
         &self,
         env: &'env Env,
         signal: Object,
-        step: impl FnOnce(&mut Watch, &Workspace) -> failure::Result<T> + Send + 'static,
+        step: impl FnOnce(&mut Watch, &Workspace<State>) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let watched = self.watched.clone();
         self.view_until(env, self.context(env)?, Some(signal), Audience::Agent, move |workspace| {
@@ -42,9 +42,7 @@ impl Session {
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
     pub fn footer<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let unsigned_files = self.watched.unsigned_files.load(Ordering::Relaxed);
-        self.view(env, move |workspace| {
-            Ok(crate::app::footer::footer(unsigned_files, board::footer(workspace)?.as_ref()))
-        })
+        self.view(env, move |workspace| crate::app::footer::footer(workspace, unsigned_files))
     }
 
     /// `startedAt` is in milliseconds since 1970.

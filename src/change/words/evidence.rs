@@ -1,25 +1,14 @@
-//! What the checks showed, for an author, a reviewer and a program.
+//! What a change's checks showed, for its reviewer.
 
+use crate::change::state::Change;
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::words::red_for_reviewer;
-use crate::evidence::words::{NO_CHECK, failed_run, run_line};
-use crate::text::{count, last_lines, list, list_by};
-use crate::waves::unit::Unit;
+use crate::evidence::words::{NO_CHECK, run_line};
+use crate::text::{count, last_lines, list};
 
 /// A reviewer needs the summary of a green run, and the gist of an earlier red one.
 const SHOWN_LINES: usize = 6;
 const SHOWN_CHARS_A_LINE: usize = 400;
-
-/// The runs that failed, each with its next step. The others get a line.
-pub fn failures(unit: &Unit, is_submit: bool) -> String {
-    let report = |run: &CheckRun| match run.passed {
-        true => run_line(run),
-        false if is_submit || unit.is_submitted() => failed_run(run, "submit again"),
-        false if run.broken.is_some() => failed_run(run, "test again (cw_wave replan changes a design's command)"),
-        false => failed_run(run, "record your new commit with cw_dev execute and test again"),
-    };
-    list_by(unit.test.iter().flat_map(|tested| &tested.runs).map(report), "\n")
-}
 
 fn end_of(run: &CheckRun) -> String {
     let cut = |line: &str| match line.char_indices().nth(SHOWN_CHARS_A_LINE) {
@@ -29,14 +18,14 @@ fn end_of(run: &CheckRun) -> String {
     last_lines(&run.output, SHOWN_LINES).lines().filter(|line| !line.trim().is_empty()).map(cut).collect()
 }
 
-pub fn for_reviewer(unit: &Unit) -> Option<String> {
-    let commit = unit.commit.as_ref()?;
-    let Some(tested) = &unit.test else { return Some(format!("Commit {commit} has not been tested.")) };
+pub fn for_reviewer(change: &Change) -> Option<String> {
+    let commit = change.commit.as_ref()?;
+    let Some(tested) = &change.tested else { return Some(format!("Commit {commit} has not been tested.")) };
     let mut parts: Vec<String> = tested.runs.iter().map(|run| run_line(run) + &end_of(run)).collect();
     if parts.is_empty() {
         parts.push(NO_CHECK.into());
     }
-    for run in unit.earlier_red_runs() {
+    for run in change.earlier_red_runs() {
         parts.push(format!("An earlier run on this same content: {}{}", run_line(run), end_of(run)));
     }
     if tested.untracked_count > 0 {
@@ -57,6 +46,6 @@ pub fn for_reviewer(unit: &Unit) -> Option<String> {
     if tested.untracked_count + tested.overlooked.len() > 0 {
         parts.push("Such files may hold the user's credentials: do not open them.".into());
     }
-    parts.extend(unit.red.as_deref().map(red_for_reviewer));
+    parts.extend(change.red.as_deref().map(red_for_reviewer));
     Some(parts.join("\n"))
 }

@@ -1,10 +1,10 @@
 //! What the reviewers that we started have cost, and where their transcripts are.
 
 use crate::actor::Signature;
-use crate::app::board::Transcripts;
+use crate::change::state::Change;
+use crate::review::Transcripts;
 use crate::review::verdict::{ReviewEnding, Spent, Verdict};
 use crate::text::count;
-use crate::waves::unit::Unit;
 
 /// A model whose prices the host does not know costs 0, which is left out.
 fn figures(tokens: u64, cost: f64, duration_ms: u64) -> String {
@@ -25,8 +25,8 @@ pub fn cost(spent: &Spent) -> String {
 }
 
 /// A verdict that was recorded stands, however its reviewer ended.
-pub fn ending(unit: &Unit, reviewer: &Signature, spent: &Spent) -> &'static str {
-    let signed = unit.reviews.iter().rfind(|signed| signed.signature.session == reviewer.session);
+pub fn ending(change: &Change, reviewer: &Signature, spent: &Spent) -> &'static str {
+    let signed = change.history.reviews.iter().rfind(|signed| signed.signature.session == reviewer.session);
     match (signed.map(|signed| signed.review.verdict), spent.ending) {
         (Some(Verdict::Pass), _) => "passed",
         (Some(Verdict::Fail), _) => "rejected",
@@ -39,12 +39,13 @@ pub fn ending(unit: &Unit, reviewer: &Signature, spent: &Spent) -> &'static str 
 }
 
 /// Nothing unless there is more than one round to add up.
-pub fn total(unit: &Unit) -> Option<String> {
-    let all = || unit.attempts.iter().map(|(_, spent)| spent);
+pub fn total(change: &Change) -> Option<String> {
+    let all = || change.history.attempts.iter().map(|(_, spent)| spent);
     let tokens = all().map(|spent| spent.tokens).fold(0, u64::saturating_add);
     let duration_ms = all().map(|spent| spent.duration_ms).fold(0, u64::saturating_add);
     let figures = figures(tokens, all().map(|spent| spent.cost).sum(), duration_ms);
-    (unit.attempts.len() > 1).then(|| format!("{} in all: {figures}", count(unit.attempts.len(), "round")))
+    (change.history.attempts.len() > 1)
+        .then(|| format!("{} in all: {figures}", count(change.history.attempts.len(), "round")))
 }
 
 fn missing(spent: &Spent, transcripts: &Transcripts) -> Option<&'static str> {
@@ -60,12 +61,12 @@ pub fn transcript(spent: &Spent, transcripts: &Transcripts) -> String {
 }
 
 /// A line for each round, and one for the total.
-pub fn lines(unit: &Unit, transcripts: &Transcripts) -> Vec<String> {
+pub fn lines(change: &Change, transcripts: &Transcripts) -> Vec<String> {
     let line = |(number, (reviewer, spent)): (usize, &(Signature, Spent))| {
         let missing = missing(spent, transcripts).map(|why| format!(" ({why})")).unwrap_or_default();
-        format!("round {number}, {}: {} · {}{missing}", spent.subject, ending(unit, reviewer, spent), cost(spent))
+        format!("round {number}, {}: {} · {}{missing}", spent.subject, ending(change, reviewer, spent), cost(spent))
     };
-    (1..).zip(&unit.attempts).map(line).chain(total(unit)).collect()
+    (1..).zip(&change.history.attempts).map(line).chain(total(change)).collect()
 }
 
 #[cfg(test)]

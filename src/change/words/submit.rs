@@ -1,38 +1,57 @@
 //! The reply to a submit: the verdict, the findings and what to do, in a few lines.
 
+use std::slice;
+
 use serde_json::{Value, json};
 
+use super::next::RESUBMIT;
 use crate::actor::who;
-use crate::change::rounds;
+use crate::change::next::{Position, Wait};
+use crate::change::rounds::is_unanswered;
+use crate::change::signed::Settled;
+use crate::change::state::Change;
+use crate::change::submit::{Reached, Submitted};
 use crate::evidence::data::{checks_json, red_json};
-use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::words::run_line;
-use crate::git::work::{Delta, LeftOut};
-use crate::review::verdict::{Subject, Verdict};
+use crate::git::work::Delta;
+use crate::review::failure::REVIEW_BY_HAND;
+use crate::review::finding::words as findings;
+use crate::review::verdict::{SignedReview, Subject};
 use crate::text::count;
-use crate::verify::sign_off::{CheckResult, SignOff};
-use crate::waves::answer::{Settled, Submitted};
-use crate::waves::next::Wait;
-use crate::waves::unit::Unit;
-use crate::waves::views::Position;
-use crate::waves::words::next;
+use crate::verify::sign_off::CheckResult;
 
-/// The text and the data.
-pub fn reply(
-    submitted: &Submitted,
-    position: Option<&Position>,
-    new_files: &[String],
-    left_out: &[LeftOut],
-) -> (String, Value) {
-    let (text, mut data) = match (submitted, position) {
-        (Submitted::Settled(why, run), _) => settled(why, run.as_deref()),
-        (Submitted::Unit { tokens }, Some(position)) => (text(position, new_files), data(&position.unit, *tokens)),
-        (Submitted::Unit { .. }, None) => (String::new(), bare_data(None)),
-    };
-    data["files"] = json!(new_files);
-    data["leftOut"] = left_out.iter().map(|file| file.path.as_str()).collect();
-    (text, data)
+impl Submitted {
+    pub fn text(&self) -> String {
+        match &self.progress {
+            Reached::Settled(why, None) => format!("{} Nothing was run.", settled_line(why)),
+            Reached::Settled(why, Some(run)) => format!("{}\n{}", settled_line(why), run_line(run)),
+            Reached::Checked { position, is_signed, .. } => checked_text(position, *is_signed, &self.new_files),
+        }
+    }
+
+    /// For a program.
+    pub fn data(&self) -> Value {
+        let mut data = match &self.progress {
+            Reached::Settled(why, run) => {
+                let mut data = settled_data(why);
+                if let Some(run) = run {
+                    data["checks"] = checks_json(slice::from_ref(run));
+                }
+                data
+            }
+            Reached::Checked { position, is_signed, tokens } => checked_data(&position.change, *is_signed, *tokens),
+        };
+        data["files"] = json!(self.new_files);
+        data["leftOut"] = self.left_out.iter().map(|file| file.path.as_str()).collect();
+        data
+    }
+}
+
+/// The review that a submit ends with. None while another is due: after a pass that does not count, or an answer to a
+/// reject.
+pub fn concluding_review(change: &Change, is_signed: bool) -> Option<&SignedReview> {
+    change.history.current(Subject::Code).filter(|_| is_signed || is_unanswered(change))
 }
 
 fn bare_data(delta: Option<&Delta>) -> Value {
@@ -49,21 +68,24 @@ fn bare_data(delta: Option<&Delta>) -> Value {
     })
 }
 
-fn settled(why: &Settled, run: Option<&CheckRun>) -> (String, Value) {
-    let (text, mut data) = match why {
+fn settled_line(why: &Settled) -> String {
+    match why {
+        Settled::Exempt(_) => "No sign-off is needed: the policy exempts every file that this change touches.".into(),
+        Settled::Signed(it) => {
+            format!("Signed already: this very change is {}, passed by {}.", it.unit, who(&it.review.signature))
+        }
+    }
+}
+
+fn settled_data(why: &Settled) -> Value {
+    let sign_off = match why {
+        Settled::Signed(sign_off) => sign_off,
         Settled::Exempt(delta) => {
             let mut data = bare_data(Some(delta));
             data["exempt"] = json!(true);
-            ("No sign-off is needed: the policy exempts every file that this change touches.".into(), data)
+            return data;
         }
-        Settled::Signed(sign_off) => signed_before(sign_off),
     };
-    let Some(run) = run else { return (format!("{text} Nothing was run."), data) };
-    data["checks"] = checks_json(std::slice::from_ref(run));
-    (format!("{text}\n{}", run_line(run)), data)
-}
-
-fn signed_before(sign_off: &SignOff) -> (String, Value) {
     let check =
         |it: &CheckResult| json!({ "name": it.name, "command": it.command, "cwd": it.cwd, "passed": it.passed });
     let mut data = bare_data(Some(&sign_off.delta));
@@ -72,56 +94,47 @@ fn signed_before(sign_off: &SignOff) -> (String, Value) {
     data["verdict"] = json!(sign_off.review.verdict);
     data["checks"] = sign_off.checks.iter().map(check).collect();
     data["red"] = json!({ "outcome": sign_off.red });
-    let by = who(&sign_off.review.signature);
-    (format!("Signed already: this very change is {}, passed by {by}.", sign_off.unit), data)
+    data
 }
 
-fn verdict(unit: &Unit) -> Option<Verdict> {
-    rounds::concluding_review(unit).map(|signed| signed.review.verdict)
-}
-
-fn data(unit: &Unit, tokens: u64) -> Value {
-    let mut data = bare_data(unit.delta());
-    data["unitId"] = json!(unit.id);
-    data["signed"] = json!(verdict(unit) == Some(Verdict::Pass));
-    data["verdict"] = json!(verdict(unit));
-    data["findings"] = crate::review::finding::words::as_json(&unit.current_findings(Subject::Code));
-    data["checks"] = checks_json(unit.test.as_ref().map_or(&[], |tested| &tested.runs));
-    data["red"] = red_json(unit.red.as_deref());
+fn checked_data(change: &Change, is_signed: bool, tokens: u64) -> Value {
+    let mut data = bare_data(change.delta());
+    data["unitId"] = json!(change.id);
+    data["signed"] = json!(is_signed);
+    data["verdict"] = json!(concluding_review(change, is_signed).map(|signed| signed.review.verdict));
+    data["findings"] = findings::as_json(&change.history.current_findings(Subject::Code));
+    data["checks"] = checks_json(change.current_runs());
+    data["red"] = red_json(change.red.as_deref());
     data["tokens"] = json!(tokens);
     data
 }
 
-fn text(position: &Position, new_files: &[String]) -> String {
-    let unit = &position.unit;
-    let id = &position.unit.id;
-    let review = rounds::concluding_review(unit);
-    let by = review.map(|signed| who(&signed.signature)).unwrap_or_default();
-    let blockers = count(unit.open_blockers(Subject::Code).len(), "blocker");
-    let mut lines = vec![match verdict(unit) {
-        Some(Verdict::Pass) => format!("Signed: {id} passed its review by {by}."),
-        Some(Verdict::Fail) => format!("Not signed: {id} was rejected by {by}, with {blockers}."),
-        None => format!("Not signed yet: {id} has passed its checks, and waits for a review."),
+fn checked_text(Position { change, next, .. }: &Position, is_signed: bool, new_files: &[String]) -> String {
+    let id = &change.id;
+    let review = concluding_review(change, is_signed);
+    let is_review_due = review.is_none() && matches!(next.wait, Wait::Review(_) | Wait::Rework(_));
+    let blockers = count(change.history.open_blockers(Subject::Code).len(), "blocker");
+    let mut lines = vec![match review.map(|signed| who(&signed.signature)) {
+        Some(by) if is_signed => format!("Signed: {id} passed its review by {by}."),
+        Some(by) => format!("Not signed: {id} was rejected by {by}, with {blockers}."),
+        None if is_review_due => format!("Not signed yet: {id} has passed its checks, and waits for a review."),
+        None => format!("Not signed yet: {id} waits for {}.", next.waits_for),
     }];
-    lines.extend(review.and_then(crate::review::finding::words::comment).map(str::to_owned));
-    lines.push(crate::review::finding::words::list(&unit.current_findings(Subject::Code)));
-    lines.extend(unit.test.iter().flat_map(|tested| crate::evidence::words::lines(tested)));
+    lines.extend(review.and_then(findings::comment).map(str::to_owned));
+    lines.push(findings::list(&change.history.current_findings(Subject::Code)));
+    lines.extend(change.tested.iter().flat_map(|tested| crate::evidence::words::lines(tested)));
     lines.extend(crate::git::words::new_files(new_files));
-    lines.extend(review.and_then(crate::review::finding::words::not_shown));
-    lines.push(what_to_do(position));
-    lines.retain(|line| !line.is_empty());
-    lines.join("\n")
-}
-
-fn what_to_do(Position { unit, next }: &Position) -> String {
-    let tests_prove_nothing = unit.red.as_ref().is_some_and(|red| red.outcome == RedOutcome::Passes);
-    match next.wait {
-        Wait::Nothing if tests_prove_nothing => {
+    lines.extend(review.and_then(findings::not_shown));
+    let tests_prove_nothing = change.red.as_ref().is_some_and(|red| red.outcome == RedOutcome::Passes);
+    lines.push(match next.wait {
+        Wait::Nothing if is_signed && tests_prove_nothing => {
             "Tell the user that the tests also pass without the change. Any further edit needs another submit.".into()
         }
-        Wait::Nothing => "Committing it keeps the sign-off. Any further edit needs another submit.".into(),
-        Wait::Rework(Subject::Code) if verdict(unit).is_some() => next::RESUBMIT.into(),
-        _ if verdict(unit).is_none() => "Next: a session with no hand in the work uses cw_review.".into(),
-        _ => next::advice(next),
-    }
+        Wait::Nothing if is_signed => "Committing it keeps the sign-off. Any further edit needs another submit.".into(),
+        _ if is_review_due => REVIEW_BY_HAND.into(),
+        Wait::Rework(Subject::Code) => RESUBMIT.into(),
+        _ => next.advice.clone(),
+    });
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
 }

@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::driver::{Driver, Farewell, Line, Opening, ToolAnswer, TurnEnd};
 use super::usage::Usage;
 use crate::actor::Actor;
-use crate::ids::SessionId;
 use crate::process::Context;
 use crate::review::verdict::ReviewEnding;
 use crate::secrets::MASK;
@@ -41,6 +40,14 @@ pub struct Round {
     pub usage: Usage,
     pub duration: Duration,
     pub transcript: String,
+}
+
+/// What became of a call of a tool.
+pub enum Served {
+    Text(String),
+    Refused(String),
+    /// It ends the review: no later call runs, and no further request is made.
+    Verdict,
 }
 
 pub(super) enum Message {
@@ -78,7 +85,7 @@ pub(super) struct Tally {
 
 impl Tally {
     fn new(tokens: Option<u64>) -> Self {
-        let reviewer = Actor { turn: Some(0), ..Actor::fresh(SessionId::new("never-started")) };
+        let reviewer = Actor { turn: Some(0), ..Actor::stranger() };
         let so_far = SoFar { reviewer, usage: Usage::default(), cause: None, ending: None, last_turn: None, tokens };
         Self { so_far: Mutex::new(so_far), has_ended: Condvar::new() }
     }
@@ -113,13 +120,13 @@ impl Tally {
     }
 }
 
-/// Holds a review to its end. `answer` takes each call of a tool, and also says whether that was the verdict.
+/// Holds a review to its end. `serve` takes each call of a tool.
 pub fn converse(
     context: &Context,
     driver: &dyn Driver,
     opening: Opening,
     allowance: Allowance,
-    mut answer: impl FnMut(&Actor, &str, &Value) -> (ToolAnswer, bool),
+    mut serve: impl FnMut(&Actor, &str, &Value) -> Served,
 ) -> Round {
     let tally = Arc::new(Tally::new(allowance.tokens));
     let (sender, messages) = channel();
@@ -141,10 +148,14 @@ pub fn converse(
             Ok(Message::Call { tool, arguments, reply }) if ending.is_none() => {
                 ticker.add_call(&tool, &arguments);
                 let reviewer = tally.get().reviewer.clone();
-                let (answer, is_verdict) = answer(&reviewer, &tool, &arguments);
-                if is_verdict {
-                    tally.end(ReviewEnding::Verdict);
-                }
+                let answer = match serve(&reviewer, &tool, &arguments) {
+                    Served::Text(text) => ToolAnswer { text, is_error: false },
+                    Served::Refused(text) => ToolAnswer { text, is_error: true },
+                    Served::Verdict => {
+                        tally.end(ReviewEnding::Verdict);
+                        ToolAnswer { text: "Your verdict is recorded.".into(), is_error: false }
+                    }
+                };
                 // A driver that no longer listens has hung up, or soon will.
                 let _ = reply.send(answer);
             }

@@ -2,8 +2,10 @@
 
 mod conversation;
 mod driver;
+mod tools;
 mod usage;
 
-pub use conversation::{Allowance, Round, converse};
+pub use conversation::{Allowance, Round};
 pub use driver::{Driver, Farewell, Line, Opening, ToolAnswer, TurnEnd};
+pub use tools::{Session, TakeVerdict};
 pub use usage::{Cost, Usage};

@@ -68,7 +68,7 @@ pub fn browse(git: &Git, tree: &TreeId, tool: &str, arguments: &Value) -> Result
     }
 }
 
-fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, BrowseFailure> {
+pub(super) fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, BrowseFailure> {
     T::deserialize(arguments).map_err(|error| BrowseFailure::BadArguments { detail: error.to_string() })
 }
 

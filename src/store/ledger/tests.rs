@@ -1,11 +1,11 @@
+use crate::change::changes::Changes;
 use tempfile::TempDir;
 
 use super::*;
 use crate::actor::Signature;
 use crate::failure::Code;
-use crate::store::event::{Layer, Step};
+use crate::store::event::{EngineKind, Layer, Step};
 use crate::store::{v1, v2};
-use crate::waves::engine::EngineKind;
 use crate::waves::state::State;
 
 /// Written by version 1 of the format. It must open, whole, in every later release: never regenerate it.
@@ -38,7 +38,7 @@ fn sound(extra: usize) -> Health {
 }
 
 fn statuses(ledger: &Ledger<State>) -> Vec<String> {
-    let all = |state: &State| state.units().map(|unit| format!("{} {}", unit.id, unit.status())).collect();
+    let all = |state: &State| state.items().map(|item| format!("{} {}", item.change().id, item.status())).collect();
     ledger.read(&Cancel::default(), all).unwrap()
 }
 
@@ -67,7 +67,7 @@ fn the_version_2_sample_opens_whole() {
     assert_eq!(health(&ledger), Health { events: SAMPLE_V2.lines().count(), flaw: None });
     let expected = ["wave:old closed", "change:sum closed", "slice:calc aborted", "wave:calc::add aborted"];
     assert_eq!(statuses(&ledger), expected);
-    let sign_offs = ledger.read(&Cancel::default(), State::sign_offs).unwrap();
+    let sign_offs = ledger.read(&Cancel::default(), |state| state.sign_offs(|_| true)).unwrap();
     assert_eq!(
         sign_offs.iter().map(|it| it.unit.as_str()).collect::<Vec<_>>(),
         ["wave:old", "change:sum", "change:sum"]

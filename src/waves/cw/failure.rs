@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use super::words::{INSTALL_CW, engine_name};
+use crate::change::state::Status;
 use crate::evidence::words::paths;
 use crate::failure::{Audience, Code, Failure, Problem};
 use crate::ids::UnitId;
 use crate::policy::POLICY_FILE;
+use crate::store::event::EngineKind;
 use crate::text::excerpt;
-use crate::waves::engine::EngineKind;
 use crate::waves::roles::Action;
-use crate::waves::unit::Status;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CwFailure {

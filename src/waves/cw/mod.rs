@@ -16,13 +16,14 @@ use std::path::PathBuf;
 
 use super::answer::Answer;
 use super::call::Call;
-use super::engine::{Engine, EngineKind};
+use super::engine::Engine;
 use super::state::State;
 use crate::failure::{Code, Failure, Result};
 use crate::git::Repo;
 use crate::ids::{CommitId, UnitId};
 use crate::policy::settings::EngineChoice;
 use crate::process::Context;
+use crate::store::event::EngineKind;
 use crate::store::ledger::Ledger;
 use failure::{CwFailure, Unusable};
 use reconcile::Reconciler;

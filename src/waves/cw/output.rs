@@ -8,13 +8,9 @@ use serde_json::Value;
 use super::failure::CwFailure;
 use crate::evidence::outcome::{CheckRun, milliseconds};
 use crate::failure::{Failure, Result, Warning};
-use crate::ids::UnitId;
 use crate::process::{Finished, Tail};
 use crate::text::head;
 use crate::waves::answer::{Answer, Body, Printed};
-use crate::waves::failure::BadCall;
-use crate::waves::roles::Role;
-use crate::waves::rules::whitelist;
 
 /// How the two versions say that they have no such unit.
 const NO_SUCH_UNIT: [&str; 3] = ["unit not found", "无此 UnitCreated", "无其 UnitCreated 事件）。恢复动作：先创建该"];
@@ -59,14 +55,6 @@ pub fn parsed<T: DeserializeOwned>(answer: &Answer) -> Option<T> {
 pub fn unreadable(answer: &Answer) -> Failure {
     let stdout = answer.printed().map_or("", |printed| printed.stdout.trim());
     CwFailure::Unreadable { said: head(stdout, 2000).to_owned() }.into()
-}
-
-/// Rule 1 for `execute`, where there is no ledger to ask.
-pub fn allow_execute(role: Role, unit: &UnitId, is_wave: bool) -> Result<()> {
-    if whitelist::may_execute(role, is_wave) {
-        return Ok(());
-    }
-    Err(BadCall::WrongExecutor { role, unit: unit.clone(), is_wave }.into())
 }
 
 /// A test run that cw made.

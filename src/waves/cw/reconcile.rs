@@ -9,19 +9,19 @@ use serde_json::Value;
 
 use super::failure::CwFailure;
 use crate::actor::Signature;
+use crate::change::state::Status;
 use crate::failure::{Code, Failure, Result, Warning};
 use crate::git::{Git, Repo};
 use crate::ids::UnitId;
 use crate::process::{Context, wait_for_lock};
 use crate::review::verdict::Subject;
-use crate::store::event::{Event, Layer, Plan, Receipt, Step};
+use crate::store::event::{EngineKind, Event, Layer, Plan, Receipt, Step};
 use crate::store::ledger::Ledger;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
-use crate::waves::engine::EngineKind;
 use crate::waves::roles::Action;
 use crate::waves::state::State;
-use crate::waves::unit::{Status, Unit};
+use crate::waves::unit::Unit;
 
 /// Stored as the reason.
 const ABORTED_IN_CW: &str = "Aborted in cw.";
@@ -101,7 +101,7 @@ impl<'a> Reconciler<'a> {
             if let Step::Design(plan) = &mut step {
                 (plan.head, plan.branch) = self.git.head_and_branch();
             }
-            let event = self.git.context.masker().event(Event::new(&observed.id, step, Signature::OUTSIDE));
+            let event = Event::new(&observed.id, step, Signature::OUTSIDE).masked(&self.git.context.masker());
             self.ledger.append(&self.git.context.cancel, |_| Ok(event))?;
         }
         Ok(())
@@ -148,7 +148,7 @@ impl<'a> Reconciler<'a> {
     }
 
     fn last_event(&self, id: &UnitId) -> Result<Option<usize>> {
-        self.read_state(|state| Some(state.get(id)?.last_event))
+        self.read_state(|state| Some(state.get(id)?.change.last_event))
     }
 
     /// A read does not wait for the lock. If a write overlapped with it, that write has reconciled already.
@@ -178,7 +178,7 @@ fn difference(unit: &Unit, receipts: [Receipt; 2], observed: &Observed) -> Optio
     }
     let has_more_reviews = |subject: &Subject| {
         let index = *subject as usize;
-        !unit.standing(*subject).unsigned && observed.reviews[index] > receipts[index].0
+        !unit.change.history.is_in_doubt(*subject) && observed.reviews[index] > receipts[index].0
     };
     Subject::BOTH.into_iter().find(has_more_reviews).map(|subject| Step::Unsigned { subject })
 }
@@ -204,7 +204,7 @@ fn admit(state: &State, observed: &Observed, action: Action) -> Result<(), CwFai
 
 fn unsigned_reviews(state: &State, observed: &Observed) -> Vec<Warning> {
     let is_unsigned = |subject: &Subject| match state.get(&observed.id) {
-        Some(unit) => unit.is_open() && unit.standing(*subject).unsigned,
+        Some(unit) => unit.is_open() && unit.change.history.is_in_doubt(*subject),
         None => observed.reviews[*subject as usize] > 0,
     };
     let warning = |subject| {

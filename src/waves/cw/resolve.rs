@@ -9,8 +9,8 @@ use super::Cw;
 use super::failure::{CwFailure, Unusable};
 use crate::failure::{Failure, Result};
 use crate::process::{Context, Environment, Spawn};
+use crate::store::event::EngineKind;
 use crate::text::excerpt;
-use crate::waves::engine::EngineKind;
 
 /// Lies beside our stand-in, so that neither we nor another stand-in take that for cw.
 pub const STAND_IN_MARKER: &str = ".countersign-stand-in";

@@ -1,6 +1,6 @@
 //! The engines in words.
 
-use crate::waves::engine::EngineKind;
+use crate::store::event::EngineKind;
 
 pub const INSTALL_CW: &str = "npm install -g @zhushanwen/coding-workflow";
 

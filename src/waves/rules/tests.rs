@@ -4,19 +4,19 @@ use serde_json::json;
 
 use super::*;
 use crate::actor::{Actor, Signature};
+use crate::change::next::Wait;
+use crate::change::state::Status;
 use crate::evidence::outcome::{CheckRun, Tested};
 use crate::failure::Code as Refused;
 use crate::failure::Code::*;
 use crate::git::work::{BaseOrigin, Delta, Work};
 use crate::ids::{CommitId, SessionId, TreeId, UnitId};
 use crate::policy::settings::Settings;
-use crate::review::verdict::Review;
+use crate::review::verdict::{Review, Verdict};
 use crate::store::Fold;
-use crate::store::event::{Child, Event, Layer, NewWork, Plan, Recorded, Step};
-use crate::waves::engine::EngineKind;
-use crate::waves::next::Wait;
+use crate::store::event::{Child, EngineKind, Event, Layer, NewWork, Plan, Recorded, Step};
+use crate::waves::next::next_of;
 use crate::waves::roles::Role;
-use crate::waves::unit::Status;
 
 const APPROVED: &str = "design pass";
 const TESTED: &str = "design pass commit green";
@@ -27,11 +27,12 @@ fn actor(name: &str) -> Actor {
 }
 
 fn step(word: &str, unit: &Unit, serial: usize) -> Step {
-    let review =
-        |verdict| Step::Review(Review::plain(unit.content_id(unit.subject()).unwrap(), verdict, "x".into(), true));
+    let review = |verdict| {
+        Step::Review(Review::plain(unit.change.content_id(unit.subject()).unwrap(), verdict, "x".into(), true))
+    };
     let test = |passed| {
         let (commit, runs) =
-            (unit.commit.clone().unwrap(), vec![CheckRun::reported("x".into(), passed, 0, String::new())]);
+            (unit.change.commit.clone().unwrap(), vec![CheckRun::reported("x".into(), passed, 0, String::new())]);
         Step::Checks(Tested {
             commit,
             runs,
@@ -49,7 +50,7 @@ fn step(word: &str, unit: &Unit, serial: usize) -> Step {
         let work = Work { commit, is_snapshot: false, head: None, delta, bases: Vec::new(), branch: None, origin };
         Step::Work(Recorded { code: Some(NewWork { is_replay, ..NewWork::of(Box::new(work)) }), ..Recorded::default() })
     };
-    let tree = unit.delta().map_or("", |delta| delta.tree.as_str());
+    let tree = unit.change.delta().map_or("", |delta| delta.tree.as_str());
     match word {
         "design" => Step::Design(Plan::of(json!(serial))),
         "pass" | "approve" => review(Verdict::Pass),
@@ -94,7 +95,7 @@ fn play(history: &str) -> State {
 }
 
 fn facts(state: &State, unit: &Unit) -> Facts {
-    Facts::from_ledger(state, unit, &Settings { max_review_rounds: 2, ..Settings::default() })
+    state.facts(&unit.change, &Settings { max_review_rounds: 2, ..Settings::default() })
 }
 
 /// `attempt` is who, and what: `person reject`, `reviewer exec-review`, `author-of-p p:closeout`.
@@ -103,13 +104,10 @@ fn refusal(history: &str, attempt: &str) -> Option<Refused> {
     let (id, what) = what.split_once(':').unwrap_or(("w", what));
     let (unit, agent) = (state.unit(&UnitId::new(id)).unwrap(), actor(who));
     let caller = if who == "person" { Caller::Person } else { Caller::Agent(&agent) };
-    let (action, verdict) = match what {
-        "reject" => (unit.subject().action(), Verdict::Fail),
-        _ => (what.parse().unwrap(), Verdict::Pass),
-    };
-    let revision = unit.is_wave().then(|| "HEAD".into());
-    let call = &Call { revision, ..Call::bare(Role::executing(unit.is_wave()), action, &unit.id) };
-    let result = permit(&state, unit, &facts(&state, unit), Attempt { call, caller, verdict: Some(verdict) });
+    let action = if what == "reject" { Action::reviewing(unit.subject()) } else { what.parse().unwrap() };
+    let executor = (action == Action::Execute).then_some((Role::executing(unit.is_wave()), unit.is_wave()));
+    let attempt = Attempt { executor, is_veto: what == "reject", ..Attempt::new(caller, &unit.id, action) };
+    let result = permit(&state, unit, &facts(&state, unit), attempt);
     result.err().map(|failure| failure.code())
 }
 
@@ -212,24 +210,23 @@ fn a_person_can_always_decide() {
 #[test]
 fn the_status_and_the_next_step_follow_the_first_unmet_requirement() {
     let rows = [
-        ("", Status::Created, Wait::Step(Action::Design)),
-        ("design", Status::Designing, Wait::Review(Subject::Design)),
-        ("design fail", Status::Designing, Wait::Rework(Subject::Design)),
-        (APPROVED, Status::DesignReviewed, Wait::Step(Action::Execute)),
-        ("design pass commit", Status::Executing, Wait::Step(Action::Test)),
-        ("design pass commit red", Status::Executing, Wait::RedTests),
-        (TESTED, Status::Tested, Wait::Review(Subject::Code)),
-        ("design pass commit green unsigned", Status::Tested, Wait::Unsigned(Subject::Code)),
-        (SIGNED, Status::ExecReviewed, Wait::Step(Action::Closeout)),
-        ("on-cw1 design pass commit green pass", Status::ExecReviewed, Wait::Step(Action::Retrospect)),
-        ("on-cw1 design pass commit green pass retrospect", Status::Retrospected, Wait::Step(Action::Closeout)),
+        ("", Status::Created, Wait::Step, Action::Design),
+        ("design", Status::Designing, Wait::Review(Subject::Design), Action::DesignReview),
+        ("design fail", Status::Designing, Wait::Rework(Subject::Design), Action::Design),
+        (APPROVED, Status::DesignReviewed, Wait::Step, Action::Execute),
+        ("design pass commit", Status::Executing, Wait::Step, Action::Test),
+        ("design pass commit red", Status::Executing, Wait::RedChecks, Action::Execute),
+        (TESTED, Status::Tested, Wait::Review(Subject::Code), Action::ExecReview),
+        ("design pass commit green unsigned", Status::Tested, Wait::Review(Subject::Code), Action::ExecReview),
+        (SIGNED, Status::ExecReviewed, Wait::Step, Action::Closeout),
+        ("on-cw1 design pass commit green pass", Status::ExecReviewed, Wait::Step, Action::Retrospect),
+        ("on-cw1 design pass commit green pass retrospect", Status::Retrospected, Wait::Step, Action::Closeout),
     ];
-    for (history, status, wait) in rows {
+    for (history, status, wait, action) in rows {
         let state = play(history);
         let unit = state.unit(&UnitId::new("w")).unwrap();
-        let next = Next::of(unit, &facts(&state, unit));
-        assert_eq!((unit.status(), &next.wait), (status, &wait), "{history}");
-        let action = next.action.unwrap();
+        let (next, due) = next_of(&state, state.item(&unit.id).unwrap(), &facts(&state, unit));
+        assert_eq!((unit.status(), next.wait, due), (status, wait, Some(action)), "{history}");
         assert_eq!(refusal(history, &format!("stranger {action}")), None, "the next step after {history} is allowed");
     }
 }

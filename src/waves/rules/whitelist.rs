@@ -1,6 +1,7 @@
 //! Rule 1: each role keeps to its actions.
 
 use crate::failure::Result;
+use crate::ids::UnitId;
 use crate::waves::failure::BadCall;
 use crate::waves::roles::{Action, Role};
 
@@ -11,6 +12,9 @@ pub fn allow(role: Role, name: &str) -> Result<Action> {
 }
 
 /// `execute` is on two whitelists, each for its own kind of unit.
-pub fn may_execute(role: Role, is_wave: bool) -> bool {
-    role == Role::executing(is_wave)
+pub fn allow_execute(role: Role, unit: &UnitId, is_wave: bool) -> Result<()> {
+    if role == Role::executing(is_wave) {
+        return Ok(());
+    }
+    Err(BadCall::WrongExecutor { role, unit: unit.clone(), is_wave }.into())
 }

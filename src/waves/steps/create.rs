@@ -5,17 +5,16 @@ use crate::actor::Caller;
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::store::event::{Event, Layer, Step};
+use crate::store::event::{EngineKind, Event, Layer, Step};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
-use crate::waves::engine::EngineKind;
 use crate::waves::failure::BadCall;
 use crate::waves::inputs::NewUnit;
 use crate::waves::roles::Action;
 use crate::waves::state::State;
 
-pub fn create(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
-    workspace.ledger.require_sound(&workspace.context.cancel)?;
+pub fn create(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Result<Answer> {
+    workspace.require_sound_ledger()?;
     let with_example = |failure| permit::with_example(failure, EngineKind::Builtin, Action::Create, Layer::Wave);
     let new = NewUnit::parse(&call.input).map_err(with_example)?;
     let (mut engine, warning) = workspace.engine(new.parent.as_ref())?;
@@ -28,16 +27,13 @@ pub fn create(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answ
 
     let created =
         Step::Create { layer: new.layer, engine: engine.kind(), objective: new.objective, parent: new.parent };
-    permit::append(workspace, |state| {
+    workspace.append(|state| {
         require_free(state, &id)?;
         Ok(Event::new(&id, created.clone(), caller.signature()))
     })?;
-    permit::conclude(workspace, &id, created, answer)
+    Ok(answer.of_step(created, workspace.position(&id, Vec::new())?))
 }
 
 fn require_free(state: &State, id: &UnitId) -> Result<()> {
-    match state.get(id) {
-        Some(unit) => Err(BadCall::UnitExists { id: id.clone(), status: unit.status() }.into()),
-        None => Ok(()),
-    }
+    state.item(id).map_or(Ok(()), |item| Err(BadCall::UnitExists { id: id.clone(), status: item.status() }.into()))
 }

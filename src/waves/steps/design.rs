@@ -9,9 +9,10 @@ use crate::text::excerpt;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::roles::Action;
+use crate::waves::state::State;
 
-pub fn design(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
-    let permit = permit::begin(workspace, caller, call)?;
+pub fn design(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Result<Answer> {
+    let permit = permit::begin(workspace, call.attempt(caller)?)?;
     let (head, branch) = if permit.unit.design.is_none() { workspace.git().head_and_branch() } else { (None, None) };
     let (mut answer, plan) = permit.act(|engine, unit| engine.design(unit, call))?;
     let names_no_folder = call.input.contains_key("testCommand") && !call.input.contains_key("testCwd");

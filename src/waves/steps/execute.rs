@@ -2,53 +2,60 @@
 
 use super::permit::{self, Permit};
 use crate::actor::Caller;
-use crate::change::work::{self, Found};
+use crate::change::work;
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
+use crate::git::Target;
+use crate::git::work::{Found, Work, WorkNote};
+use crate::ids::CommitId;
 use crate::store::event::{Recorded, Step, Submission};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::engine::refuse_commit_of_parent;
 use crate::waves::inputs;
+use crate::waves::state::State;
+use crate::waves::unit::Unit;
 
-pub fn execute(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+pub fn execute(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Result<Answer> {
     let (base, call) = &inputs::take_base(call)?;
-    let permit = permit::begin(workspace, caller, call)?;
-    let found = match &call.revision {
-        Some(revision) => {
-            let commit = workspace.git().expand(revision)?;
-            if !permit.unit.engine.demands().parents_have_code {
-                permit.act(|_, unit| refuse_commit_of_parent(unit))?;
-            }
-            Some(work::find(workspace, &permit.unit, Some(&commit), base.as_deref())?)
-        }
-        None => None,
-    };
-    record(workspace, &permit, call, found, Submission::default())
+    let permit = permit::begin(workspace, call.attempt(caller)?)?;
+    let Some(revision) = &call.revision else { return record(workspace, &permit, call, None, Submission::default()) };
+    let commit = workspace.git().expand(revision)?;
+    if !permit.unit.engine.demands().parents_have_code {
+        permit.act(|_, unit| refuse_commit_of_parent(unit))?;
+    }
+    let (work, notes) = find(workspace, &permit.unit, Some(&commit), base.as_deref(), workspace.target()?.as_ref())?;
+    record(workspace, &permit, call, Some((&work, &notes)), Submission::default())
+}
+
+/// The unit's work at `commit`, or in the working tree.
+pub fn find(
+    workspace: &Workspace<State>,
+    unit: &Unit,
+    commit: Option<&CommitId>,
+    base: Option<&str>,
+    target: Option<&Target>,
+) -> Result<Found> {
+    let git = workspace.git();
+    git.work(commit, work::start(&git, base, unit.start())?, unit.change.work_to_follow(), target)
 }
 
 pub fn record(
-    workspace: &Workspace,
+    workspace: &Workspace<State>,
     permit: &Permit,
     call: &Call,
-    found: Option<Found>,
+    found: Option<(&Work, &[WorkNote])>,
     submission: Submission,
 ) -> Result<Answer> {
-    let (code, warnings) = match found {
-        Some(found) => {
-            let (code, warnings) = work::as_code(workspace, &permit.unit, found)?;
-            (Some(code), warnings)
-        }
-        None => (None, Vec::new()),
-    };
-    let work = code.as_ref().and_then(|code| code.work.clone());
-    let commit = work.as_ref().map(|work| &work.commit);
-    let (mut answer, children) = permit.act(|engine, unit| engine.execute(unit, call, commit))?;
-    answer.warnings.extend(warnings);
+    let new = found.map(|(work, notes)| work::as_new(workspace, &permit.unit.change, work, notes)).transpose()?;
+    let (code, warnings) = new.unzip();
+    let (mut answer, children) =
+        permit.act(|engine, unit| engine.execute(unit, call, found.map(|(work, _)| &work.commit)))?;
+    answer.warnings.extend(warnings.into_iter().flatten());
     let answer = permit.record(Step::Work(Recorded { code, children, submission }), answer)?;
     // Only now is the unit surely open, so that no other call takes these refs for an ended unit's.
-    if let Some(work) = work {
-        workspace.git().pin(permit.unit.id.as_str(), &work)?;
+    if let Some((work, _)) = found {
+        workspace.git().pin(permit.unit.id.as_str(), work)?;
     }
     Ok(answer)
 }

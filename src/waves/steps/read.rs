@@ -2,21 +2,26 @@
 
 use super::close;
 use crate::actor::Caller;
-use crate::change::content::Content;
-use crate::change::dossier;
+use crate::change::changes::Changes;
+use crate::change::dossier::Docket;
+use crate::change::state::Change;
 use crate::change::workspace::Workspace;
-use crate::failure::{Result, Warning};
+use crate::failure::{Failure, Result, Warning};
+use crate::git::work::Work;
 use crate::ids::UnitId;
+use crate::input::Object;
+use crate::review::page_request::PageRequest;
+use crate::store::event::EngineKind;
 use crate::text::some_of;
 use crate::waves::answer::{Answer, Body, Supplement};
 use crate::waves::call::Call;
-use crate::waves::engine::{Engine, EngineKind};
+use crate::waves::engine::Engine;
 use crate::waves::failure::BadCall;
 use crate::waves::roles::{Action, Role};
 use crate::waves::state::State;
-use crate::waves::views::{Briefing, Position};
+use crate::waves::views::{Briefing, Summary};
 
-pub fn read(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
+pub fn read(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Result<Answer> {
     let (engine, passed_over) = workspace.engine(call.unit_id.as_ref())?;
     if let Some(id) = &call.unit_id {
         return read_unit(workspace, &*engine, caller, call, id);
@@ -31,44 +36,82 @@ pub fn read(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer
     Ok(answer)
 }
 
-fn read_unit(workspace: &Workspace, engine: &dyn Engine, caller: Caller, call: &Call, id: &UnitId) -> Result<Answer> {
+fn read_unit(
+    workspace: &Workspace<State>,
+    engine: &dyn Engine,
+    caller: Caller,
+    call: &Call,
+    id: &UnitId,
+) -> Result<Answer> {
     let mut answer = Answer { unit_id: Some(id.clone()), ..engine.read(call)? };
-    let settings = workspace.settings;
-    let position = workspace.read_state(|state| {
-        // An engine may know units that have not entered the ledger.
-        let Some(unit) = state.get(id) else { return Ok(None) };
-        if answer.printed().is_some() {
-            answer.supplement = Some(match call.action {
-                Action::Handoff => Supplement::Record(Box::new(Briefing::of(state, unit, settings))),
-                _ => Supplement::OpenFindings,
-            });
+    // An engine may know units that have not entered the ledger.
+    let Some(item) = workspace.read_state(|state| Ok(state.item(id).ok().cloned()))? else { return Ok(answer) };
+    let (facts, doubt) = close::foresee(workspace, &item)?;
+    answer.warnings.extend(doubt);
+    workspace.read_state(|state| {
+        let briefing = || Box::new(Briefing::of(state, &item, &facts));
+        match &mut answer.body {
+            Body::Printed(_) if call.action == Action::Handoff => {
+                answer.supplement = Some(Supplement::Record(briefing()))
+            }
+            Body::Printed(_) => answer.supplement = Some(Supplement::OpenFindings),
+            Body::Status(own) | Body::Handoff(own) => own.summary = Summary::of(state, &item, &facts),
+            _ => {}
         }
-        Ok(Some(Position::of(state, unit, settings)))
+        answer.position = Some(Box::new(state.position(item.change(), &facts)));
+        Ok(())
     })?;
-    let Some(mut position) = position else { return Ok(answer) };
+    answer.about = Some(item.change().content());
     if call.role == Role::Review {
         // A failure carries no page, so it must come before one counts as delivered.
-        answer.accept_stderr(settings)?;
-        dossier::deliver(workspace, caller, &position.unit, &call.input, &mut answer)?;
-    } else if !call.is_ours {
-        answer.warnings.extend(close::foresee(workspace, &mut position));
-        answer.about = Some(Content::of(&position.unit));
-        if let Body::Status(briefing) | Body::Handoff(briefing) = &mut answer.body {
-            briefing.summary.next = position.next.clone();
-        }
+        answer.accept_stderr(workspace.settings)?;
+        deliver(workspace, caller, item.change(), &call.input, &mut answer)?;
     }
-    Ok(Answer { position: Some(Box::new(position)), ..answer })
+    Ok(answer)
+}
+
+/// Adds to a reviewer's `status` the page that it asks for or, for a program, all of them.
+fn deliver(
+    workspace: &Workspace<State>,
+    caller: Caller,
+    change: &Change,
+    input: &Object,
+    answer: &mut Answer,
+) -> Result<()> {
+    let request = PageRequest::parse(input, caller.turn().is_some())?;
+    workspace.readings.with(caller, &change.id, |reading| {
+        answer.dossier = Some(reading.page(&Docket::new(workspace, &change.id), request, caller.turn())?);
+        answer.about.clone_from(&reading.content);
+        Ok::<_, Failure>(())
+    })?;
+    answer
+        .warnings
+        .extend(change.work().filter(|_| request.page == 1).and_then(|work| warn_if_worktree_differs(workspace, work)));
+    Ok(())
+}
+
+/// A reviewer that we did not start reads files from its own directory.
+fn warn_if_worktree_differs(workspace: &Workspace<State>, work: &Work) -> Option<Warning> {
+    match workspace.git().differences(&workspace.repo.root, work) {
+        Ok(files) if files.is_empty() => None,
+        Ok(files) => Some(Warning::new(format!(
+            "Your working directory is not the change under review: {} differ. Judge those from the diff alone.",
+            some_of(&files)
+        ))),
+        Err(failure) => Some(failure.into()),
+    }
 }
 
 fn only_open_root(state: &State, action: Action) -> Result<UnitId> {
-    match state.roots().filter(|root| root.is_open()).collect::<Vec<_>>()[..] {
-        [root] => Ok(root.id.clone()),
+    match state.roots().filter(|root| root.change().is_open()).collect::<Vec<_>>()[..] {
+        [root] => Ok(root.change().id.clone()),
         _ => Err(BadCall::WhichUnit { action, open: state.open_ids() }.into()),
     }
 }
 
 fn open_elsewhere(state: &State, kind: EngineKind) -> Option<Warning> {
-    let others: Vec<UnitId> = state.open().filter(|unit| unit.engine != kind).map(|unit| unit.id.clone()).collect();
+    let others: Vec<UnitId> =
+        state.open().filter(|item| item.engine() != kind).map(|item| item.change().id.clone()).collect();
     (!others.is_empty())
         .then(|| Warning::new(format!("Also open, on another engine (read them by unitId): {}.", some_of(&others))))
 }

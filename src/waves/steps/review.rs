@@ -1,80 +1,78 @@
-//! Giving a verdict on a design or on code.
+//! Giving a verdict on a unit's design or code.
 
-use super::{close, permit};
-use crate::actor::Caller;
-use crate::change::dossier;
+use super::permit::{self, Permit};
+use crate::actor::{Actor, Caller};
+use crate::candidate::Candidate;
+use crate::change::dossier::Docket;
+use crate::change::review::{Reviewed, Reviewer};
+use crate::change::share;
 use crate::change::workspace::Workspace;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::git::work::Work;
-use crate::review::failure::ReviewFailure;
+use crate::ids::UnitId;
+use crate::review::judgment::Judgment;
 use crate::review::reading::Reading;
-use crate::review::require_places;
-use crate::review::verdict::{ContentId, Review, Subject, Verdict};
+use crate::review::verdict::Subject;
 use crate::store::event::Step;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
-use crate::waves::failure::BadCall;
-use crate::waves::unit::Unit;
+use crate::waves::roles::Action;
+use crate::waves::rules::Attempt;
+use crate::waves::state::State;
 
-pub fn review(workspace: &Workspace, caller: Caller, call: &Call, subject: Subject) -> Result<Answer> {
-    review_accepting(workspace, caller, call, subject, None)
-}
-
-/// With `accepted`, a person's pass moves the unit on to that later work, and is about that.
-pub fn review_accepting(
-    workspace: &Workspace,
-    caller: Caller,
-    call: &Call,
-    subject: Subject,
-    accepted: Option<Box<Work>>,
-) -> Result<Answer> {
-    let permit = permit::begin(workspace, caller, call)?;
-    let unit = &permit.unit;
+/// A call of `cw_review`.
+pub fn by_hand(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Result<Answer> {
+    let id = call.unit()?;
+    let permit = permit::begin(workspace, call.attempt(caller)?)?;
     let judgment = permit.act(|engine, _| engine.judgment(call))?;
-    judgment.require_consistent(&unit.open_blockers(subject))?;
-    require_places(&workspace.git(), unit.delta().filter(|_| subject == Subject::Code), &judgment.remarks)?;
-
-    let reading = workspace.readings.get(caller, &unit.id);
-    let is_seen = caller.is_person() || reading.as_ref().is_some_and(|reading| reading.is_complete(caller.turn()));
-    if judgment.verdict == Verdict::Pass && !is_seen {
-        return Err(undelivered(workspace, caller, unit, reading)?);
-    }
-
-    let (answer, receipt) = permit.act(|engine, unit| engine.review(unit, subject, &judgment))?;
-    let about = match &accepted {
-        Some(work) => ContentId::Code(work.commit.clone()),
-        None => unit.content_id(subject).ok_or(BadCall::NoUnitId(call.action))?,
-    };
-    let not_shown = match reading {
-        Some(reading) if subject == Subject::Code => reading.not_shown,
-        _ => Vec::new(),
-    };
-    let review = Review {
-        about,
-        verdict: judgment.verdict,
-        comment: judgment.comment,
-        is_seen,
-        remarks: judgment.remarks,
-        resolved: judgment.resolved,
-        not_shown,
-        accepted,
-    };
-    let answer = permit.record_with_receipt(Step::Review(review), receipt, answer)?;
-    drop(permit);
-    close::close_if_signed(workspace, caller, answer)
+    workspace.readings.with(caller, id, |reading| give(&Docket::new(workspace, id), &permit, &judgment, reading, None))
 }
 
-/// The refusal of a pass. For a model it carries the next page.
-fn undelivered(workspace: &Workspace, caller: Caller, unit: &Unit, reading: Option<Reading>) -> Result<Failure> {
-    let mut reading = match reading {
-        Some(reading) => reading,
-        None => dossier::open(workspace, &unit.id, &dossier::Wanted::default())?,
-    };
-    if let Some(largest) = reading.too_large {
-        return Ok(ReviewFailure::TooLarge { id: unit.id.clone(), largest }.into());
+/// With `later`, a person's pass moves the unit on to that work.
+pub fn give(
+    docket: &Docket<State>,
+    permit: &Permit,
+    judgment: &Judgment,
+    reading: &mut Reading,
+    later: Option<&Work>,
+) -> Result<Answer> {
+    let Docket { workspace, id, known, .. } = *docket;
+    let change = &permit.unit.change;
+    let subject = permit.attempt.action.subject().unwrap_or(Subject::Code);
+    let standing = share::standing(workspace, id)?;
+    let review = docket.review(change, subject, permit.attempt.caller, judgment, reading)?.accepting(later);
+    let (answer, receipt) = permit.act(|engine, unit| engine.review(unit, subject, judgment))?;
+    let mut answer = permit.record_with_receipt(Step::Review(review), receipt, answer)?;
+    *reading = Reading::default();
+    if subject == Subject::Code {
+        match workspace.candidate(change, known) {
+            Ok(candidate) => answer
+                .warnings
+                .extend(candidate.iter().flat_map(|it| share::follow(workspace, id, it, standing.clone()))),
+            Err(failure) => answer.warnings.push(failure.into()),
+        }
     }
-    let Some(turn) = caller.turn() else { return Ok(ReviewFailure::Undelivered(None).into()) };
-    let page = reading.deliver(reading.next_page(turn), turn)?;
-    workspace.readings.keep(caller, &unit.id, reading);
-    Ok(ReviewFailure::Undelivered(Some(page)).into())
+    Ok(answer)
+}
+
+/// Has a reviewer that we start judge what is due. It refuses before a model is paid for a verdict that the rules would
+/// refuse, or that nobody needs.
+pub fn started(
+    workspace: &Workspace<State>,
+    reviewer: Reviewer,
+    id: &UnitId,
+    known: Option<&Candidate>,
+) -> Result<Reviewed> {
+    let action = require_due(workspace, id, known)?;
+    crate::change::review::review(workspace, reviewer, id, known, |docket, caller, judgment, reading| {
+        let permit = permit::begin(workspace, Attempt::new(caller, id, action))?;
+        Ok(give(docket, &permit, judgment, reading, None)?.judge_stderr(workspace.settings)?.warnings)
+    })
+}
+
+pub fn require_due(workspace: &Workspace<State>, id: &UnitId, known: Option<&Candidate>) -> Result<Action> {
+    let subject = workspace.position(id, Vec::new())?.subject;
+    let action = Action::reviewing(subject);
+    let unit = permit::ask(workspace, Attempt::new(Caller::Agent(&Actor::stranger()), id, action))?;
+    crate::change::review::require_wanted(workspace, &unit.change, subject, known).map(|()| action)
 }

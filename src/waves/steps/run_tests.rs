@@ -1,61 +1,90 @@
-//! The `test` step: finding the worktree that holds a unit's change, and recording its checks.
+//! The `test` step: the engine's own test, and the checks of the unit's change.
 
 use super::permit::{self, Permit};
 use crate::actor::Caller;
-use crate::change::checks::Checking;
-use crate::change::failure::SubmitFailure;
-use crate::change::secrets;
+use crate::candidate::Candidate;
+use crate::change::changes::Changes;
+use crate::change::checks::{self, Checking, Extra, Occasion};
+use crate::change::content::Drift;
+use crate::change::rules::Obstacle;
+use crate::change::share;
+use crate::change::state::Change;
 use crate::change::workspace::Workspace;
+use crate::evidence;
 use crate::failure::Result;
-use crate::policy::check::Check;
+use crate::policy::Policy;
 use crate::store::event::Step;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
+use crate::waves::cw::failure::CwFailure;
 use crate::waves::cw::guard;
-use crate::waves::unit::{Status, Unit};
+use crate::waves::design::commands_in;
+use crate::waves::state::State;
+use crate::waves::words::next::RETRY;
 
 /// Stored as the reason.
 const ABORTED_DURING_RUN: &str = "Aborted during its test run.";
 
-pub fn test(workspace: &Workspace, caller: Caller, call: &Call) -> Result<Answer> {
-    test_again(workspace, caller, call, None)
-}
-
-/// `given` runs even if it has passed on this tree before.
-pub fn test_again(workspace: &Workspace, caller: Caller, call: &Call, given: Option<&Check>) -> Result<Answer> {
+pub fn test(
+    workspace: &Workspace<State>,
+    caller: Caller,
+    call: &Call,
+    known: Option<&Candidate>,
+    occasion: Occasion,
+) -> Result<Answer> {
     let id = call.unit()?;
-    let work =
-        workspace.read_state(|state| Ok(state.get(id).filter(|unit| unit.is_open()).and_then(Unit::work).cloned()))?;
-    // A Pi session cannot change its directory, but its shell can commit anywhere.
-    let worktree = work.as_ref().map(|work| workspace.git().worktree_holding(work)).transpose();
-    let mut context = guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
-    if let Some(elsewhere) = worktree.iter().flatten().map(|it| &it.dir).find(|dir| **dir != workspace.repo.root) {
-        context.cwd.clone_from(elsewhere);
-    }
-    let workspace = &workspace.moved_to(&context)?;
-    let mut permit = permit::begin(workspace, caller, call)?;
+    // The work says in which worktree the step begins, so it is needed before that.
+    let change = workspace.read_state(|state| Ok(state.find(id).filter(|change| change.is_open()).cloned()))?;
+    let prepare = |change: &Change| {
+        let Some(candidate) = workspace.candidate(change, known)? else { return Ok(None) };
+        candidate.holding(&workspace.git()).map(|holding| Some((candidate, holding)))
+    };
+    let prepared = change.as_ref().map_or(Ok(None), prepare);
+    let worktree = prepared.iter().flatten().next().map_or(&workspace.repo.root, |(_, holding)| &holding.dir);
+    let context = guard::for_tests(workspace.context_in(worktree), &workspace.ledger)?;
+    let there = &workspace.moved_to(&context)?;
+
+    let mut permit = permit::begin(there, call.attempt(caller)?)?;
     // A worktree that was not found counts only now, so that the rules speak before git does.
-    let holding = worktree?;
-    let (work, holding) = permit.require_work(work.zip(holding))?;
-    workspace.ledger.require_writable()?;
-    secrets::learn(workspace)?;
+    let Some((candidate, holding)) = prepared?.filter(|(it, _)| permit.unit.change.is_of(&it.work.delta)) else {
+        return Err(workspace.refuse(&permit.unit.change, Obstacle::Drift(Drift::WhileRunning("test"))));
+    };
     // No lock is held while tests run.
     permit.engine.unlock();
+    let standing = share::standing(workspace, id)?;
+    let checking = Checking::prepare(there, &permit.unit.change, &candidate, commands_in(&permit.unit.design_value()))?;
+    let is_submit = matches!(occasion, Occasion::Submit { .. });
+    let input = if is_submit { permit.engine.plain_test_input() } else { call.input.clone() };
+    let (answer, extra) = ask_engine(there, &permit, &Call { input, ..call.clone() }, candidate.policy())?;
+    let (tested, warnings) = checking.run(holding, extra, occasion)?;
 
-    let (answer, tested) = Checking::prepare(workspace, &permit, call, &work)?.run(holding, given)?;
-    let passed = tested.passed();
-    let answer = permit.record(Step::Checks(tested), answer).inspect_err(|_| repeat_abort(workspace, &permit))?;
-    match answer.position {
-        Some(position) if !passed => {
-            Err(SubmitFailure::TestsFailed { position, is_submit: call.is_ours, warnings: answer.warnings }.into())
-        }
-        _ => Ok(answer),
+    let recorded = permit.record(Step::Checks(tested.clone()), answer);
+    let answer = recorded.inspect_err(|_| repeat_abort(workspace, &permit))?;
+    let warnings = [answer.warnings, warnings, share::follow(workspace, id, &candidate, standing)].concat();
+    Ok(Answer { warnings: checks::require_green(&tested, (!is_submit).then_some(&RETRY), warnings)?, ..answer })
+}
+
+fn ask_engine(
+    workspace: &Workspace<State>,
+    permit: &Permit,
+    call: &Call,
+    policy: &Policy,
+) -> Result<(Answer, Option<Extra>)> {
+    let withheld = match permit.unit.tests_run_the_base() {
+        true => evidence::withheld_variables(workspace.context, &policy.lend)?,
+        false => Default::default(),
+    };
+    let databases = evidence::database_variables(&workspace.git(), &workspace.repo.root, &withheld)?;
+    if !databases.is_empty() {
+        return Err(CwFailure::DatabaseWithheld(databases).into());
     }
+    let names: Vec<String> = withheld.into_keys().collect();
+    permit.act(|engine, unit| engine.test(unit, call, &names))
 }
 
 /// An engine may save a unit whole when its tests end, which undoes an abort that landed meanwhile.
-fn repeat_abort(workspace: &Workspace, permit: &Permit) {
-    if workspace.read_state(|state| Ok(state.unit(&permit.unit.id)?.status())) == Ok(Status::Aborted) {
+fn repeat_abort(workspace: &Workspace<State>, permit: &Permit) {
+    if workspace.change(&permit.unit.id).is_ok_and(|change| change.is_aborted()) {
         let _ = permit.engine.abort(&permit.unit, ABORTED_DURING_RUN);
     }
 }

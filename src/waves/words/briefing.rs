@@ -1,11 +1,10 @@
 //! All that a fresh agent needs to know about one unit.
 
-use super::next;
 use crate::actor::who;
+use crate::change::next::Position;
 use crate::change::words::evidence;
 use crate::review::verdict::{SignedReview, Verdict};
-use crate::text::list_by;
-use crate::waves::unit::Unit;
+use crate::text::{list_by, sectioned};
 use crate::waves::views::{Briefing, Summary};
 
 fn name(unit: &Summary) -> String {
@@ -29,12 +28,17 @@ fn review(signed: &SignedReview) -> String {
 }
 
 /// What the unit is for, and its design.
-pub fn background(Briefing { unit, ancestors, dependencies, children, .. }: &Briefing) -> Vec<(&'static str, String)> {
+pub fn background(
+    Briefing { summary, change, design, ancestors, dependencies, children, .. }: &Briefing,
+) -> Vec<(&'static str, String)> {
     let ancestors = ancestors.iter().map(|(parent, design)| format!("{}\n  Design: {design}", name(parent)));
-    let design = unit.design.as_ref();
+    let design = design.as_ref();
     vec![
-        (if unit.is_submitted() { "The author's summary" } else { "Objective" }, unit.objective.clone()),
-        ("The author's latest summary", unit.summary.clone().filter(|it| *it != unit.objective).unwrap_or_default()),
+        (if summary.layer.is_none() { "The author's summary" } else { "Objective" }, change.objective.clone()),
+        (
+            "The author's latest summary",
+            change.submission.summary.clone().filter(|it| *it != change.objective).unwrap_or_default(),
+        ),
         ("Part of", list_by(ancestors, "\n")),
         ("Depends on", list_by(dependencies.iter().map(dependency), "\n")),
         ("Children", list_by(children.iter().map(name), "\n")),
@@ -43,33 +47,27 @@ pub fn background(Briefing { unit, ancestors, dependencies, children, .. }: &Bri
     ]
 }
 
-/// The opening, and each section that has something to say.
-pub fn page(opening: String, sections: Vec<(&str, String)>) -> String {
-    let known = sections.into_iter().filter(|(_, body)| !body.is_empty());
-    list_by([opening].into_iter().chain(known.map(|(title, body)| format!("## {title}\n{body}"))), "\n\n")
-}
-
 fn with_history(opening: String, briefing: &Briefing) -> String {
-    let unit = &briefing.unit;
-    let commit = unit.commit.as_ref().map(|commit| format!("Commit {commit}\n")).unwrap_or_default();
+    let change = &briefing.change;
+    let commit = change.commit.as_ref().map(|commit| format!("Commit {commit}\n")).unwrap_or_default();
     let mut sections = background(briefing);
-    sections.push(("Reviews so far", list_by(unit.reviews.iter().map(review), "\n")));
-    sections.push(("Test evidence", commit + &evidence::for_reviewer(unit).unwrap_or_default()));
-    page(opening, sections)
+    sections.push(("Reviews so far", list_by(change.history.reviews.iter().map(review), "\n")));
+    sections.push(("Test evidence", commit + &evidence::for_reviewer(change).unwrap_or_default()));
+    sectioned(opening, sections)
 }
 
 pub fn handoff(briefing: &Briefing) -> String {
     let unit = &briefing.summary;
-    with_history(format!("# {} [{}]\n{}", unit.id, unit.status, next::advice(&unit.next)), briefing)
+    with_history(format!("# {} [{}]\n{}", unit.id, unit.status, unit.next.advice), briefing)
 }
 
 /// A handoff without its advice, to follow that of cw.
 pub fn record(briefing: &Briefing) -> String {
-    with_history(format!("# What the ledger holds on {}", briefing.unit.id), briefing)
+    with_history(format!("# What the ledger holds on {}", briefing.change.id), briefing)
 }
 
 /// The findings of a reject that still stands.
-pub fn open_findings(unit: &Unit) -> Option<String> {
-    let signed = unit.current_review(unit.subject()).filter(|signed| signed.review.verdict == Verdict::Fail)?;
-    Some(format!("Findings on its {}: {}", unit.subject(), crate::review::finding::words::as_text(signed)))
+pub fn open_findings(Position { change, subject, .. }: &Position) -> Option<String> {
+    let signed = change.history.current(*subject).filter(|signed| signed.review.verdict == Verdict::Fail)?;
+    Some(format!("Findings on its {subject}: {}", crate::review::finding::words::as_text(signed)))
 }

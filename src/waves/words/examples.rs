@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::store::event::Layer;
-use crate::waves::engine::EngineKind;
+use crate::review::judgment::EXAMPLE;
+use crate::store::event::{EngineKind, Layer};
 use crate::waves::roles::Action;
 
 /// Nothing, if the action takes no input.
@@ -19,7 +19,7 @@ pub fn input(engine: EngineKind, action: Action, layer: Layer) -> Option<String>
 fn on_every_engine(action: Action) -> Option<&'static str> {
     Some(match action {
         Action::Create => r#"{"layer":"wave","slug":"add","objective":"Add two numbers"}"#,
-        Action::DesignReview | Action::ExecReview => r#"{"verdict":"fail","comment":"What is wrong, and where"}"#,
+        Action::DesignReview | Action::ExecReview => EXAMPLE,
         Action::Retrospect => r#"{"note":"What to do differently next time"}"#,
         Action::Abort => r#"{"reason":"No longer needed"}"#,
         _ => return None,

@@ -15,10 +15,11 @@ use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::cw::Cw;
 use crate::waves::cw::failure::{CwFailure, CwLacks};
-use crate::waves::cw::output::{allow_execute, flag, parsed, prose_flag, succeeded, unreadable};
+use crate::waves::cw::output::{flag, parsed, prose_flag, succeeded, unreadable};
 use crate::waves::cw::reconcile::{Observed, Store};
 use crate::waves::inputs::{NewUnit, abort_reason};
 use crate::waves::roles::{Action, Role};
+use crate::waves::rules::whitelist::allow_execute;
 
 pub struct Commands<'a> {
     pub cw: Cw,
@@ -26,7 +27,7 @@ pub struct Commands<'a> {
 }
 
 pub fn judgment(call: &Call) -> Result<Judgment> {
-    Judgment::parse(&call.input, Subject::of(call.action).map(forms::judgment_key))
+    Judgment::parse(&call.input, call.action.subject().map(forms::judgment_key))
 }
 
 impl Commands<'_> {
@@ -57,7 +58,7 @@ impl Commands<'_> {
 
     /// One call, as cw 1.x wants it.
     pub fn send(&self, call: &Call, commit: Option<&CommitId>) -> Result<Answer> {
-        if let Some(subject) = Subject::of(call.action) {
+        if let Some(subject) = call.action.subject() {
             return self.review(call.unit()?, subject, &judgment(call)?);
         }
         match call.action {
@@ -98,7 +99,7 @@ impl Commands<'_> {
         }
         let layer = id.as_str().split(':').next().and_then(|layer| layer.parse().ok()).unwrap_or(Layer::Wave);
         let form = forms::review(subject, layer, judgment);
-        Ok(self.write(&[subject.action().to_string(), flag("unitId", id)], Some(&form))?.0)
+        Ok(self.write(&[Action::reviewing(subject).to_string(), flag("unitId", id)], Some(&form))?.0)
     }
 
     pub fn abort(&self, id: &UnitId, reason: &str) -> Result<Answer> {

@@ -18,9 +18,7 @@ pub fn judgment_key(subject: Subject) -> &'static str {
 
 fn layer_notes(layer: Layer) -> &'static [&'static str] {
     match layer {
-        Layer::Wave | Layer::Change => {
-            &["testCaseCoverageNote", "boundaryConditionNote", "mockStrategyNote", "tddRedReadinessNote"]
-        }
+        Layer::Wave => &["testCaseCoverageNote", "boundaryConditionNote", "mockStrategyNote", "tddRedReadinessNote"],
         Layer::Slice => &[
             "techChoiceRationale",
             "interfaceContractNote",

@@ -14,18 +14,20 @@ use serde_json::json;
 use super::failure::{CwFailure, CwLacks};
 use super::output::test_run;
 use super::reconcile::Reconciler;
+use crate::change::checks::Extra;
 use crate::evidence::outcome::CheckRun;
 use crate::failure::Result;
 use crate::ids::{CommitId, UnitId};
+use crate::input::Object;
 use crate::policy::check::{TestCommand, inner_path};
 use crate::process::Tail;
 use crate::review::judgment::Judgment;
 use crate::review::verdict::{Subject, Verdict};
-use crate::store::event::{Child, Plan, Receipt};
+use crate::store::event::{Child, EngineKind, Plan, Receipt};
 use crate::text::list_by;
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
-use crate::waves::engine::{Engine, EngineKind, Testing};
+use crate::waves::engine::Engine;
 use crate::waves::inputs::NewUnit;
 use crate::waves::roles::Action;
 use crate::waves::unit::Unit;
@@ -114,7 +116,7 @@ impl Engine for Adapter<'_> {
     }
 
     fn review(&self, unit: &Unit, subject: Subject, judgment: &Judgment) -> Result<(Answer, Receipt)> {
-        let held = self.record.as_ref().map_or(0, |record| record.times_done(subject.action()));
+        let held = self.record.as_ref().map_or(0, |record| record.times_done(Action::reviewing(subject)));
         if self.stage().takes_review(subject) && judgment.verdict == Verdict::Pass {
             return Ok((self.commands.review(&unit.id, subject, judgment)?, Receipt(held + 1)));
         }
@@ -128,14 +130,16 @@ impl Engine for Adapter<'_> {
         Ok((answer, record.children(plan)))
     }
 
-    fn test(&self, unit: &Unit, call: &Call, _withheld: &[String]) -> Result<(Answer, Testing)> {
-        let (record, plan) = self.plan(unit)?;
+    fn plain_test_input(&self) -> Object {
+        self.record.as_ref().map(|record| forms::test(&record.design_review_judgment)).unwrap_or_default()
+    }
+
+    fn test(&self, unit: &Unit, call: &Call, _withheld: &[String]) -> Result<(Answer, Option<Extra>)> {
+        let (_, plan) = self.plan(unit)?;
         let command = plan.test_command.unwrap_or_default();
         if self.stage() != Stage::Executing {
-            return Ok((Answer::default(), Testing::Command(TestCommand { command, cwd: plan.test_cwd })));
+            return Ok((Answer::default(), Some(Extra::ToRun(TestCommand { command, cwd: plan.test_cwd }))));
         }
-        let input = if call.is_ours { forms::test(&record.design_review_judgment) } else { call.input.clone() };
-        let call = &Call { input, ..call.clone() };
         let started = Instant::now();
         let (answer, passed, said) = match self.commands.pass_on(call) {
             Ok((answer, written)) => {
@@ -151,7 +155,7 @@ impl Engine for Adapter<'_> {
         let cwd = plan.test_cwd.as_deref().and_then(inner_path).unwrap_or_else(|| ".".into());
         let mut tail = Tail::new(self.commands.context);
         tail.push(format!("{said}\n{TEST_GATE}").as_bytes());
-        Ok((answer, Testing::Done(CheckRun { cwd, ..test_run(command, passed, started.elapsed(), &tail) })))
+        Ok((answer, Some(Extra::Done(CheckRun { cwd, ..test_run(command, passed, started.elapsed(), &tail) }))))
     }
 
     fn retrospect(&self, call: &Call) -> Result<(Answer, String)> {

@@ -3,12 +3,12 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::change::state::Status;
 use crate::ids::UnitId;
 use crate::review::verdict::Subject;
 use crate::store::event::{Child, Layer};
 use crate::waves::cw::reconcile::Observed;
 use crate::waves::roles::Action;
-use crate::waves::unit::Status;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -130,7 +130,7 @@ impl Record {
             objective: self.objective.clone(),
             end: self.status.end(),
             design: self.design(),
-            reviews: Subject::BOTH.map(|subject| self.times_done(subject.action())),
+            reviews: Subject::BOTH.map(|subject| self.times_done(Action::reviewing(subject))),
         }
     }
 }

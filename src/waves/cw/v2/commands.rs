@@ -20,10 +20,11 @@ use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::cw::Cw;
 use crate::waves::cw::failure::{CwFailure, CwLacks};
-use crate::waves::cw::output::{allow_execute, flag, parsed, prose_flag, succeeded, unreadable};
+use crate::waves::cw::output::{flag, parsed, prose_flag, succeeded, unreadable};
 use crate::waves::cw::reconcile::{Observed, Store};
 use crate::waves::inputs::NewUnit;
 use crate::waves::roles::{Action, Role};
+use crate::waves::rules::whitelist::allow_execute;
 use crate::waves::split::check_order;
 
 /// cw 2.x keeps its units per directory. This names one for all of a repository's folders and worktrees.
@@ -80,7 +81,7 @@ impl Commands<'_> {
     /// One call, as cw 2.x wants it.
     pub fn send(&self, call: &Call, commit: Option<&CommitId>) -> Result<Answer> {
         let lacks = |what| Err(CwFailure::Lacks(what).into());
-        if let Some(subject) = Subject::of(call.action) {
+        if let Some(subject) = call.action.subject() {
             let judgment = Judgment::plain(&call.input)?;
             let record = self.record(call.unit()?)?;
             if subject == Subject::Code && !record.has_passing_run() {

@@ -11,16 +11,17 @@ use std::path::Path;
 
 use super::output::{succeeded, test_run};
 use super::reconcile::Reconciler;
+use crate::change::checks::Extra;
 use crate::failure::{Result, Warning};
 use crate::ids::{CommitId, UnitId};
 use crate::process::{Tail, read_file};
 use crate::review::judgment::Judgment;
 use crate::review::verdict::{Subject, Verdict};
-use crate::store::event::{Child, Layer, Plan, Receipt};
+use crate::store::event::{Child, EngineKind, Layer, Plan, Receipt};
 use crate::text::{list_by, some_of};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
-use crate::waves::engine::{Engine, EngineKind, Testing};
+use crate::waves::engine::Engine;
 use crate::waves::inputs::NewUnit;
 use crate::waves::roles::Action;
 use crate::waves::unit::Unit;
@@ -132,10 +133,10 @@ impl Engine for Adapter<'_> {
         Ok((build.unwrap_or_default(), children))
     }
 
-    fn test(&self, unit: &Unit, _call: &Call, withheld: &[String]) -> Result<(Answer, Testing)> {
+    fn test(&self, unit: &Unit, _call: &Call, withheld: &[String]) -> Result<(Answer, Option<Extra>)> {
         // verify takes the newest build that cw holds, whoever submitted it.
         let newest = self.record.as_ref().and_then(Record::newest_build);
-        if let Some(commit) = unit.commit.as_ref().filter(|commit| newest != Some(commit)) {
+        if let Some(commit) = unit.change.commit.as_ref().filter(|commit| newest != Some(commit)) {
             self.commands.submit_build(&unit.id, commit)?;
         }
         let mut tail = Tail::new(self.commands.context);
@@ -154,11 +155,11 @@ impl Engine for Adapter<'_> {
         let is_red_run = !passed && finished.stdout.contains("\nrunId=");
         let answer = if is_red_run { Answer::default() } else { succeeded(finished)? };
         let commands = list_by(Spec::of(&unit.design_value()).commands(), " && ");
-        Ok((answer, Testing::Done(test_run(commands, passed, duration, &tail))))
+        Ok((answer, Some(Extra::Done(test_run(commands, passed, duration, &tail)))))
     }
 
     fn closeout(&self, unit: &Unit, _call: &Call) -> Result<Answer> {
-        match unit.current_review(Subject::Code) {
+        match unit.change.history.current(Subject::Code) {
             Some(signed) => self.send_review(unit, Subject::Code, signed.review.verdict, &signed.review.comment),
             None => Ok(Answer::default()),
         }

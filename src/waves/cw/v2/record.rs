@@ -5,12 +5,12 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::change::state::Status;
 use crate::ids::{CommitId, UnitId};
 use crate::process::read_file;
 use crate::review::verdict::Subject;
 use crate::store::event::Layer;
 use crate::waves::cw::reconcile::Observed;
-use crate::waves::unit::Status;
 
 pub fn verdict_kind(subject: Subject) -> &'static str {
     match subject {

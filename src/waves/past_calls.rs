@@ -1,22 +1,23 @@
-//! Rule 2: a reviewer has a clean record.
+//! Which of a session's earlier tool calls bar it from reviewing.
 
-use super::verdict::Subject;
-use crate::actor::{Actor, PastCall};
-use crate::ids::UnitId;
-use crate::waves::roles::{Role, TODO_TOOLS};
-use crate::waves::rules::whitelist;
-use crate::waves::state::State;
-use crate::waves::unit::Unit;
+use super::roles::{Role, TODO_TOOLS};
+use super::rules::whitelist;
 
 /// Tools that cannot shape the work. Any other might, so an unknown tool counts against a reviewer.
 const HARMLESS: [&str; 7] = ["read", "grep", "find", "ls", "tool_search", "contact_supervisor", "structured_output"];
 
-/// How a session had a hand in the work.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Involvement {
-    Author(UnitId),
-    CopyOfAuthor(UnitId),
-    Call(PastCall),
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PastCall {
+    pub tool: String,
+    pub action: Option<String>,
+    /// The host vouches that the tool changes nothing.
+    pub read_only: bool,
+}
+
+/// `history` is every tool call of a session and of those that it was forked from, on any branch, compacted or not.
+pub fn shaping_call(history: &[PastCall]) -> Option<String> {
+    let PastCall { tool, action, .. } = history.iter().find(|call| could_shape_work(call))?;
+    Some(format!("{tool} {}", action.as_deref().unwrap_or_default()))
 }
 
 fn could_shape_work(call: &PastCall) -> bool {
@@ -26,24 +27,7 @@ fn could_shape_work(call: &PastCall) -> bool {
     };
     // An action outside the role's list was refused before it could do anything.
     let action = call.action.as_ref().and_then(|name| whitelist::allow(role, name).ok());
-    action.is_some_and(|action| !action.is_read() && Subject::of(action).is_none())
-}
-
-pub fn require_clean_record(state: &State, unit: &Unit, actor: &Actor) -> Result<(), Involvement> {
-    for owned in state.lineage(unit) {
-        for author in owned.authors.iter().filter_map(|author| author.session.as_ref()) {
-            if *author == actor.session {
-                return Err(Involvement::Author(owned.id.clone()));
-            }
-            if actor.ancestors.contains(author) {
-                return Err(Involvement::CopyOfAuthor(owned.id.clone()));
-            }
-        }
-    }
-    match actor.history.iter().find(|call| could_shape_work(call)) {
-        Some(call) => Err(Involvement::Call(call.clone())),
-        None => Ok(()),
-    }
+    action.is_some_and(|action| !action.is_read() && action.subject().is_none())
 }
 
 #[cfg(test)]

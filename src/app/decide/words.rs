@@ -1,7 +1,8 @@
 //! What a person confirms before a decision.
 
+use super::Question;
 use crate::change::content::AheadBy;
-use crate::change::decide::Question;
+use crate::change::next::Position;
 use crate::review::outline;
 use crate::review::verdict::{Subject, Verdict};
 use crate::text::{count, excerpt, first_of, list, printable};
@@ -24,17 +25,17 @@ pub fn dialog(question: &Question) -> Dialog {
         Some(verdict) => about_verdict(question, verdict),
         None => about_abort(question),
     };
-    let facts = format!("{}\n{}", one_line(&question.unit.objective), facts.join("\n"));
+    let facts = format!("{}\n{}", one_line(&question.position.change.objective), facts.join("\n"));
     Dialog { title: printable(&title), facts: printable(&facts) }
 }
 
-fn about_abort(Question { unit, open_below, .. }: &Question) -> (String, Vec<String>) {
+fn about_abort(Question { position, open_below, .. }: &Question) -> (String, Vec<String>) {
     let mut facts = Vec::new();
     if *open_below > 0 {
         facts.push(format!("This also aborts {} below it.", count(*open_below, "open unit")));
     }
     facts.push("It cannot be undone. Files and commits stay as they are.".into());
-    (format!("Abort {}?", unit.id), facts)
+    (format!("Abort {}?", position.change.id), facts)
 }
 
 fn about_code(question: &Question) -> Vec<String> {
@@ -49,7 +50,7 @@ fn about_code(question: &Question) -> Vec<String> {
         Some(Err(cause)) => facts.push(format!("The change cannot be shown. {cause}")),
         None => {}
     }
-    match &question.unit.test {
+    match &question.position.change.tested {
         Some(tested) => facts.extend(crate::evidence::words::lines(tested)),
         None => facts.push("Its checks have not run.".into()),
     }
@@ -57,15 +58,14 @@ fn about_code(question: &Question) -> Vec<String> {
 }
 
 fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>) {
-    let Question { unit, ahead, .. } = question;
-    let (id, subject) = (&unit.id, unit.subject());
+    let Question { position: Position { change, subject, .. }, design, ahead, .. } = question;
+    let (id, subject) = (&change.id, *subject);
     let mut facts = match subject {
-        Subject::Design => Vec::from_iter(
-            unit.design_value()["summary"].as_str().map(|summary| format!("Design: {}", excerpt(summary))),
-        ),
+        Subject::Design => Vec::from_iter(design.as_deref().map(|summary| format!("Design: {}", excerpt(summary)))),
         Subject::Code => about_code(question),
     };
-    let blockers = unit
+    let blockers = change
+        .history
         .open_blockers(subject)
         .iter()
         .map(|blocker| one_line(&crate::review::finding::words::line(blocker)))
@@ -85,6 +85,6 @@ fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>)
     let more = if subject == Subject::Code { "diff" } else { "log" };
     facts.push(format!("This is recorded as your decision. /countersign {more} shows more."));
     let verb = if verdict == Verdict::Pass { "Approve" } else { "Reject" };
-    let hash = unit.content_id(subject).map(|content| content.short().to_owned()).unwrap_or_default();
+    let hash = change.content_id(subject).map(|content| content.short().to_owned()).unwrap_or_default();
     (format!("{verb} the {subject} of {id} ({hash})?"), facts)
 }

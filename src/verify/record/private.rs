@@ -1,0 +1,29 @@
+//! What must not leave the clone in a record.
+
+use super::Record;
+use crate::git::Git;
+use crate::policy::check::OWN_CHECK;
+use crate::text::printable;
+
+impl Record {
+    /// Takes secrets and local paths out of what an agent wrote. The policy's commands are public already.
+    pub fn for_others(mut self, git: &Git) -> Self {
+        let sign_off = &mut self.sign_off;
+        let env = &git.context.env;
+        let masker = git.context.masker();
+        let (root, main) = (git.repo.root.to_string_lossy(), git.repo.main.to_string_lossy());
+        let home = env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default();
+        let places = [(&*root, "<project>"), (&*main, "<project>"), (home, "~")];
+
+        let own_checks = sign_off.checks.iter_mut().filter(|check| check.name == OWN_CHECK);
+        let signatures = sign_off.authors.iter_mut().chain([&mut sign_off.review.signature]);
+        let words = signatures.filter_map(|signature| signature.model.as_mut()).chain([&mut sign_off.summary]);
+        let without_places = |masked: String| {
+            let places = places.iter().filter(|(path, _)| path.len() > 1);
+            places.fold(masked, |text, (path, name)| text.replace(path, name))
+        };
+        own_checks.for_each(|check| check.command = without_places(masker.command(&printable(&check.command))));
+        words.for_each(|text| *text = without_places(masker.text(&printable(text))));
+        self
+    }
+}

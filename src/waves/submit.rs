@@ -1,0 +1,52 @@
+//! A submit of a wave: its `execute`, its `test` and its code review in one call. Its owner still closes it.
+
+use super::call::Call;
+use super::roles::{Action, Role};
+use super::rules::Attempt;
+use super::state::State;
+use super::steps::{execute, permit, review, run_tests};
+use super::unit::Unit;
+use crate::actor::Caller;
+use crate::candidate::Candidate;
+use crate::change::checks::Occasion;
+use crate::change::review::Reviewer;
+use crate::change::seal::Conclusion;
+use crate::change::submit::{Proposed, Submitted, before_checks, is_review_due};
+use crate::change::workspace::Workspace;
+use crate::change::{lock, signed, work};
+use crate::failure::Result;
+use crate::ids::UnitId;
+
+pub fn submit(
+    workspace: &Workspace<State>,
+    caller: Caller,
+    id: &UnitId,
+    proposed: &Proposed,
+    reviewer: Option<Reviewer>,
+) -> Result<Submitted> {
+    let is_open = workspace.read_state(|state| Ok(state.get(id).is_some_and(Unit::is_open)))?;
+    let _turn = is_open.then(|| lock::unit(workspace, id)).transpose()?;
+
+    let permit = permit::begin(
+        workspace,
+        Attempt { executor: Some((Role::Dev, true)), ..Attempt::new(caller, id, Action::Execute) },
+    )?;
+    let (commit, target) = (proposed.commit.as_ref(), workspace.target()?);
+    let found = execute::find(workspace, &permit.unit, commit, proposed.base.as_deref(), target.as_ref())?;
+    work::require_some(&found)?;
+    let candidate = &Candidate::of_new(&workspace.git(), target, found, commit)?;
+    let (call, found) = (&Call::bare(Role::Dev, Action::Execute, id), Some((&candidate.work, &candidate.notes[..])));
+    let mut warnings = execute::record(workspace, &permit, call, found, proposed.submission.clone())?.warnings;
+    drop(permit);
+
+    before_checks(workspace, id, proposed)?;
+    let (call, given) = (&Call::bare(Role::Dev, Action::Test, id), proposed.given_check());
+    warnings.extend(
+        run_tests::test(workspace, caller, call, Some(candidate), Occasion::Submit { given: given.as_ref() })?.warnings,
+    );
+    let is_due = is_review_due(workspace, id, candidate)?;
+    let reviewed =
+        reviewer.filter(|_| is_due).map(|it| review::started(workspace, it, id, Some(candidate))).transpose()?;
+    let conclusion = Conclusion::of(workspace, id, Some(signed::weigh(workspace, id, candidate)?), Vec::new())?;
+    Ok(Submitted::checked(candidate, warnings, reviewed, conclusion))
+}
