@@ -70,7 +70,7 @@ pub static SCENE: LazyLock<Scene> = LazyLock::new(|| {
     }
     fs::remove_dir_all(&cwd).unwrap();
     cancel.set();
-    let repo = Repo { root: cwd.clone(), main: cwd.clone(), common_dir: None };
+    let repo = Repo::without_git(cwd.clone());
     let context = Context { cancel, ..Context::new(cwd, Default::default(), Default::default()) };
     Scene { context, repo, state }
 });

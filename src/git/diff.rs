@@ -26,6 +26,7 @@ impl Sizes {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct DiffEntry {
     pub path: RawPath,
     pub old: Option<FileVersion>,
@@ -111,7 +112,7 @@ impl Git<'_> {
     }
 
     pub(super) fn differing_entries(&self, from: &TreeId, to: &TreeId) -> Result<Vec<DiffEntry>> {
-        self.diff_entries(from, to, &[], "")
+        self.once(format!("entries {from} {to}"), || self.diff_entries(from, to, &[], ""))
     }
 
     fn diff_entries(&self, from: &TreeId, to: &TreeId, options: &[&str], attributes: &str) -> Result<Vec<DiffEntry>> {

@@ -5,6 +5,7 @@ use super::run::Command;
 use super::work::{SIGNOFF_DIR, Work};
 use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
+use crate::text::list;
 
 /// How many commits are searched for a tree. One that is not found counts as rewritten, which errs towards review.
 const MAX_SEARCHED: &str = "--max-count=500";
@@ -44,7 +45,9 @@ impl Git<'_> {
         if tips.iter().all(|tip| known.contains(tip)) {
             return Ok(Vec::new());
         }
-        Ok(self.walk(tips, known, options)?.text()?.lines().filter_map(Commit::parse).collect())
+        let walked =
+            self.once(format!("between {tips:?} {known:?} {options:?}"), || self.walk(tips, known, options)?.text())?;
+        Ok(walked.lines().filter_map(Commit::parse).collect())
     }
 
     /// As [`Self::between`], but no merges, and only commits that change something outside the folder of sign-offs.
@@ -65,7 +68,8 @@ impl Git<'_> {
             return Ok(vec![tip.clone()]);
         }
         let command = self.command(&["merge-base", "--all", tip.as_str()])?.args(others.iter().map(CommitId::as_str));
-        Ok(command.answer()?.unwrap_or_default().lines().map(CommitId::new).collect())
+        let ask = || Ok(command.answer()?.unwrap_or_default().lines().map(CommitId::new).collect());
+        self.once(format!("shared {tip} {}", list(others)), ask)
     }
 
     /// Whether `commit` is `tip` or one of its ancestors.

@@ -1,5 +1,6 @@
 //! What we ask git. It adds objects, and refs of our own, and changes nothing of the user's.
 
+mod answers;
 mod base;
 mod branches;
 pub mod browse;

@@ -79,6 +79,10 @@ impl Git<'_> {
     }
 
     pub(super) fn strip(&self, commit_or_tree: &str) -> Result<TreeId> {
+        self.once(format!("strip {commit_or_tree}"), || self.write_stripped(commit_or_tree))
+    }
+
+    fn write_stripped(&self, commit_or_tree: &str) -> Result<TreeId> {
         let names = [format!("{commit_or_tree}^{{tree}}"), format!("{commit_or_tree}:{SIGNOFF_DIR}")];
         match &self.look_up(&names)?[..] {
             [Some(root), Some(folder)] if folder.kind == "tree" => match self.without(&root.id, SIGNOFF_DIR)? {

@@ -23,6 +23,7 @@ pub enum Likeness {
 /// Git's exit code for an option that it does not know.
 const USAGE: i32 = 129;
 
+#[derive(Clone)]
 enum Merge {
     Clean(TreeId),
     Conflict,
@@ -81,7 +82,11 @@ impl Git<'_> {
         if *onto == delta.base_tree {
             return Ok(Merge::Clean(delta.tree.clone()));
         }
-        let [base, onto, tree] = [&delta.base_tree, onto, &delta.tree].map(TreeId::as_str);
+        let trees = [&delta.base_tree, onto, &delta.tree].map(TreeId::as_str);
+        self.once(format!("carry {trees:?}"), || self.merge_trees(trees))
+    }
+
+    fn merge_trees(&self, [base, onto, tree]: [&str; 3]) -> Result<Merge> {
         let private = self.private_dir(base)?;
         // Before 2.45, merge-tree takes only commits.
         let files = ["base", "onto", "tree"];

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::answers::Answers;
 use crate::failure::Result;
 use crate::process::failure::ProcessFailure;
 use crate::process::without_parent_steps;
@@ -10,7 +11,7 @@ use crate::process::without_parent_steps;
 const STATE_DIR: &str = "countersign";
 
 /// Found from the files on disk, so that a read starts no process and a missing `git` cannot split the ledger.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Repo {
     /// The top of this worktree. Without git, the working directory.
     pub root: PathBuf,
@@ -18,6 +19,8 @@ pub struct Repo {
     pub main: PathBuf,
     /// The directory that all worktrees share.
     pub common_dir: Option<PathBuf>,
+    /// Each call finds its repository anew, and so starts with none.
+    pub(super) answers: Answers,
 }
 
 /// Follows a file of git's that holds a path, such as `.git` in a linked worktree.
@@ -32,7 +35,11 @@ impl Repo {
         let real = dunce::canonicalize(cwd).ok().filter(|cwd| cwd.is_dir());
         let cwd = real.ok_or_else(|| ProcessFailure::NoWorkingDirectory(cwd.to_owned()))?;
         let found = cwd.ancestors().find_map(Self::at);
-        Ok(found.unwrap_or_else(|| Self { root: cwd.clone(), main: cwd.clone(), common_dir: None }))
+        Ok(found.unwrap_or_else(|| Self::without_git(cwd.clone())))
+    }
+
+    pub fn without_git(dir: PathBuf) -> Self {
+        Self { root: dir.clone(), main: dir, common_dir: None, answers: Answers::default() }
     }
 
     fn at(root: &Path) -> Option<Self> {
@@ -40,7 +47,12 @@ impl Repo {
         let git_dir = if dot_git.join("HEAD").is_file() { dot_git } else { follow(&dot_git, "gitdir:")? };
         let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or(git_dir);
         let main = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(root);
-        Some(Self { root: root.to_owned(), main: main.to_owned(), common_dir: Some(common_dir) })
+        Some(Self {
+            root: root.to_owned(),
+            main: main.to_owned(),
+            common_dir: Some(common_dir),
+            answers: Answers::default(),
+        })
     }
 
     pub fn uses_sha256(&self) -> bool {
