@@ -145,3 +145,7 @@ impl Worded for Reviewed {
         Outcome { brief, ..Outcome::new(Some(position), warnings, audience).with_data(data) }
     }
 }
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;

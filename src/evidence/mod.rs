@@ -16,7 +16,7 @@ pub use run::run;
 
 #[cfg(test)]
 #[cfg(unix)]
-mod fixture;
+pub(crate) mod fixture;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;

@@ -1,0 +1,181 @@
+//! Whole submits on real git, with a scripted reviewer and no Node.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::thread;
+
+use serde_json::Value;
+
+use super::*;
+use crate::actor::Actor;
+use crate::change::workspace::Workflow;
+use crate::evidence::fixture::Project;
+use crate::ids::SessionId;
+use crate::policy::POLICY_FILE;
+use crate::policy::settings::Settings;
+use crate::review::session::{Farewell, Line, Opening, TurnEnd, Usage};
+use crate::verify::branch::verify;
+
+const POLICY: &str =
+    r#"{"checks":[{"name":"value","run":"git --version checked; grep -q good value.txt"}],"share":true}"#;
+
+/// Plays `script` on a thread of its own, as a host would, and keeps the first message.
+struct Scripted {
+    script: fn(&Line),
+    prompt: Mutex<String>,
+}
+
+impl Driver for Scripted {
+    fn start(&self, opening: Opening, line: Line) {
+        *self.prompt.lock().unwrap() = opening.prompt;
+        let script = self.script;
+        thread::spawn(move || {
+            line.begin(SessionId::new("reviewer"));
+            script(&line);
+            line.hang_up(Farewell::default());
+        });
+    }
+}
+
+fn judge(line: &Line, verdict: Value) {
+    line.note_turn("scripted/model".into(), TurnEnd::Calls);
+    let answer = line.call("cw_review", json!({ "action": "exec-review", "input": verdict.to_string() }));
+    assert!(!answer.is_error && line.is_over(), "{answer:?}");
+}
+
+fn passes(line: &Line) {
+    judge(line, json!({ "verdict": "pass" }));
+}
+
+/// A branch with a commit, an uncommitted edit and a new file.
+fn project() -> Project {
+    let project = Project::new();
+    project.sh("git checkout -q -b main");
+    project.commit(&[(POLICY_FILE, POLICY), ("value.txt", "bad\n"), ("AGENTS.md", "Be brief.\n")]);
+    project.sh("git switch -q -c fix");
+    project.commit(&[("first.txt", "one\n")]);
+    project.write(&[("value.txt", "good\n"), ("new.txt", "new\n")]);
+    project
+}
+
+/// The reply, and the dossier that the reviewer got.
+fn submit_with(project: &Project, settings: Settings, script: fn(&Line)) -> (Result<Submitted>, String) {
+    let (workflow, driver) = (Workflow::new(settings), Scripted { script, prompt: Mutex::default() });
+    let arguments = SubmitArguments { summary: Some("Make it good".into()), ..SubmitArguments::default() };
+    let reviewer = Reviewer { driver: &driver, prompts: &["Please make it good".into()] };
+    let author = Actor::fresh(SessionId::new("author"));
+    let submitted =
+        submit(&workflow.open(&project.context).unwrap(), Caller::Agent(&author), &arguments, Some(reviewer));
+    (submitted, driver.prompt.into_inner().unwrap())
+}
+
+fn first_line(submitted: Result<Submitted>) -> String {
+    submitted.map_or_else(|failure| failure.to_string(), |it| it.text()).lines().next().unwrap().into()
+}
+
+#[test]
+fn a_change_is_rejected_mended_signed_and_verified() {
+    let project = project();
+    let (rejected, dossier) = submit_with(&project, Settings::default(), |line| {
+        assert_eq!(line.call("read", json!({ "path": "new.txt" })).text, "1:new");
+        judge(
+            line,
+            json!({ "verdict": "fail", "findings": [{ "severity": "blocker", "file": "new.txt", "text": "Too short" }] }),
+        );
+    });
+    assert_eq!(first_line(rejected), "Not signed: change:fix was rejected by reviewer (model), with 1 blocker.");
+    assert!(
+        ["> Please make it good", "Be brief.", "+one", "+good"].iter().all(|part| dossier.contains(part)),
+        "{dossier}"
+    );
+
+    project.write(&[("new.txt", "new\nand longer\n")]);
+    let (signed, dossier) = submit_with(&project, Settings::default(), passes);
+    assert_eq!(first_line(signed), "Signed: change:fix passed its review by reviewer (model).");
+    assert!(dossier.contains("F1 blocker new.txt: Too short") && !dossier.contains("+good"), "{dossier}");
+
+    project.commit(&[]);
+    project.sh("rm -r .git/countersign");
+    let workflow = Workflow::<State>::new(Settings::default());
+    let verification = verify(&workflow.open(&project.context).unwrap(), None, None).unwrap();
+    assert_eq!((verification.is_signed(), verification.changed.len()), (true, 3));
+}
+
+#[test]
+fn a_review_with_no_verdict_says_how_it_ended_and_signs_nothing() {
+    let ends: [(fn(&Line), &str); 4] = [
+        (|line| line.note_turn("scripted/model".into(), TurnEnd::Done), "It ended without one."),
+        (|line| line.note_trouble(Some("No such model".into())), "It failed."),
+        (Line::wait_until_over, "It timed out after"),
+        (
+            |line| {
+                line.note_usage(&Usage { input: 100, ..Usage::default() });
+                assert!(!line.may_request());
+                assert!(
+                    line.call("cw_review", json!({ "action": "exec-review", "input": r#"{"verdict":"pass"}"# }))
+                        .is_error
+                );
+            },
+            "It ran out of tokens.",
+        ),
+    ];
+    let project = project();
+    for (script, words) in ends {
+        let review_timeout_seconds = if words.contains("timed out") { 0.05 } else { 600.0 };
+        let settings = Settings { review_timeout_seconds, max_review_tokens: Some(100), ..Settings::default() };
+        let said = first_line(submit_with(&project, settings, script).0);
+        assert!(said.contains("recorded no verdict, so change:fix is unchanged") && said.contains(words), "{said}");
+    }
+    assert!(!project.root.join(".countersign/signoffs").exists());
+}
+
+/// Puts a `git` first on PATH that notes each question, with what it is given on its input. Gives the file of notes.
+fn note_questions(project: &mut Project) -> PathBuf {
+    let real = project.context.env.programs("git").next().unwrap();
+    let (dir, log) = (project.outer.path().join("bin"), project.outer.path().join("questions"));
+    let script = format!(
+        "#!/bin/sh\ninput=$(mktemp); cat >$input; exec <$input\n\
+         echo \"$* <$(tr '\\n\\0' '  ' <$input)\" | sed 's/^--no-optional-locks.*UTF-8 //' >>{}\n\
+         rm $input; exec {} \"$@\"\n",
+        log.display(),
+        real.display()
+    );
+    fs::create_dir(&dir).unwrap();
+    fs::write(dir.join("git"), script).unwrap();
+    fs::set_permissions(dir.join("git"), PermissionsExt::from_mode(0o755)).unwrap();
+    project.context.env.prepend_path(&dir);
+    log
+}
+
+fn repeated<'a>(questions: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut asked = HashSet::new();
+    questions.filter(|question| !asked.insert(*question)).collect()
+}
+
+#[test]
+fn a_submit_reads_the_policy_at_most_twice_and_asks_git_each_thing_once() {
+    let mut project = project();
+    let log = note_questions(&mut project);
+    let rounds: [&dyn Fn(); 3] = [&|| (), &|| project.write(&[("new.txt", "more\n")]), &|| {
+        drop(project.sh("git add -A; git commit -qm Work; git switch -q main; echo x >x; git add x; git commit -qm X; git rebase -q main fix"))
+    }];
+    for prepare in rounds {
+        prepare();
+        fs::write(&log, "").unwrap();
+        assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
+        let questions = fs::read_to_string(&log).unwrap();
+        assert!(
+            questions.lines().filter(|line| line.starts_with("cat-file") && line.contains(POLICY_FILE)).count() <= 2,
+            "{questions}"
+        );
+        // The worktree and the branches are looked at again after the checks, and no object twice.
+        let (before, after) = questions.split_once("--version checked").unwrap();
+        let may_change = ["status ", "ls-files ", "update-index ", "write-tree ", "for-each-ref ", "worktree list"];
+        let about_objects = questions.lines().filter(|line| !may_change.iter().any(|start| line.starts_with(start)));
+        let twice = [repeated(before.lines()), repeated(after.lines()), repeated(about_objects)].concat();
+        assert_eq!(twice, [""; 0]);
+    }
+}
