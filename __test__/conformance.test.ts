@@ -56,7 +56,7 @@ describe.each(ENGINES)("on $name", (engine) => {
     refused(await it.test(), "unproven", "no commit yet");
     refused(await it.reviewCode(), "unproven", "no commit yet");
     ok(await it.execute(it.commit("wrong")));
-    refused(await it.reviewCode(), "unproven", /has not run the tests.*cw_dev test/);
+    refused(await it.reviewCode(), "unproven", /checks have not run.*cw_dev test/);
     refused(await it.test(), "tests_failed", "cw_dev execute");
     refused(await it.reviewCode(), "unproven", "tests failed");
     await it.run("execute", "test");

@@ -54,7 +54,7 @@ test("review takes its summary from the commits, and a fix is signed in a second
   expect(rounds.exec(await run(""))?.[1]).toBe(" (transcript removed)");
   const log = await run("log empty-key");
   expect(log).toMatch(/- F1 blocker key\.txt:2.*transcript removed/s);
-  expect(log).toContain(`${transcripts}/${second}\n2 rounds in all`);
+  expect(log).toMatch(new RegExp(`${transcripts}/${second}\n.* closed · a person\n2 rounds in all`));
 });
 
 test("review takes a base, and an answer to the findings; its mistakes are named", async () => {

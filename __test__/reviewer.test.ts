@@ -18,7 +18,7 @@ test("one plain session plays every author's role and closes a wave, one reject 
   ok(await it.request());
   refused(await it.request(), "out_of_order", "approved already");
   ok(await it.execute());
-  refused(await it.request(), "unproven", "has not run the tests");
+  refused(await it.request(), "unproven", "checks have not run");
   ok(await it.test());
   expect(ok(await it.request()).data).toMatchObject({
     review: "exec-review",

@@ -133,7 +133,7 @@ describe("/countersign", () => {
     await it.run("create", "execute");
     const pi = await openPi(it.project);
     expect((await pi.prompt("/countersign approve wave:add", true)).notices).toMatch(
-      /has not run the tests.* It waits for a test run\.$/,
+      /checks have not run.* It waits for a test run\.$/,
     );
     expect((await pi.prompt("/countersign reject wave:add", false)).notices).toBe("Nothing was recorded.");
     expect(ledgerEvents(it.project)).toHaveLength(4);

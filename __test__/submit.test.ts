@@ -268,7 +268,7 @@ describe("in Pi", () => {
       data: { signed: true, verdict: "pass", tokens: 101 },
     });
     expect(it.pi.requests.filter(isReview)).toHaveLength(2);
-    const { transcript } = ledgerEvents(it.project).at(-1);
+    const { transcript } = ledgerEvents(it.project).at(-2);
     expect(existsSync(join(dirname(ledgerPath(it.project)), "transcripts", transcript))).toBe(true);
   });
 

@@ -49,7 +49,7 @@ pub fn may_run_checks(change: &Change, facts: &Facts, caller: Caller) -> Result<
 /// What any review asks of its reviewer.
 pub fn require_fit_reviewer(change: &Change, facts: &Facts, caller: Caller, subject: Subject) -> Result<(), Obstacle> {
     let Caller::Agent(reviewer) = caller else { return Ok(()) };
-    independence::require_clean_record(change, reviewer)?;
+    independence::require_clean_record([change], reviewer)?;
     rounds::require_rounds_left(change, facts, caller)?;
     person::require_no_veto(change, facts, subject)
 }

@@ -50,7 +50,7 @@ pub fn permit(state: &State, unit: &Unit, facts: &Facts, attempt: Attempt) -> Re
     }
     if let Some(subject) = action.subject() {
         if let Caller::Agent(reviewer) = caller {
-            state.lineage(unit).try_for_each(|it| require_clean_record(&it.change, reviewer)).map_err(refuse)?;
+            require_clean_record(state.lineage(unit).map(|it| &it.change), reviewer).map_err(refuse)?;
         }
         require_fit_reviewer(change, facts, caller, subject).map_err(refuse)?;
     } else if action != Action::Abort {
