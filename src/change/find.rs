@@ -6,7 +6,8 @@ use super::work;
 use super::workspace::Workspace;
 use crate::actor::Caller;
 use crate::candidate::Candidate;
-use crate::failure::{Code, Result};
+use crate::failure::Result;
+use crate::git::failure::GitFailure;
 use crate::git::work::{Branch, Found, Start, Work};
 use crate::git::{Git, Target};
 use crate::ids::{CommitId, UnitId};
@@ -39,13 +40,9 @@ pub fn work_and_change(
         }
         git.work_to(tip, start, Some(earlier), target).map(Some)
     };
-    match follow() {
-        Ok(Some(found)) => Ok((found, change)),
-        Ok(None) => Ok((fresh, None)),
-        // Nothing keeps a closed change's objects from `git gc`.
-        Err(gone) if !is_open && gone.code() == Code::GitFailed => Ok((fresh, None)),
-        Err(failure) => Err(failure),
-    }
+    // Nothing keeps a closed change's objects from `git gc`.
+    let followed = if is_open { follow()? } else { git.unless_collected(&earlier.objects(), follow())?.flatten() };
+    Ok(followed.map_or((fresh, None), |found| (found, change)))
 }
 
 /// The newest change on this branch, or else an open one whose work has come here: by a rename, or with a new branch.
@@ -59,16 +56,30 @@ fn continued(workspace: &Workspace<impl Changes>, work: &Work, target: Option<&T
     if on_branch.as_ref().is_some_and(Change::is_open) {
         return Ok(on_branch);
     }
-    let has_come_here = |change: &Change| {
-        let Some(earlier) = change.work() else { return false };
-        let ends_here = || {
-            let Ok(end) = workspace.git().branch_end(earlier, target) else { return false };
-            let is_on_target = target.is_some_and(|target| target.is(Some(&end.branch)));
-            Some(&end.branch) == work.branch.as_ref() && !is_on_target
-        };
-        earlier.delta.is_same_as(&work.delta) || ends_here()
+    for change in open {
+        if let Some(earlier) = change.work()
+            && has_come_here(&workspace.git(), earlier, work, target)?
+        {
+            return Ok(Some(change));
+        }
+    }
+    Ok(on_branch)
+}
+
+fn has_come_here(git: &Git, earlier: &Work, work: &Work, target: Option<&Target>) -> Result<bool> {
+    if earlier.delta.is_same_as(&work.delta) {
+        return Ok(true);
+    }
+    let end = match git.branch_end(earlier, target) {
+        Err(failure)
+            if matches!(failure.problem(), Some(GitFailure::EndNotFound { .. } | GitFailure::SeveralEnds { .. })) =>
+        {
+            None
+        }
+        end => git.unless_collected(&earlier.objects(), end)?,
     };
-    Ok(open.into_iter().find(has_come_here).or(on_branch))
+    let is_target = |branch| target.is_some_and(|target| target.is(Some(branch)));
+    Ok(end.as_ref().is_some_and(|end| Some(&end.branch) == work.branch.as_ref() && !is_target(&end.branch)))
 }
 
 /// Whether the base of `work` holds the `earlier` work.

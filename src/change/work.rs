@@ -5,7 +5,7 @@ use super::failure::SubmitFailure;
 use super::state::Change;
 use super::workspace::Workspace;
 use crate::candidate::left_out_in;
-use crate::failure::{Code, Result, Warning};
+use crate::failure::{Result, Warning};
 use crate::git::work::{Found, Start, Work, WorkNote};
 use crate::git::{Git, Likeness};
 use crate::ids::CommitId;
@@ -63,10 +63,7 @@ fn likeness(git: &Git, change: &Change, work: &Work) -> Result<Likeness> {
     let Some(judged) = change.history.current(Subject::Code).and(change.delta()) else {
         return Ok(Likeness::Different);
     };
-    match git.compare(judged, &work.delta) {
-        Err(gone) if gone.code() == Code::GitFailed => Ok(Likeness::Different),
-        likeness => likeness,
-    }
+    Ok(git.unless_collected(&judged.trees(), git.compare(judged, &work.delta))?.unwrap_or(Likeness::Different))
 }
 
 /// Leaves the commits that are in no approved change's diff.

@@ -103,6 +103,14 @@ impl Git<'_> {
         Ok(ids.iter().zip(objects).filter(|(_, object)| object.is_none()).map(|(id, _)| *id).collect())
     }
 
+    /// None if `answer` failed because git has collected one of `needed`. Any other failure stays one.
+    pub fn unless_collected<T>(&self, needed: &[&str], answer: Result<T>) -> Result<Option<T>> {
+        match answer {
+            Err(failure) if self.missing(needed)?.is_empty() => Err(failure),
+            answer => Ok(answer.ok()),
+        }
+    }
+
     /// The size in bytes of each blob. None of them is read.
     pub fn blob_sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
         let objects = self.look_up(ids)?.into_iter().zip(ids);

@@ -1,7 +1,7 @@
 //! What has changed inside a submodule whose pointer has moved.
 
 use super::{Git, Repo};
-use crate::failure::{Code, Result};
+use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
 
 impl Git<'_> {
@@ -13,11 +13,9 @@ impl Git<'_> {
         let Some(after) = self.pointer(to, path)? else { return Ok(None) };
         let before = self.pointer(from, path)?;
         let inner = Git { context: self.context, repo: &repo };
-        match inner.trees_of(before.as_ref(), &after) {
-            Ok(trees) => Ok(Some((repo, trees))),
-            Err(missing) if missing.code() == Code::GitFailed => Ok(None),
-            Err(failure) => Err(failure),
-        }
+        let commits: Vec<&str> = before.iter().chain([&after]).map(CommitId::as_str).collect();
+        let trees = inner.unless_collected(&commits, inner.trees_of(before.as_ref(), &after))?;
+        Ok(trees.map(|trees| (repo, trees)))
     }
 
     fn trees_of(&self, before: Option<&CommitId>, after: &CommitId) -> Result<[TreeId; 2]> {

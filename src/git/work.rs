@@ -16,6 +16,10 @@ pub struct Delta {
 }
 
 impl Delta {
+    pub fn trees(&self) -> [&str; 2] {
+        [self.base_tree.as_str(), self.tree.as_str()]
+    }
+
     pub fn is_empty(&self) -> bool {
         self.base_tree == self.tree
     }
@@ -131,3 +135,11 @@ pub enum Widening {
 
 /// Work, and what is worth knowing about it.
 pub type Found = (Work, Vec<WorkNote>);
+
+impl Work {
+    /// All that git must still have for the work to be followed.
+    pub fn objects(&self) -> Vec<&str> {
+        let commits = self.bases.iter().chain(&self.head).chain([&self.commit]);
+        commits.map(CommitId::as_str).chain(self.delta.trees()).collect()
+    }
+}

@@ -9,7 +9,7 @@ use super::lock_file::Digest;
 use super::reading::MAX_DIFF_BYTES;
 use super::special::{self, Showing, Special};
 use super::verdict::SignedReview;
-use crate::failure::{Code, Result};
+use crate::failure::Result;
 use crate::git::Git;
 use crate::git::file::{ChangedFile, FileKind, FileStatus};
 use crate::git::work::Delta;
@@ -195,10 +195,7 @@ fn increment(git: &Git, earlier: &SignedReview, now: &Delta) -> Result<Option<(T
         let files = git.changed_files(&from, &now.tree)?;
         Ok(Some((from, files)))
     };
-    match attempt() {
-        Err(failure) if failure.code() == Code::GitFailed => Ok(None),
-        result => result,
-    }
+    Ok(git.unless_collected(&earlier.trees(), attempt())?.flatten())
 }
 
 /// An increment that mostly undoes the last round is harder to read than the change itself.
