@@ -2,7 +2,7 @@
 //!
 //! A file's own time says whether a run wrote it, so no tool has to wait until git has looked at the worktree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, Metadata};
 use std::path::Path;
 use std::time::SystemTime;
@@ -12,18 +12,25 @@ use super::rounds;
 use super::state::Change;
 use super::workspace::Workspace;
 use crate::candidate::in_force::InForce;
-use crate::failure::{Code, Result};
+use crate::failure::Result;
+use crate::git::Fork;
+use crate::git::failure::GitFailure;
+use crate::git::file::Edit;
 use crate::git::touched::Worktree;
 use crate::git::work::Delta;
-use crate::ids::sha256;
+use crate::ids::{TreeId, sha256};
 use crate::policy::settings::Remind;
+use crate::verify::records_kept;
+use crate::verify::sign_off::SignOff;
+use crate::verify::signed::{Claim, signed};
+use crate::verify::weigh::{Evidence, Source};
 
 /// Past either limit, an uncommitted file counts as changed whenever it is written, even with the same bytes.
 const MAX_HASHED_FILES: usize = 1000;
 const MAX_HASHED_BYTES: u64 = 1024 * 1024;
 
-/// How many of the newest units are asked whether they sign a file.
-const RECENT_UNITS: usize = 5;
+/// How many of the newest changes are asked whether they sign a file.
+const RECENT_CHANGES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum OnDisk {
@@ -140,39 +147,56 @@ fn unsigned_among(
     // A policy that cannot be read exempts nothing.
     let policy = in_force(workspace).map(|in_force| in_force.policy).unwrap_or_default();
     paths.retain(|path| !policy.is_exempt(path));
-    let signed = recently_signed(workspace)?;
-    if paths.is_empty() || signed.is_empty() {
+    if paths.is_empty() {
         return Ok(paths);
     }
     let git = workspace.git();
-    let tree = git.tree_with(worktree, &paths)?;
-    for delta in signed {
-        match git.files_kept(&delta, &tree) {
-            Ok(kept) => paths = &paths - &kept,
-            // Git has collected that change.
-            Err(gone) if gone.code() == Code::GitFailed => {}
-            Err(failure) => return Err(failure),
-        }
-        if paths.is_empty() {
-            break;
+    let mut records = records_kept(&git, recent_sign_offs(workspace)?)?;
+    records.retain(|record| record.edits.iter().any(|edit| paths.contains(&edit.shown_path())));
+    if records.is_empty() {
+        return Ok(paths);
+    }
+    let signed_paths = records.iter().flat_map(|record| &record.edits).map(Edit::shown_path);
+    let tree = git.tree_with(worktree, &signed_paths.chain(paths.iter().cloned()).collect())?;
+    let branch_start = branch_start(workspace, worktree)?;
+    for record in records {
+        // Work on the target has no start but its own, and after a rebase only the branch's fits.
+        let own_start = &record.sign_off.delta.base_tree;
+        for start in [own_start].into_iter().chain(branch_start.iter().filter(|start| *start != own_start)) {
+            let edits = git.edits(start.as_str(), tree.as_str())?;
+            let claim = Claim { from: &Fork::Made(start.clone()), edits: &edits, policy: &policy };
+            let coverage = signed(&git, &claim, vec![Evidence::new(record.clone(), Source::Ledger, None)])?;
+            let covered: HashSet<&String> = coverage.covered().collect();
+            for edit in edits.iter().filter(|edit| covered.contains(&edit.path)) {
+                paths.remove(&edit.shown_path());
+            }
+            if paths.is_empty() {
+                return Ok(paths);
+            }
         }
     }
     Ok(paths)
 }
 
-/// Newest first. A unit's earlier sign-offs count too, since later work may leave their files alone.
-fn recently_signed(workspace: &Workspace<impl Changes>) -> Result<Vec<Delta>> {
+/// The tree at which `verify` would start.
+fn branch_start(workspace: &Workspace<impl Changes>, worktree: &Worktree) -> Result<Option<TreeId>> {
+    let (git, target) = (workspace.git(), workspace.target()?);
+    let Some((target, head)) = target.as_ref().zip(worktree.head()) else { return Ok(None) };
+    let Some(copy) = git.copy_to_judge(target, head)? else { return Ok(None) };
+    match git.fork(head, copy) {
+        Err(none) if none.is(&GitFailure::Shallow) || none.is(&GitFailure::SeveralForks) => Ok(None),
+        fork => git.tree_at(&fork?).map(Some),
+    }
+}
+
+/// Newest first. A change's earlier sign-offs count too, since later work may leave their files alone.
+fn recent_sign_offs(workspace: &Workspace<impl Changes>) -> Result<Vec<SignOff>> {
     workspace.read_state(|state| {
-        let mut units: Vec<&Change> = state.all().filter(|change| change.history.last_seen().is_some()).collect();
-        units.sort_by_key(|change| std::cmp::Reverse(change.last_event));
-        let judged = units
-            .iter()
-            .take(RECENT_UNITS)
-            .flat_map(|change| &change.history.reviews)
-            .filter_map(|it| it.delta.as_ref());
-        let judged: Vec<&Delta> = judged.collect();
-        let sign_offs = state.sign_offs(|delta| judged.iter().any(|it| it.tree == delta.tree));
-        Ok(sign_offs.into_iter().rev().filter(|it| it.review.is_seen).map(|it| it.delta).collect())
+        let mut changes: Vec<&Change> = state.all().filter(|change| change.history.last_seen().is_some()).collect();
+        changes.sort_by_key(|change| std::cmp::Reverse(change.last_event));
+        let reviews = changes.iter().take(RECENT_CHANGES).flat_map(|change| &change.history.reviews);
+        let judged: Vec<&Delta> = reviews.filter_map(|it| it.delta.as_ref()).collect();
+        Ok(state.sign_offs(|delta| judged.iter().any(|it| it.tree == delta.tree)).into_iter().rev().collect())
     })
 }
 

@@ -6,14 +6,17 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::Git;
 use super::parse::{escaped, records};
 use super::status::{WorktreeStatus, is_signoff};
-use super::work::Delta;
 use crate::failure::Result;
-use crate::ids::TreeId;
+use crate::ids::{CommitId, TreeId};
 
 /// The caller's worktree at one moment.
 pub struct Worktree(WorktreeStatus);
 
 impl Worktree {
+    pub fn head(&self) -> Option<&CommitId> {
+        self.0.head.as_ref()
+    }
+
     /// Changed, deleted and new files, without ignored ones.
     pub fn uncommitted(&self) -> BTreeSet<String> {
         self.0.changed.iter().chain(&self.0.untracked).map(|path| escaped(path)).collect()
@@ -54,13 +57,5 @@ impl Git<'_> {
         let mut new_files = worktree.0.untracked.clone();
         new_files.retain(|path| paths.contains(&escaped(path)));
         self.tree_on_disk(&worktree.0, &new_files)
-    }
-
-    /// The files that `change` changes, and that `tree` holds just as it left them.
-    pub fn files_kept(&self, delta: &Delta, tree: &TreeId) -> Result<BTreeSet<String>> {
-        let differing = |from: &TreeId, to: &TreeId| -> Result<BTreeSet<String>> {
-            Ok(self.changed_paths(from, to)?.into_iter().collect())
-        };
-        Ok(&differing(&delta.base_tree, &delta.tree)? - &differing(&delta.tree, tree)?)
     }
 }

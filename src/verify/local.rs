@@ -12,27 +12,34 @@ const MAX_REBUILT: usize = 8;
 
 /// The records of those `sign_offs` whose trees git still has, or can make again from the change `now`. Both lists are
 /// newest first.
-pub fn records_of(git: &Git, mut sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Delta>) -> Result<Vec<Record>> {
-    let is_lost = lost(git, &sign_offs)?;
+pub fn records_of(git: &Git, sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Delta>) -> Result<Vec<Record>> {
+    let mut is_lost = lost(git, &sign_offs)?;
     if is_lost.contains(&true) {
         let now = now()?;
         for (sign_off, _) in sign_offs.iter().zip(is_lost).filter(|(_, is_lost)| *is_lost).take(MAX_REBUILT) {
             rebuild(git, &sign_off.delta, &now)?;
         }
-        let mut is_lost = lost(git, &sign_offs)?.into_iter();
-        sign_offs.retain(|_| is_lost.next() == Some(false));
+        is_lost = lost(git, &sign_offs)?;
     }
-    let edits = git.edits_of(&sign_offs.iter().map(|sign_off| &sign_off.delta).collect::<Vec<_>>())?;
-    Ok(sign_offs.into_iter().zip(edits).map(|(sign_off, edits)| Record { sign_off, edits }).collect())
+    records(git, sign_offs, &is_lost)
 }
 
-fn trees(delta: &Delta) -> [&str; 2] {
-    [delta.base_tree.as_str(), delta.tree.as_str()]
+/// The same, with no tree made again.
+pub fn records_kept(git: &Git, sign_offs: Vec<SignOff>) -> Result<Vec<Record>> {
+    let is_lost = lost(git, &sign_offs)?;
+    records(git, sign_offs, &is_lost)
+}
+
+fn records(git: &Git, sign_offs: Vec<SignOff>, is_lost: &[bool]) -> Result<Vec<Record>> {
+    let kept: Vec<SignOff> =
+        sign_offs.into_iter().zip(is_lost).filter(|(_, is_lost)| !**is_lost).map(|(it, _)| it).collect();
+    let edits = git.edits_of(&kept.iter().map(|sign_off| &sign_off.delta).collect::<Vec<_>>())?;
+    Ok(kept.into_iter().zip(edits).map(|(sign_off, edits)| Record { sign_off, edits }).collect())
 }
 
 fn lost(git: &Git, sign_offs: &[SignOff]) -> Result<Vec<bool>> {
-    let missing = git.missing(&sign_offs.iter().flat_map(|it| trees(&it.delta)).collect::<Vec<_>>())?;
-    Ok(sign_offs.iter().map(|it| trees(&it.delta).iter().any(|tree| missing.contains(tree))).collect())
+    let missing = git.missing(&sign_offs.iter().flat_map(|it| it.delta.trees()).collect::<Vec<_>>())?;
+    Ok(sign_offs.iter().map(|it| it.delta.trees().iter().any(|tree| missing.contains(tree))).collect())
 }
 
 /// Has git write the trees of `signed` again, which it does if `now` is the same change on another base.

@@ -18,6 +18,6 @@ pub mod weigh;
 pub mod words;
 
 pub use cover::{Cover, cover};
-pub use local::records_of;
+pub use local::{records_kept, records_of};
 pub use record::{Damage, Record};
 pub use replay::Doubt;

@@ -6,11 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
 use super::*;
 use crate::actor::Actor;
+use crate::change::unsigned::Watch;
 use crate::change::workspace::Workflow;
 use crate::evidence::fixture::Project;
 use crate::ids::SessionId;
@@ -132,21 +134,21 @@ fn a_review_with_no_verdict_says_how_it_ended_and_signs_nothing() {
     assert!(!project.root.join(".countersign/signoffs").exists());
 }
 
-/// Puts a `git` first on PATH that notes each question, with what it is given on its input. Gives the file of notes.
-fn note_questions(project: &mut Project) -> PathBuf {
+/// Puts a `git` first on PATH that runs `before`, and then the real one.
+fn wrap_git(project: &mut Project, before: &str) {
     let real = project.context.env.programs("git").next().unwrap();
-    let (dir, log) = (project.outer.path().join("bin"), project.outer.path().join("questions"));
-    let script = format!(
-        "#!/bin/sh\ninput=$(mktemp); cat >$input; exec <$input\n\
-         echo \"$* <$(tr '\\n\\0' '  ' <$input)\" | sed 's/^--no-optional-locks.*UTF-8 //' >>{}\n\
-         rm $input; exec {} \"$@\"\n",
-        log.display(),
-        real.display()
-    );
+    let dir = project.outer.path().join("bin");
     fs::create_dir(&dir).unwrap();
-    fs::write(dir.join("git"), script).unwrap();
+    fs::write(dir.join("git"), format!("#!/bin/sh\n{before}\nexec {} \"$@\"\n", real.display())).unwrap();
     fs::set_permissions(dir.join("git"), PermissionsExt::from_mode(0o755)).unwrap();
     project.context.env.prepend_path(&dir);
+}
+
+/// Notes each question to git, with what it is given on its input. Gives the file of notes.
+fn note_questions(project: &mut Project) -> PathBuf {
+    let log = project.outer.path().join("questions");
+    let note = r#"echo "$* <$(tr '\n\0' '  ' <$input)" | sed 's/^--no-optional-locks.*UTF-8 //'"#;
+    wrap_git(project, &format!("input=$(mktemp); cat >$input; exec <$input\n{note} >>{}\nrm $input", log.display()));
     log
 }
 
@@ -178,4 +180,59 @@ fn a_submit_reads_the_policy_at_most_twice_and_asks_git_each_thing_once() {
         let twice = [repeated(before.lines()), repeated(after.lines()), repeated(about_objects)].concat();
         assert_eq!(twice, [""; 0]);
     }
+}
+
+/// Who takes the work for signed: the footer, `verify`, and a submit that may start no reviewer.
+fn opinions(project: &Project, watch: &mut Watch) -> [bool; 3] {
+    let workflow = Workflow::<State>::new(Settings::default());
+    let workspace = workflow.open(&project.context).unwrap();
+    let footer = watch.update(&workspace).unwrap().is_empty();
+    let verified = verify(&workspace, None, None).unwrap().is_signed();
+    let (submitted, dossier) = submit_with(project, Settings::default(), |_| ());
+    [footer, verified, dossier.is_empty() && first_line(submitted).starts_with("Signed")]
+}
+
+fn watching(project: &Project) -> Watch {
+    let (mut watch, workflow) = (Watch::default(), Workflow::<State>::new(Settings::default()));
+    watch.begin_run(&workflow.open(&project.context).unwrap(), SystemTime::now() - Duration::from_secs(60)).unwrap();
+    watch
+}
+
+#[test]
+fn the_footer_verify_and_a_submit_agree_on_what_is_signed() {
+    let commit_long_ago = "git add -A; GIT_COMMITTER_DATE=2020-01-01T00:00:00 git commit -qm Old";
+    let on_main = |script: &str| format!("git switch -q main; {script}; {commit_long_ago}; git rebase -q main fix");
+    let cases = [
+        ("git commit -q --amend -m Reworded".into(), true),
+        // The target changes another part of a signed file.
+        (on_main("sed -i.old 1s/1/one/ long.txt; rm *.old"), true),
+        ("echo more >>new.txt; git commit -qam More".into(), false),
+        // The target no longer excuses a file that the reviewer was not shown.
+        (on_main(&format!("echo '{{}}' >{POLICY_FILE}")), false),
+    ];
+    for (script, is_signed) in cases {
+        let project = Project::new();
+        project.write(&[(POLICY_FILE, r#"{"generated":["*.gen"]}"#)]);
+        project.sh(&format!("git checkout -q -b main; seq 20 >long.txt; {commit_long_ago}; git switch -q -c fix"));
+        let mut watch = watching(&project);
+        project.sh("echo end >>long.txt");
+        project.commit(&[("new.txt", "new\n"), ("table.gen", "1\n")]);
+        assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
+        project.sh(&script);
+        assert_eq!(opinions(&project, &mut watch), [is_signed; 3], "{script}");
+    }
+}
+
+#[test]
+fn a_git_that_fails_is_not_taken_for_one_that_has_collected_the_earlier_work() {
+    let mut project = project();
+    project.commit(&[]);
+    assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
+    project.sh("git switch -q main; echo x >x; git add x; git commit -qm X; git rebase -q main fix");
+    wrap_git(&mut project, r#"case "$*" in *merge-tree*) echo 'fatal: No space left on device' >&2; exit 128; esac"#);
+    let (submitted, dossier) = submit_with(&project, Settings::default(), passes);
+    assert_eq!(
+        (first_line(submitted).as_str(), dossier.as_str()),
+        ("git merge-tree failed: fatal: No space left on device", "")
+    );
 }
