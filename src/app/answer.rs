@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::reply::{Brief, Outcome, Worded};
 use crate::change::next::{Position, Wait};
 use crate::evidence::data::{checks_json, red_json};
+use crate::evidence::words as evidence_words;
 use crate::failure::Audience;
+use crate::review::finding::words as finding_words;
 use crate::review::verdict::SignedReview;
 use crate::store::event::Step;
 use crate::text::{excerpt, list_by};
@@ -27,7 +29,7 @@ impl Worded for Answer {
         outcome.brief = match &self.body {
             Body::Status(_) if self.dossier.is_some() => Brief::Instead(String::new()),
             Body::Recorded(step) => match &**step {
-                Step::Checks(tested) => Brief::Instead(crate::evidence::words::lines(tested).join("\n")),
+                Step::Checks(tested) => Brief::Instead(evidence_words::lines(tested).join("\n")),
                 _ => Brief::None,
             },
             _ => Brief::None,
@@ -89,7 +91,7 @@ fn review(SignedReview { review, signature, findings, .. }: &SignedReview) -> Va
     data["comment"] = json!(review.comment);
     data["hash"] = json!(review.about);
     data["seen"] = json!(review.is_seen);
-    data["findings"] = crate::review::finding::words::as_json(findings);
+    data["findings"] = finding_words::as_json(findings);
     data
 }
 

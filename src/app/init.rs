@@ -4,6 +4,7 @@ use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::policy::POLICY_FILE;
 use crate::policy::failure::PolicyFailure;
+use crate::policy::propose;
 use crate::policy::propose::{Proposal, write_policy};
 use crate::waves::state::State;
 
@@ -14,7 +15,7 @@ pub fn propose(workspace: &Workspace<State>) -> Result<Proposal> {
     if path.symlink_metadata().is_ok() {
         return Err(PolicyFailure::PolicyExists { path }.into());
     }
-    Ok(crate::policy::propose::propose(&workspace.repo.root))
+    Ok(propose::propose(&workspace.repo.root))
 }
 
 pub fn write(workspace: &Workspace<State>, proposal: &Proposal) -> Result<()> {

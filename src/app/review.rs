@@ -15,7 +15,9 @@ use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::red_line;
 use crate::evidence::words::run_line;
 use crate::failure::{Audience, Result};
+use crate::git::words as git_words;
 use crate::git::work::WorkNote;
+use crate::review::finding::words as finding_words;
 use crate::review::finding::words::list_findings;
 use crate::review::outline::Outline;
 use crate::review::session::Driver;
@@ -60,7 +62,7 @@ fn choose_summary(
         let text = "There is nothing to review: the work does not differ from its base. If it is committed already, \
                     name the commit before it, as in /countersign review HEAD~1";
         refusal.line(0, text);
-        notes.iter().for_each(|note| refusal.line(0, &crate::git::words::note(note)));
+        notes.iter().for_each(|note| refusal.line(0, &git_words::note(note)));
         return Err(refusal);
     }
     match (own, unchanged) {
@@ -110,7 +112,7 @@ fn verdict(Position { change, next, .. }: &Position, is_signed: bool, new_files:
         }
         None => view.marked(0, Mark::Open, &format!("{id} waits for {}.", next.waits_for)),
     }
-    if let Some(comment) = review.and_then(crate::review::finding::words::comment) {
+    if let Some(comment) = review.and_then(finding_words::comment) {
         view.line(2, comment);
     }
     list_findings(&mut view, 2, &change.history.current_findings(Subject::Code));
@@ -120,8 +122,8 @@ fn verdict(Position { change, next, .. }: &Position, is_signed: bool, new_files:
         facts.push("No check ran. /countersign init proposes a policy with the project's checks.".into());
     }
     facts.extend(change.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
-    facts.extend(crate::git::words::new_files(new_files));
-    facts.extend(review.and_then(crate::review::finding::words::not_shown));
+    facts.extend(git_words::new_files(new_files));
+    facts.extend(review.and_then(finding_words::not_shown));
     let own_round =
         change.history.attempts.last().filter(|(by, _)| review.is_some_and(|it| it.signature.session == by.session));
     facts.extend(own_round.map(|(_, spent)| format!("The review took {}.", rounds::cost(spent))));

@@ -12,6 +12,7 @@ use crate::waves::call::Arguments;
 use crate::waves::cw::{Cw, guard};
 use crate::waves::roles::{Action, Role};
 use crate::waves::state::State;
+use crate::waves::steps;
 
 /// One call of a role's tool.
 pub fn run(
@@ -23,7 +24,7 @@ pub fn run(
 ) -> Result<Answer> {
     let call = admit::admit(role, arguments, &context.cwd)?;
     context.cancel.check()?;
-    crate::waves::steps::perform(&workflow.open(context)?, Caller::Agent(actor), &call)
+    steps::perform(&workflow.open(context)?, Caller::Agent(actor), &call)
 }
 
 /// One whitelisted call of the real cw, with no ledger and so no rule but the first.

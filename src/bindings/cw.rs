@@ -9,6 +9,7 @@ use super::convert::{context, number};
 use super::results::call_result;
 use super::task;
 use crate::app::reply::reply;
+use crate::app::roles;
 use crate::failure::Audience;
 use crate::policy::settings::Settings;
 use crate::process::Context;
@@ -80,7 +81,7 @@ pub fn run_cw<'env>(env: &'env Env, call: Call, options: Option<CwOptions>) -> R
     let (context, settings, signal) = options.unwrap_or_default().split(env)?;
     task::spawn(env, signal, move |cancel| {
         let context = Context { cancel, ..context };
-        let result = crate::app::roles::run_cw(&context, &settings, role, &arguments);
+        let result = roles::run_cw(&context, &settings, role, &arguments);
         call_result(&arguments.action, arguments.unit_id, reply(&context.masker(), result, Audience::Agent))
     })
 }

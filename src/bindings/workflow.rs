@@ -1,5 +1,10 @@
 //! The `Workflow` class.
 
+use crate::app::decide;
+use crate::app::roles;
+use crate::app::submit;
+use crate::change::workspace;
+use crate::waves::past_calls;
 use crate::waves::past_calls::shaping_call;
 use std::sync::Arc;
 
@@ -71,7 +76,7 @@ impl TryFrom<Actor<'_>> for actor::Actor {
             return Err(invalid("sessionId must not be empty."));
         }
         let history = convert::list("history", actor.history)?.into_iter();
-        let past = |PastCall { tool, action, read_only }| crate::waves::past_calls::PastCall {
+        let past = |PastCall { tool, action, read_only }| past_calls::PastCall {
             tool,
             action,
             read_only: read_only == Some(true),
@@ -135,7 +140,7 @@ pub(super) fn decision(name: &str) -> Result<person::Decision> {
 /// A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained.
 #[napi]
 pub struct Workflow {
-    inner: Arc<crate::change::workspace::Workflow<State>>,
+    inner: Arc<workspace::Workflow<State>>,
     context: Context,
 }
 
@@ -145,7 +150,7 @@ impl Workflow {
         env: &'env Env,
         options: Option<RunOptions>,
         (action, unit_id): (String, Option<String>),
-        call: impl FnOnce(&crate::change::workspace::Workflow<State>, &Context) -> failure::Result<T> + Send + 'static,
+        call: impl FnOnce(&workspace::Workflow<State>, &Context) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let RunOptions { signal, on_progress } = options.unwrap_or_default();
         let workflow = self.inner.clone();
@@ -172,7 +177,7 @@ impl Workflow {
             "targetBranch": options.target_branch,
         });
         let (context, settings) = context(env, options.cwd, options.env, settings)?;
-        Ok(Self { inner: Arc::new(crate::change::workspace::Workflow::new(settings)), context })
+        Ok(Self { inner: Arc::new(workspace::Workflow::new(settings)), context })
     }
 
     /// Takes one action as `actor`. A pass needs that reviewer's `status` first, on this `Workflow`. A failure is a result; only misuse throws.
@@ -187,7 +192,7 @@ impl Workflow {
         let (actor, (role, arguments)) = (actor.try_into()?, call.split()?);
         let about = (arguments.action.clone(), arguments.unit_id.clone());
         self.spawn(env, options, about, move |workflow, context| {
-            crate::app::roles::run(workflow, context, &actor, role, &arguments)
+            roles::run(workflow, context, &actor, role, &arguments)
         })
     }
 
@@ -203,7 +208,7 @@ impl Workflow {
     ) -> Result<Object<'env>> {
         let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.into());
         self.spawn(env, options, ("submit".into(), arguments.unit_id.clone()), move |workflow, context| {
-            crate::app::submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, None)
+            submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, None)
         })
     }
 
@@ -225,7 +230,7 @@ impl Workflow {
         let options = options.map(|options| RunOptions { on_progress: None, ..options });
         self.spawn(env, options, (decision.to_string(), Some(unit_id.clone())), move |workflow, context| {
             let ruling = Ruling { decision, comment: comment.unwrap_or_default(), about };
-            crate::app::decide::decide(&workflow.open(context)?, &UnitId::new(unit_id), &ruling)
+            decide::decide(&workflow.open(context)?, &UnitId::new(unit_id), &ruling)
         })
     }
 }

@@ -5,6 +5,7 @@ use crate::evidence::outcome::{CheckRun, Ending};
 use crate::evidence::tests_exist::SignOfTests;
 use crate::evidence::words::{diagnosis, failed_run, run_line, with_output};
 use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN, Warning};
+use crate::git::words as git_words;
 use crate::git::work::LeftOut;
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
@@ -93,7 +94,7 @@ impl Problem for SubmitFailure {
             Self::EmptyChange { left_out } => {
                 let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
                 already, give base: the commit before it.";
-                format!("{text}\n{}", crate::git::words::left_out(left_out)).trim_end().into()
+                format!("{text}\n{}", git_words::left_out(left_out)).trim_end().into()
             }
             Self::MaskedCommand(command) => format!(
                 "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \

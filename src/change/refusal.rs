@@ -6,6 +6,7 @@ use super::next::Next;
 use super::requirements::{Lack, Unapproved};
 use super::rules::Obstacle;
 use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN};
+use crate::git::words as git_words;
 use crate::git::words::commit_list;
 use crate::ids::UnitId;
 use crate::review::failure::{ASK_ANOTHER, decide_yourself};
@@ -13,6 +14,7 @@ use crate::review::finding::words as findings;
 use crate::review::verdict::Subject;
 use crate::text::excerpt;
 use crate::verify::sign_off::Shortfall;
+use crate::verify::words as verify_words;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
@@ -121,14 +123,14 @@ fn unapproved(id: &UnitId, subject: Subject, why: &Unapproved) -> String {
         }
         Unapproved::InDoubt => format!("{id} cannot go on."),
         Unapproved::DoesNotCount(why) => {
-            format!("the pass on {id} does not count. {}.", crate::verify::words::shortfall(why, excerpt))
+            format!("the pass on {id} does not count. {}.", verify_words::shortfall(why, excerpt))
         }
     }
 }
 
 /// Why a change cannot close although its work is signed.
 fn ahead(Ahead { work, end, branch, how }: &Ahead, Next { id, ways, .. }: &Next) -> String {
-    let (branch, record) = (crate::git::words::branch(branch), ways.to_record);
+    let (branch, record) = (git_words::branch(branch), ways.to_record);
     match how {
         AheadBy::Commits(commits) => format!(
             "{id} was approved at {}, but {branch} has newer work that no reviewer has seen: {}. If that is part of \

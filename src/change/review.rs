@@ -20,7 +20,7 @@ use crate::ids::{TreeId, UnitId};
 use crate::review::judgment::Judgment;
 use crate::review::reading::Reading;
 use crate::review::save_transcript;
-use crate::review::session::{Allowance, Driver, Round, Session, Usage};
+use crate::review::session::{Allowance, Driver, ReviewSession, Round, Usage};
 use crate::review::verdict::{SignedReview, Spent, Subject, Verdict};
 use crate::store::event::Step;
 use crate::verify::sign_off::Shortfall;
@@ -61,7 +61,7 @@ pub fn review<S: Changes>(
     let docket = &Docket { workspace, id, known, prompts: &latest(&prompts) };
     let mut warnings = Vec::new();
     let time = Duration::from_secs_f64(settings.review_timeout_seconds);
-    let session = Session {
+    let session = ReviewSession {
         git: workspace.git(),
         case: docket,
         subject,

@@ -16,6 +16,7 @@ use crate::candidate::Candidate;
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::tests_exist::sign_of_tests;
 use crate::failure::{Result, Warning};
+use crate::git::words as git_words;
 use crate::git::work::{LeftOut, Start};
 use crate::ids::{CommitId, UnitId};
 use crate::policy::check::{Check, TestCommand};
@@ -154,7 +155,7 @@ fn answer_settled(
         }
     }
     let run = given.map(|check| checks::run_alone(workspace, candidate, &check)).transpose()?;
-    let left_out = Some(candidate.left_out()).filter(|files| !files.is_empty()).map(crate::git::words::left_out);
+    let left_out = Some(candidate.left_out()).filter(|files| !files.is_empty()).map(git_words::left_out);
     let published = share::publish(workspace, candidate, &Weighed { sign_off, shortfalls: Vec::new() });
     let warnings = left_out.map(Warning::new).into_iter().chain(published).collect();
     Ok(Submitted::new(candidate, Reached::Settled(settled, run.map(Box::new)), warnings))

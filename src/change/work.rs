@@ -6,6 +6,7 @@ use super::state::Change;
 use super::workspace::Workspace;
 use crate::candidate::left_out_in;
 use crate::failure::{Result, Warning};
+use crate::git::words as git_words;
 use crate::git::work::{Found, Start, Work, WorkNote};
 use crate::git::{Git, Likeness};
 use crate::ids::CommitId;
@@ -48,7 +49,7 @@ pub fn as_new(
                 continue;
             }
         }
-        warnings.push(Warning::new(crate::git::words::note(&note)));
+        warnings.push(Warning::new(git_words::note(&note)));
     }
     let likeness = likeness(&workspace.git(), change, work)?;
     warnings.extend((likeness == Likeness::GitTooOld).then(|| Warning::new(GIT_CANNOT_REPLAY)));

@@ -27,7 +27,7 @@ use crate::store::pin::pin_old_work;
 use crate::verify::branch::LocalClone;
 use crate::verify::sign_off::{Shortfall, SignOff};
 
-/// What is worth keeping between calls. It holds no role and no identity: each call brings its own.
+/// What is worth keeping between calls. It holds no identity: each call brings its own.
 pub struct Workflow<S> {
     pub settings: Settings,
     ledger: Mutex<Option<Arc<Ledger<S>>>>,

@@ -17,7 +17,7 @@ pub enum Ending {
         seconds: u64,
     },
     NotStarted,
-    /// An engine ran it, and tells only whether it passed.
+    /// Another program ran it, and tells only whether it passed.
     Untold,
 }
 

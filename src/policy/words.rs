@@ -7,7 +7,9 @@ use super::propose::Proposal;
 use super::settings::layers::{Fault, SettingsProblem};
 use super::{MAX_POLICY_BYTES, POLICY_FILE, Policy};
 use crate::ids::CommitId;
-use crate::text::{excerpt, list_by, printable, some_of};
+use crate::process::leave::trust::Unallowed;
+use crate::text::{excerpt, list_by, printable, some_of, visible};
+use crate::view::Dialog;
 
 pub fn problems(fault: &PolicyFault) -> Vec<String> {
     match fault {
@@ -105,4 +107,19 @@ pub fn settings_problem(SettingsProblem { place, fault }: &SettingsProblem) -> S
         Fault::Unparsable(problem) => format!("{place} {problem}. It is ignored until you mend it."),
         Fault::Unreadable(cause) => format!("{place} cannot be read: {cause}. It is ignored until you mend it."),
     }
+}
+
+/// Each command stands whole, with nothing in it that a terminal could hide.
+pub fn leave_dialog(commands: &[Unallowed]) -> Dialog {
+    let group = |is_policys: bool, heading: String| {
+        let own = commands.iter().filter(|it| it.is_policys == is_policys);
+        let lines = list_by(own.map(|it| format!("  $ {}", visible(&it.command).replace('\n', "\n    "))), "\n");
+        (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
+    };
+    let groups = [
+        group(true, format!("From {POLICY_FILE}, in a project that Pi does not trust:")),
+        group(false, "From the agent, which has no shell of its own:".into()),
+        Some("They run with your rights, and may run the project's own code. A yes holds for this session.".into()),
+    ];
+    Dialog { title: "Run these checks?".into(), facts: list_by(groups.into_iter().flatten(), "\n") }
 }

@@ -7,6 +7,7 @@ use super::finding::{Finding, FindingId, Remark};
 use crate::actor::Signature;
 use crate::git::work::{Delta, Work};
 use crate::ids::{CommitId, DesignHash, TreeId};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
@@ -68,7 +69,7 @@ impl ContentId {
     }
 
     pub fn short(&self) -> &str {
-        crate::text::short(self.as_str())
+        text::short(self.as_str())
     }
 }
 

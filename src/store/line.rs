@@ -42,7 +42,7 @@ pub fn decode(line: &[u8]) -> Result<Entry, LineProblem> {
     };
     match version {
         v1::VERSION => {
-            let mut line: v1::Line = serde_json::from_slice(line).map_err(not_an_event)?;
+            let mut line: v1::StoredLine = serde_json::from_slice(line).map_err(not_an_event)?;
             Ok(Entry {
                 time: take(&mut line.time),
                 prev: take(&mut line.prev),
@@ -51,7 +51,7 @@ pub fn decode(line: &[u8]) -> Result<Entry, LineProblem> {
             })
         }
         v2::VERSION => {
-            let mut line: v2::Line = serde_json::from_slice(line).map_err(not_an_event)?;
+            let mut line: v2::StoredLine = serde_json::from_slice(line).map_err(not_an_event)?;
             Ok(Entry { time: take(&mut line.time), prev: take(&mut line.prev), clue: None, event: line.into_event() })
         }
         newer => Err(LineProblem::NewerVersion(newer)),
@@ -60,5 +60,5 @@ pub fn decode(line: &[u8]) -> Result<Entry, LineProblem> {
 
 pub fn encode(event: Event, prev: String) -> serde_json::Result<Vec<u8>> {
     let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-    serde_json::to_vec(&v2::Line::from_event(event, time, prev))
+    serde_json::to_vec(&v2::StoredLine::from_event(event, time, prev))
 }

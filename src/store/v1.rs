@@ -105,7 +105,7 @@ enum Action {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Line {
+pub struct StoredLine {
     pub v: u32,
     pub time: String,
     unit: UnitId,
@@ -119,7 +119,7 @@ pub struct Line {
     pub prev: String,
 }
 
-impl Line {
+impl StoredLine {
     pub fn clue(&self) -> Option<Clue> {
         let branch = |on: &On| match on {
             On::Branch(name) => Branch::Named(name.clone()),

@@ -153,7 +153,7 @@ enum Action {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Line {
+pub struct StoredLine {
     v: u32,
     pub time: String,
     unit: UnitId,
@@ -164,7 +164,7 @@ pub struct Line {
     pub prev: String,
 }
 
-impl Line {
+impl StoredLine {
     pub fn into_event(self) -> Event {
         let receipt = match &self.action {
             Action::DesignReview(review) | Action::ExecReview(review) => Receipt(review.engine_reviews),

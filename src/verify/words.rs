@@ -11,6 +11,7 @@ use crate::evidence::exit_code;
 use crate::evidence::red::RedOutcome;
 use crate::git::work::SIGNOFF_DIR;
 use crate::policy::POLICY_FILE;
+use crate::policy::words as policy_words;
 use crate::text::{count, excerpt, list, some_of};
 use crate::view::{Mark, Tone, View};
 
@@ -98,7 +99,7 @@ pub fn problems(evidence: &Evidence, quote: Quote) -> Vec<String> {
 
 /// Each file that cannot be used, and why.
 pub fn damaged(it: &Verification, quote: Quote) -> Vec<(String, String)> {
-    let problems = it.bad_policy.iter().flat_map(crate::policy::words::problems);
+    let problems = it.bad_policy.iter().flat_map(policy_words::problems);
     let policy = problems.map(|problem| (POLICY_FILE.to_owned(), format!("is invalid: {}", quote(&problem))));
     policy.chain(it.damaged.iter().map(|(file, why)| (file.clone(), damage(why, quote)))).collect()
 }

@@ -12,6 +12,7 @@ use super::words::briefing;
 use crate::change::changes::Changes;
 use crate::change::next::Position;
 use crate::change::refuted::Refuted;
+use crate::change::requirements as change_requirements;
 use crate::change::requirements::Facts;
 use crate::change::state::{Change, Status};
 use crate::failure::{Failure, Result};
@@ -50,7 +51,7 @@ impl Item {
     }
 
     pub fn status(&self) -> Status {
-        self.unit().map_or_else(|| crate::change::requirements::status(self.change()), Unit::status)
+        self.unit().map_or_else(|| change_requirements::status(self.change()), Unit::status)
     }
 
     /// A change that stands alone lives in the ledger, whichever engine is in use.

@@ -6,7 +6,9 @@ use crate::actor::who;
 use crate::change::next::Position;
 use crate::change::state::Change;
 use crate::change::words::rounds;
+use crate::evidence::words as evidence_words;
 use crate::review::Transcripts;
+use crate::review::finding::words as finding_words;
 use crate::review::finding::words::list_findings;
 use crate::review::verdict::SignedReview;
 use crate::store::event::{Event, Recorded, Step};
@@ -58,7 +60,7 @@ fn describe_event(
         Step::Review(review) => {
             let (subject, hash) = (review.about.subject(), review.about.short());
             let resolved = (!review.resolved.is_empty()).then(|| format!("Resolved: {}", list(&review.resolved)));
-            let details = [signed.and_then(crate::review::finding::words::comment).map(str::to_owned), resolved];
+            let details = [signed.and_then(finding_words::comment).map(str::to_owned), resolved];
             let headline = format!("{subject} review of {hash}: {}{}", review.verdict, signed.map_or("", unseen));
             (headline, list_by(details.into_iter().flatten(), "\n"))
         }
@@ -71,7 +73,7 @@ fn describe_event(
         Step::Work(Recorded { children, .. }) => ("split".into(), list(children.iter().map(|child| &child.unit_id))),
         Step::Pin(work) => (format!("base of {} found", work.commit.short()), String::new()),
         Step::Checks(tested) => {
-            let mut details = crate::evidence::words::lines(tested);
+            let mut details = evidence_words::lines(tested);
             details
                 .extend((!tested.untracked.is_empty()).then(|| format!("Untracked: {}", some_of(&tested.untracked))));
             details.extend(tested.runs.last().map(|run| last_lines(&run.output, 10)));

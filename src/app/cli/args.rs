@@ -58,11 +58,11 @@ pub enum Command {
     Prune(BaseOption),
     /// Install, remove or run the pre-push hook
     #[command(subcommand)]
-    Hook(Hook),
+    Hook(HookCommand),
 }
 
 #[derive(Debug, PartialEq, Subcommand)]
-pub enum Hook {
+pub enum HookCommand {
     /// Verify before each push
     Install,
     /// Stop verifying before each push
@@ -188,7 +188,8 @@ mod tests {
 
     #[test]
     fn the_hook_takes_what_git_passes_on() {
-        let expected = Command::Hook(Hook::Run { target: target("x"), git_args: vec!["origin".into(), "url".into()] });
+        let expected =
+            Command::Hook(HookCommand::Run { target: target("x"), git_args: vec!["origin".into(), "url".into()] });
         for line in ["hook run origin url --base x", "hook --base x run origin url", "--base x hook run origin url"] {
             assert_eq!(parsed(line).unwrap().command, expected, "{line}");
         }

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::args::{BaseOption, Command, Hook, Range};
-use super::reply::{Exit, Reply};
+use super::args::{BaseOption, Command, HookCommand, Range};
+use super::printout::{Exit, Printout};
 use super::{Request, words};
+use crate::app::records;
 use crate::app::verify::{Unverified, Verified};
 use crate::app::{board, init};
 use crate::change::next::Position;
@@ -19,14 +20,14 @@ use crate::verify::{self, branch, push};
 use crate::view::plain;
 use crate::waves::state::State;
 
-pub fn run(command: &Command, request: &Request, context: &Context, settings: Settings) -> Reply {
+pub fn run(command: &Command, request: &Request, context: &Context, settings: Settings) -> Printout {
     Workflow::<State>::new(settings)
         .open(context)
         .and_then(|workspace| dispatch(&workspace, command, request))
         .unwrap_or_else(|failure| failed(command, &failure))
 }
 
-fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) -> Result<Reply> {
+fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) -> Result<Printout> {
     match command {
         Command::Verify(range) => verify(workspace, range),
         Command::Summary(range) => summary(workspace, range),
@@ -37,91 +38,96 @@ fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) 
         Command::Export { unit: Some(unit), .. } => export_unit(workspace, unit),
         Command::Export { unit: None, target } => export(workspace, target),
         Command::Prune(target) => prune(workspace, target),
-        Command::Hook(Hook::Install) => install_hook(workspace, &request.program),
-        Command::Hook(Hook::Remove) => remove_hook(workspace),
-        Command::Hook(Hook::Run { target, .. }) => run_hook(workspace, target, request.input.as_deref().unwrap_or("")),
+        Command::Hook(HookCommand::Install) => install_hook(workspace, &request.program),
+        Command::Hook(HookCommand::Remove) => remove_hook(workspace),
+        Command::Hook(HookCommand::Run { target, .. }) => {
+            run_hook(workspace, target, request.input.as_deref().unwrap_or(""))
+        }
     }
 }
 
-fn failed(command: &Command, failure: &Failure) -> Reply {
+fn failed(command: &Command, failure: &Failure) -> Printout {
     let reply = Unverified::from(failure);
     match command {
-        Command::Verify(_) => Reply::error(&reply.error, json!(reply)),
+        Command::Verify(_) => Printout::error(&reply.error, json!(reply)),
         // A pull request or a job's page should say why there is no summary.
-        Command::Summary(_) => Reply::new(Exit::Cannot, plain(&reply.markdown), json!(reply)),
-        _ => Reply::error(&reply.error, json!({ "code": reply.code, "error": reply.error })),
+        Command::Summary(_) => Printout::new(Exit::Cannot, plain(&reply.markdown), json!(reply)),
+        _ => Printout::error(&reply.error, json!({ "code": reply.code, "error": reply.error })),
     }
 }
 
-fn verify(workspace: &Workspace<State>, range: &Range) -> Result<Reply> {
+fn verify(workspace: &Workspace<State>, range: &Range) -> Result<Printout> {
     let verification = branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?;
     let reply = Verified::from(&verification);
-    Ok(Reply::judged(reply.ok, verify::words::report(&verification), json!(reply)))
+    Ok(Printout::judged(reply.ok, verify::words::report(&verification), json!(reply)))
 }
 
-fn summary(workspace: &Workspace<State>, range: &Range) -> Result<Reply> {
+fn summary(workspace: &Workspace<State>, range: &Range) -> Result<Printout> {
     let reply = Verified::from(&branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?);
-    Ok(Reply::done(plain(&reply.markdown), json!(reply)))
+    Ok(Printout::done(plain(&reply.markdown), json!(reply)))
 }
 
-fn status(workspace: &Workspace<State>) -> Result<Reply> {
+fn status(workspace: &Workspace<State>) -> Result<Printout> {
     let board = board::board(workspace)?;
     let units = board.units.iter().map(|(depth, position)| {
         let Position { change, status, .. } = position;
         json!({ "unitId": change.id, "status": status, "objective": change.objective, "depth": depth })
     });
-    Ok(Reply::done(board::words::board(&board), json!({ "units": units.collect::<Vec<_>>() })))
+    Ok(Printout::done(board::words::board(&board), json!({ "units": units.collect::<Vec<_>>() })))
 }
 
-fn log(workspace: &Workspace<State>, unit: &str) -> Result<Reply> {
+fn log(workspace: &Workspace<State>, unit: &str) -> Result<Printout> {
     let log = board::log(workspace, &UnitId::new(unit))?;
-    Ok(Reply::done(board::log::log(&log), json!({ "unitId": log.position.change.id, "status": log.position.status })))
+    Ok(Printout::done(
+        board::log::log(&log),
+        json!({ "unitId": log.position.change.id, "status": log.position.status }),
+    ))
 }
 
-fn init(workspace: &Workspace<State>, confirmed: Option<bool>) -> Result<Reply> {
+fn init(workspace: &Workspace<State>, confirmed: Option<bool>) -> Result<Printout> {
     let proposal = init::propose(workspace)?;
     let json = json!({ "policy": proposal.text, "written": confirmed == Some(true) });
     Ok(match confirmed {
-        None => Reply::done(plain(&policy::words::proposal(&proposal)), json).asking(words::CONFIRM_POLICY),
-        Some(false) => Reply::done(plain(words::NOT_CONFIRMED), json),
+        None => Printout::done(plain(&policy::words::proposal(&proposal)), json).asking(words::CONFIRM_POLICY),
+        Some(false) => Printout::done(plain(words::NOT_CONFIRMED), json),
         Some(true) => {
             init::write(workspace, &proposal)?;
-            Reply::done(plain(&policy::words::written()), json)
+            Printout::done(plain(&policy::words::written()), json)
         }
     })
 }
 
-fn export(workspace: &Workspace<State>, target: &BaseOption) -> Result<Reply> {
-    let export = crate::app::records::export(workspace, target.base.as_deref())?;
+fn export(workspace: &Workspace<State>, target: &BaseOption) -> Result<Printout> {
+    let export = records::export(workspace, target.base.as_deref())?;
     let json = json!({ "written": export.written, "uncovered": export.verification.uncovered });
-    Ok(Reply::judged(export.verification.is_signed(), words::export(&export), json))
+    Ok(Printout::judged(export.verification.is_signed(), words::export(&export), json))
 }
 
-fn export_unit(workspace: &Workspace<State>, unit: &str) -> Result<Reply> {
-    let written = [crate::app::records::export_unit(workspace, unit)?];
-    Ok(Reply::done(words::written(&written), json!({ "written": written })))
+fn export_unit(workspace: &Workspace<State>, unit: &str) -> Result<Printout> {
+    let written = [records::export_unit(workspace, unit)?];
+    Ok(Printout::done(words::written(&written), json!({ "written": written })))
 }
 
-fn prune(workspace: &Workspace<State>, target: &BaseOption) -> Result<Reply> {
-    let pruned = crate::app::records::prune(workspace, target.base.as_deref())?;
-    Ok(Reply::done(words::pruned(&pruned), json!({ "removed": pruned.removed })))
+fn prune(workspace: &Workspace<State>, target: &BaseOption) -> Result<Printout> {
+    let pruned = records::prune(workspace, target.base.as_deref())?;
+    Ok(Printout::done(words::pruned(&pruned), json!({ "removed": pruned.removed })))
 }
 
-fn install_hook(workspace: &Workspace<State>, program: &Program) -> Result<Reply> {
+fn install_hook(workspace: &Workspace<State>, program: &Program) -> Result<Printout> {
     let installed = hook::install(&workspace.git(), program)?;
     let inactive: Vec<_> = installed.reach.inactive.iter().map(|dir| dir.to_string_lossy()).collect();
     let json = json!({ "hook": installed.hook.to_string_lossy(), "inactive": inactive });
-    Ok(Reply::done(hook::words::hook_installed(&installed), json))
+    Ok(Printout::done(hook::words::hook_installed(&installed), json))
 }
 
-fn remove_hook(workspace: &Workspace<State>) -> Result<Reply> {
+fn remove_hook(workspace: &Workspace<State>) -> Result<Printout> {
     let removed = hook::remove(&workspace.git())?;
-    Ok(Reply::done(hook::words::hook_removed(removed), json!({ "removed": removed })))
+    Ok(Printout::done(hook::words::hook_removed(removed), json!({ "removed": removed })))
 }
 
-fn run_hook(workspace: &Workspace<State>, target: &BaseOption, refs: &str) -> Result<Reply> {
+fn run_hook(workspace: &Workspace<State>, target: &BaseOption, refs: &str) -> Result<Printout> {
     let pushed = push::verify_push(workspace, target.base.as_deref(), refs)?;
     let results: Vec<_> = pushed.iter().flat_map(|branch| &branch.verification).map(Verified::from).collect();
     let is_signed = results.iter().all(|result| result.ok);
-    Ok(Reply::judged(is_signed, hook::words::pushed(&pushed), json!({ "results": results })))
+    Ok(Printout::judged(is_signed, hook::words::pushed(&pushed), json!({ "results": results })))
 }

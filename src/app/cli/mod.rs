@@ -4,19 +4,20 @@
 
 mod args;
 mod commands;
-mod reply;
+mod printout;
 mod words;
 
 use std::path::PathBuf;
 
-use self::args::{Cli, Command, Hook};
-use self::reply::Reply;
-pub use self::reply::{Exit, Output};
 use crate::policy::settings::layers::{self, Sources};
 use crate::policy::words::settings_problem;
 use crate::process::Context;
 use crate::text::printable;
 use crate::verify::hook::Program;
+use args::{Cli, Command, HookCommand};
+use printout::Printout;
+
+pub use self::printout::{Exit, Output};
 
 /// A command line, and the facts that only the host knows.
 pub struct Request {
@@ -42,9 +43,9 @@ pub enum CliOutcome {
 pub fn run(request: &Request, context: Context) -> CliOutcome {
     let Cli { command, json } = match args::parse(&request.args) {
         Ok(cli) => cli,
-        Err(error) => return CliOutcome::Output(Reply::from(error).into_output(args::mention_json(&request.args))),
+        Err(error) => return CliOutcome::Output(Printout::from(error).into_output(args::mention_json(&request.args))),
     };
-    if matches!(command, Command::Hook(Hook::Run { .. })) && request.input.is_none() {
+    if matches!(command, Command::Hook(HookCommand::Run { .. })) && request.input.is_none() {
         return CliOutcome::NeedsInput;
     }
 

@@ -2,6 +2,7 @@
 
 use crate::app::records::{Export, Pruned};
 use crate::text::{count, excerpt};
+use crate::verify::words as verify_words;
 use crate::view::{Mark, View, plain};
 
 pub const CONFIRM_POLICY: &str = "Write this policy?";
@@ -24,7 +25,7 @@ pub fn export(Export { written: paths, verification }: &Export) -> View {
     };
     if !verification.is_signed() {
         view.blank();
-        view.rows.extend(crate::verify::words::report(verification).rows);
+        view.rows.extend(verify_words::report(verification).rows);
     }
     view
 }

@@ -3,6 +3,9 @@
 use super::Question;
 use crate::change::content::AheadBy;
 use crate::change::next::Position;
+use crate::evidence::words as evidence_words;
+use crate::git::words as git_words;
+use crate::review::finding::words as finding_words;
 use crate::review::outline;
 use crate::review::verdict::{Subject, Verdict};
 use crate::text::{count, excerpt, first_of, list, printable};
@@ -51,7 +54,7 @@ fn about_code(question: &Question) -> Vec<String> {
         None => {}
     }
     match &question.position.change.tested {
-        Some(tested) => facts.extend(crate::evidence::words::lines(tested)),
+        Some(tested) => facts.extend(evidence_words::lines(tested)),
         None => facts.push("Its checks have not run.".into()),
     }
     facts
@@ -64,19 +67,12 @@ fn about_verdict(question: &Question, verdict: Verdict) -> (String, Vec<String>)
         Subject::Design => Vec::from_iter(design.as_deref().map(|summary| format!("Design: {}", excerpt(summary)))),
         Subject::Code => about_code(question),
     };
-    let blockers = change
-        .history
-        .open_blockers(subject)
-        .iter()
-        .map(|blocker| one_line(&crate::review::finding::words::line(blocker)))
-        .collect();
+    let blockers =
+        change.history.open_blockers(subject).iter().map(|blocker| one_line(&finding_words::line(blocker))).collect();
     facts.extend(first_of(blockers, MOST_LISTED));
     facts.extend(ahead.as_ref().map(|ahead| match &ahead.how {
         AheadBy::Commits(commits) => {
-            format!(
-                "This also accepts later commits that no reviewer has seen: {}.",
-                crate::git::words::commit_list(commits)
-            )
+            format!("This also accepts later commits that no reviewer has seen: {}.", git_words::commit_list(commits))
         }
         AheadBy::Rewrite => {
             format!("This accepts the branch as it now ends, at {}, and runs its checks.", ahead.end.short())

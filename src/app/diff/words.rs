@@ -1,9 +1,12 @@
 //! `/countersign diff`: a change, with each finding under the line that it is about.
 
 use super::{ShownWork, Viewed};
+use crate::app::board::words as board_words;
 use crate::change::state::Change;
+use crate::git::words as git_words;
 use crate::review::diff::{Diff, Patch};
 use crate::review::finding::Finding;
+use crate::review::finding::words as finding_words;
 use crate::review::finding::words::list_findings;
 use crate::review::outline;
 use crate::review::verdict::Subject;
@@ -41,14 +44,14 @@ pub fn view(Viewed { change, shown }: &Viewed) -> View {
 fn heading(view: &mut View, change: Option<&Change>, ShownWork { work, outline, not_shown, .. }: &ShownWork) {
     let name = match (change, &work.branch) {
         (Some(change), _) => excerpt(change.id.as_str()),
-        (None, Some(branch)) => crate::git::words::branch(branch),
+        (None, Some(branch)) => git_words::branch(branch),
         (None, None) => work.commit.short().into(),
     };
     let base = work.delta.base.as_ref().map_or("the start", |base| base.short());
     view.push(String::new(), &format!("{name} · {} since {base}", outline::total(&outline.files)), Tone::Accent);
     match change {
         Some(change) if change.delta().is_none_or(|own| own.is_same_as(&work.delta)) => {
-            crate::app::board::words::signatures(change).iter().for_each(|fact| view.line(2, fact));
+            board_words::signatures(change).iter().for_each(|fact| view.line(2, fact));
         }
         Some(_) => view.line(2, "This is not the change that the unit last recorded."),
         None => view.line(2, "It has not been submitted."),
@@ -112,9 +115,8 @@ fn file_patch(view: &mut View, patch: &str, found: &[Finding]) {
     let header = lines.next().unwrap_or_default();
     let is_here = |it: &&Finding| it.remark.file.as_ref().is_some_and(|file| header.ends_with(&format!(" b/{file}")));
     let mut waiting: Vec<&Finding> = found.iter().filter(is_here).collect();
-    let place = |view: &mut View, it: &Finding| {
-        view.push("  ▲ ".into(), &crate::review::finding::words::line(it), crate::review::finding::words::tone(it))
-    };
+    let place =
+        |view: &mut View, it: &Finding| view.push("  ▲ ".into(), &finding_words::line(it), finding_words::tone(it));
     view.blank();
     view.push(String::new(), header, Tone::Accent);
     let mut next_line = None;

@@ -12,8 +12,10 @@ use crate::failure::{Audience, Result};
 use crate::git::Target;
 use crate::policy::POLICY_FILE;
 use crate::policy::settings::{BootstrapMode, EngineChoice, Settings};
+use crate::policy::words as policy_words;
 use crate::text::{count, list_by};
 use crate::verify::hook::Reach;
+use crate::verify::hook::words as hook_words;
 use crate::view::{Mark, View};
 use crate::waves::cw::failure::{CwFailure, Unusable};
 use crate::waves::cw::words::{INSTALL_CW, engine_name};
@@ -47,11 +49,11 @@ pub fn report(checkup: Checkup, host: Host) -> View {
 
     let target_name = checkup.target.as_ref().ok().and_then(Option::as_ref).map_or("the target branch", |it| &it.name);
     problems.extend(checkup.draft.map(|draft| match draft {
-        Draft::NotYetInForce => crate::policy::words::not_yet_in_force(target_name),
+        Draft::NotYetInForce => policy_words::not_yet_in_force(target_name),
         Draft::Invalid(faults) => format!("Mend {POLICY_FILE} before it is merged:\n- {}", list_by(faults, "\n- ")),
     }));
 
-    problems.extend(checkup.hook.iter().flatten().filter_map(crate::verify::hook::words::inactive_hook));
+    problems.extend(checkup.hook.iter().flatten().filter_map(hook_words::inactive_hook));
     let mut check = |label: &str, value: Result<String>| match value {
         Ok(value) => view.labelled(label, &value),
         Err(problem) => {
@@ -119,11 +121,7 @@ fn describe_target(target: Option<Target>) -> String {
 fn describe_policy(in_force: InForce) -> String {
     match in_force.commit.filter(|_| in_force.is_written) {
         Some(commit) => {
-            format!(
-                "{POLICY_FILE} of {}\n{}",
-                commit.short(),
-                crate::policy::words::summary(&in_force.policy).join("\n")
-            )
+            format!("{POLICY_FILE} of {}\n{}", commit.short(), policy_words::summary(&in_force.policy).join("\n"))
         }
         None => "none (optional: /countersign init)".into(),
     }

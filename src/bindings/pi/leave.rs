@@ -8,8 +8,9 @@ use napi::bindgen_prelude::*;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 
+use crate::policy::words::leave_dialog;
 use crate::process::leave::trust::{SHELL_TOOLS, Trust};
-use crate::process::leave::{Allowed, Ask, Leave, words};
+use crate::process::leave::{Allowed, Ask, Leave};
 
 /// The call waits until this is answered.
 /// @internal
@@ -55,7 +56,7 @@ impl LeaveFacts {
 
 fn asking(listener: QuestionListener) -> Ask {
     Arc::new(move |commands, cancel| {
-        let dialog = words::dialog(commands);
+        let dialog = leave_dialog(commands);
         let (reply, answers) = channel();
         let question = LeaveQuestion { title: dialog.title, facts: dialog.facts, reply };
         listener.call_with_return_value(question, ThreadsafeFunctionCallMode::NonBlocking, |_, _| Ok(()));

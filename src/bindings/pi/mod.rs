@@ -11,6 +11,7 @@ use super::convert;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::change::workspace::Workflow;
 use crate::policy::settings::layers::{self, Sources};
+use crate::policy::words as policy_words;
 use crate::process::leave::Allowed;
 use crate::process::{Context, Learned};
 use crate::text;
@@ -81,7 +82,7 @@ impl Session {
             env: &env,
             flag: options.bootstrap_flag.as_deref(),
         });
-        let mut problems: Vec<String> = problems.iter().map(crate::policy::words::settings_problem).collect();
+        let mut problems: Vec<String> = problems.iter().map(policy_words::settings_problem).collect();
         let skill = Skill::read(Path::new(&options.skill_file)).map_err(|error| problems.push(error.to_string())).ok();
         let lifecycle = Lifecycle::new(settings.bootstrap, is_delegated(&options.system_prompt, &env));
         Ok(Self {

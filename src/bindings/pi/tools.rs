@@ -9,6 +9,8 @@ use super::leave::LeaveFacts;
 use super::reviewer::PiDriver;
 use crate::actor::{self, Caller};
 use crate::app::reply::{self, Worded};
+use crate::app::roles;
+use crate::app::submit;
 use crate::app::submit::SubmitArguments;
 use crate::app::tools;
 use crate::bindings::convert;
@@ -17,6 +19,7 @@ use crate::bindings::task::{self, Listener};
 use crate::bindings::workflow::{Actor, Submission};
 use crate::change::review::Reviewer;
 use crate::change::workspace::Workflow;
+use crate::failure;
 use crate::failure::Audience;
 use crate::process::{Context, Shell};
 use crate::waves::call::Arguments;
@@ -99,7 +102,7 @@ impl Session {
         env: &'env Env,
         call: ToolCall<'env>,
         (tool, action, unit_id): (String, String, Option<String>),
-        command: impl FnOnce(&Workflow<State>, &Context) -> crate::failure::Result<T> + Send + 'static,
+        command: impl FnOnce(&Workflow<State>, &Context) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let workflow = self.workflow.clone();
         let (context, signal) = self.tool_context(env, call)?;
@@ -137,7 +140,7 @@ impl Session {
             env,
             call,
             (tool, arguments.action.clone(), arguments.unit_id.clone()),
-            move |workflow, context| crate::app::roles::run(workflow, context, &actor, role, &arguments),
+            move |workflow, context| roles::run(workflow, context, &actor, role, &arguments),
         )
     }
 
@@ -153,7 +156,7 @@ impl Session {
             env,
             call,
             (REQUEST_REVIEW.into(), "request-review".into(), unit_id.clone()),
-            move |workflow, context| crate::app::submit::request_review(&workflow.open(context)?, &unit_id, &driver),
+            move |workflow, context| submit::request_review(&workflow.open(context)?, &unit_id, &driver),
         )
     }
 
@@ -175,7 +178,7 @@ impl Session {
             (SUBMIT.into(), "submit".into(), arguments.unit_id.clone()),
             move |workflow, context| {
                 let reviewer = Reviewer { driver: &driver, prompts: &prompts };
-                crate::app::submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, Some(reviewer))
+                submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, Some(reviewer))
             },
         )
     }
@@ -184,8 +187,7 @@ impl Session {
     pub fn shell_prefix<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let (workflow, context) = (self.workflow.clone(), self.context(env)?);
         task::spawn_fallible(env, None, move |_| {
-            crate::app::roles::shell_prefix(&workflow, &context)
-                .map_err(|failure| super::rejection(&failure.to_string()))
+            roles::shell_prefix(&workflow, &context).map_err(|failure| super::rejection(&failure.to_string()))
         })
     }
 }

@@ -6,6 +6,14 @@ use napi_derive::napi;
 use super::Session;
 use super::reviewer::PiDriver;
 use super::tools::ToolCall;
+use crate::app::board::log as log_words;
+use crate::app::board::words as board_words;
+use crate::app::decide;
+use crate::app::decide::words as decide_words;
+use crate::app::diff::words as diff_words;
+use crate::app::doctor;
+use crate::app::doctor::words as doctor_words;
+use crate::app::review as person_review;
 use crate::app::{board, diff};
 use crate::bindings::task;
 use crate::bindings::workflow::{Submission, decision};
@@ -107,9 +115,7 @@ impl Session {
     /// A unit's change or, with no name, the current branch's.
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn diff<'env>(&self, env: &'env Env, name: Option<String>) -> Result<Object<'env>> {
-        self.view(env, move |workspace| {
-            Ok(Report::from(crate::app::diff::words::view(&diff::viewed(workspace, name.as_deref())?)))
-        })
+        self.view(env, move |workspace| Ok(Report::from(diff_words::view(&diff::viewed(workspace, name.as_deref())?))))
     }
 
     /// The summary for a person's submit, or a report of why there is nothing to submit.
@@ -126,7 +132,7 @@ impl Session {
         signal: Object,
     ) -> Result<Object<'env>> {
         self.view_until(env, self.context(env)?, Some(signal), Audience::Submitter, move |workspace| {
-            let summary = crate::app::review::summary(workspace, base.as_deref(), own.as_deref())?;
+            let summary = person_review::summary(workspace, base.as_deref(), own.as_deref())?;
             Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
         })
     }
@@ -142,7 +148,7 @@ impl Session {
     ) -> Result<Object<'env>> {
         let (context, signal) = self.tool_context(env, call)?;
         self.view_until(env, context, Some(signal), Audience::Submitter, move |workspace| {
-            crate::app::review::review(workspace, &submission.into(), &driver).map(Report::from)
+            person_review::review(workspace, &submission.into(), &driver).map(Report::from)
         })
     }
 
@@ -164,8 +170,8 @@ impl Session {
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn board<'env>(&self, env: &'env Env, unit_id: Option<String>) -> Result<Object<'env>> {
         self.view(env, move |workspace| match unit_id {
-            Some(id) => Ok(crate::app::board::log::log(&board::log(workspace, &UnitId::new(id))?).into()),
-            None => Ok(Report::from(crate::app::board::words::board(&board::board(workspace)?))),
+            Some(id) => Ok(log_words::log(&board::log(workspace, &UnitId::new(id))?).into()),
+            None => Ok(Report::from(board_words::board(&board::board(workspace)?))),
         })
     }
 
@@ -175,7 +181,7 @@ impl Session {
         let bootstrap_mode = self.lifecycle.mode();
         let bootstrap = self.skill.as_ref().filter(|_| bootstrap_mode != BootstrapMode::Off);
         let untrusted = layers::project_dirs(&self.cwd).into_iter().filter(|dir| !self.trusted_dirs.contains(dir));
-        let host = crate::app::doctor::words::Host {
+        let host = doctor_words::Host {
             pi_version,
             bootstrap_mode,
             bootstrap_bytes: bootstrap.map_or(0, |skill| skill.bootstrap(&tools).len()),
@@ -184,9 +190,7 @@ impl Session {
             ignored_files: untrusted.map(|dir| layers::project_file(&dir)).collect(),
             tools,
         };
-        self.view(env, |workspace| {
-            Ok(Report::from(crate::app::doctor::words::report(crate::app::doctor::checkup(workspace), host)))
-        })
+        self.view(env, |workspace| Ok(Report::from(doctor_words::report(doctor::checkup(workspace), host))))
     }
 
     /// The question that a person confirms before `decide`.
@@ -194,11 +198,7 @@ impl Session {
     pub fn propose<'env>(&self, env: &'env Env, name: String, unit_id: String) -> Result<Object<'env>> {
         let decision = decision(&name)?;
         self.view(env, move |workspace| {
-            let dialog = crate::app::decide::words::dialog(&crate::app::decide::propose(
-                workspace,
-                decision,
-                &UnitId::new(unit_id),
-            )?);
+            let dialog = decide_words::dialog(&decide::propose(workspace, decision, &UnitId::new(unit_id))?);
             Ok(Dialog { title: dialog.title, facts: dialog.facts })
         })
     }
@@ -216,12 +216,8 @@ impl Session {
         let decision = decision(&name)?;
         let (context, signal) = self.tool_context(env, call)?;
         self.view_until(env, context, Some(signal), Audience::Person, move |workspace| {
-            let answer = crate::app::decide::decide(
-                workspace,
-                &UnitId::new(unit_id),
-                &Ruling { decision, comment, about: None },
-            )?;
-            let mut view = crate::app::board::words::board(&board::board(workspace)?);
+            let answer = decide::decide(workspace, &UnitId::new(unit_id), &Ruling { decision, comment, about: None })?;
+            let mut view = board_words::board(&board::board(workspace)?);
             for warning in &answer.warnings {
                 view.marked(0, Mark::Attention, &warning.words(Audience::Person));
             }

@@ -8,6 +8,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::Session;
+use crate::app::footer;
 use crate::change::unsigned::{self, Watch};
 use crate::change::workspace::Workspace;
 use crate::failure::{self, Audience};
@@ -42,7 +43,7 @@ impl Session {
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
     pub fn footer<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
         let unsigned_files = self.watched.unsigned_files.load(Ordering::Relaxed);
-        self.view(env, move |workspace| crate::app::footer::footer(workspace, unsigned_files))
+        self.view(env, move |workspace| footer::footer(workspace, unsigned_files))
     }
 
     /// `startedAt` is in milliseconds since 1970.
@@ -85,7 +86,7 @@ impl Session {
     pub fn reminder<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
         self.watch(env, signal, |watch, workspace| {
             let files = watch.update(workspace)?;
-            Ok((!files.is_empty()).then(|| crate::app::footer::reminder(&files)))
+            Ok((!files.is_empty()).then(|| footer::reminder(&files)))
         })
     }
 }

@@ -13,7 +13,9 @@ use crate::change::state::Change;
 use crate::change::submit::{Reached, Submitted};
 use crate::evidence::data::{checks_json, red_json};
 use crate::evidence::red::RedOutcome;
+use crate::evidence::words as evidence_words;
 use crate::evidence::words::run_line;
+use crate::git::words as git_words;
 use crate::git::work::Delta;
 use crate::review::failure::REVIEW_BY_HAND;
 use crate::review::finding::words as findings;
@@ -122,8 +124,8 @@ fn checked_text(Position { change, next, .. }: &Position, is_signed: bool, new_f
     }];
     lines.extend(review.and_then(findings::comment).map(str::to_owned));
     lines.push(findings::list(&change.history.current_findings(Subject::Code)));
-    lines.extend(change.tested.iter().flat_map(|tested| crate::evidence::words::lines(tested)));
-    lines.extend(crate::git::words::new_files(new_files));
+    lines.extend(change.tested.iter().flat_map(|tested| evidence_words::lines(tested)));
+    lines.extend(git_words::new_files(new_files));
     lines.extend(review.and_then(findings::not_shown));
     let tests_prove_nothing = change.red.as_ref().is_some_and(|red| red.outcome == RedOutcome::Passes);
     lines.push(match next.wait {

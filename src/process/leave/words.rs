@@ -1,24 +1,7 @@
-//! The question before a command runs, and the refusal where nobody has said yes.
+//! The refusal where nobody has said yes.
 
 use super::trust::Unallowed;
-use crate::policy::POLICY_FILE;
-use crate::text::{excerpt, list_by, some_of, visible};
-use crate::view::Dialog;
-
-/// Each command stands whole, with nothing in it that a terminal could hide.
-pub fn dialog(commands: &[Unallowed]) -> Dialog {
-    let group = |is_policys: bool, heading: String| {
-        let own = commands.iter().filter(|it| it.is_policys == is_policys);
-        let lines = list_by(own.map(|it| format!("  $ {}", visible(&it.command).replace('\n', "\n    "))), "\n");
-        (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
-    };
-    let groups = [
-        group(true, format!("From {POLICY_FILE}, in a project that Pi does not trust:")),
-        group(false, "From the agent, which has no shell of its own:".into()),
-        Some("They run with your rights, and may run the project's own code. A yes holds for this session.".into()),
-    ];
-    Dialog { title: "Run these checks?".into(), facts: list_by(groups.into_iter().flatten(), "\n") }
-}
+use crate::text::{excerpt, list_by, some_of};
 
 pub fn refusal(commands: &[Unallowed], was_asked: bool) -> String {
     let listed = some_of(&commands.iter().map(|it| format!("`{}`", excerpt(&it.command))).collect::<Vec<_>>());

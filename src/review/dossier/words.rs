@@ -2,8 +2,10 @@
 
 use super::{Dossier, Material, Task};
 use crate::git::file::ChangedFile;
+use crate::policy::words as policy_words;
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
 use crate::review::finding::Finding;
+use crate::review::finding::words as finding_words;
 use crate::review::outline;
 use crate::text::{count, excerpt, head, list, list_by, markdown_body, sectioned, visible};
 
@@ -71,7 +73,7 @@ fn text(dossier: &Dossier) -> String {
     sections.extend([
         (
             "Project guidelines, from the target branch",
-            list_by(dossier.guidelines.iter().map(crate::policy::words::guideline), "\n\n"),
+            list_by(dossier.guidelines.iter().map(policy_words::guideline), "\n\n"),
         ),
         ("Evidence", dossier.evidence.clone()),
         ("Open blockers", open_blockers(&dossier.open_blockers)),
@@ -107,7 +109,7 @@ fn open_blockers(open: &[Finding]) -> String {
         [] => String::new(),
         open => format!(
             "{}\nName those that are mended in \"resolved\", such as [\"{}\"].",
-            crate::review::finding::words::list(open),
+            finding_words::list(open),
             open[0].id
         ),
     }

@@ -7,5 +7,5 @@ mod usage;
 
 pub use conversation::{Allowance, Round};
 pub use driver::{Driver, Farewell, Line, Opening, ToolAnswer, TurnEnd};
-pub use tools::{Session, TakeVerdict};
+pub use tools::{ReviewSession, TakeVerdict};
 pub use usage::{Cost, Usage};

@@ -48,7 +48,7 @@ enum Asked {
 /// Records a reviewer's verdict, or says why it cannot be taken.
 pub type TakeVerdict<'a> = dyn FnMut(&Actor, &Judgment, &mut Reading) -> Result<()> + 'a;
 
-pub struct Session<'a> {
+pub struct ReviewSession<'a> {
     pub git: Git<'a>,
     pub case: &'a dyn Case,
     pub subject: Subject,
@@ -59,7 +59,7 @@ pub struct Session<'a> {
     pub allowance: Allowance,
 }
 
-impl Session<'_> {
+impl ReviewSession<'_> {
     /// Fails only before a model has been paid.
     pub fn run(&self, driver: &dyn Driver, take_verdict: &mut TakeVerdict) -> Result<Round> {
         let mut reading = Reading::default();

@@ -56,7 +56,7 @@ fn the_version_1_sample_opens_whole() {
     ];
     assert_eq!(statuses(&ledger), expected);
     for line in SAMPLE_V1.lines() {
-        let kept = serde_json::json!(serde_json::from_str::<v1::Line>(line).unwrap());
+        let kept = serde_json::json!(serde_json::from_str::<v1::StoredLine>(line).unwrap());
         assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
     }
 }
@@ -79,7 +79,7 @@ fn every_value_of_version_2_is_written_back_as_it_was_read() {
     assert_eq!(health(&holding(SAMPLE_VALUES).1), Health { events: SAMPLE_VALUES.lines().count(), flaw: None });
     for line in SAMPLE_V2.lines().chain(SAMPLE_VALUES.lines()).filter(|line| line.starts_with(r#"{"v":2"#)) {
         let Entry { event, time, prev, .. } = decode(line.as_bytes()).unwrap();
-        let kept = serde_json::json!(v2::Line::from_event(event, time, prev));
+        let kept = serde_json::json!(v2::StoredLine::from_event(event, time, prev));
         assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
     }
 }

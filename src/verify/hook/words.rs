@@ -3,6 +3,7 @@
 use super::{Installed, Reach};
 use crate::text::{excerpt, some_of};
 use crate::verify::push::Pushed;
+use crate::verify::words as verify_words;
 use crate::view::{Mark, View, plain};
 
 pub fn hook_installed(Installed { hook, chained, reach }: &Installed) -> View {
@@ -52,7 +53,7 @@ pub fn pushed(pushed: &[Pushed]) -> View {
             Some(verification) => {
                 let result = if verification.is_signed() { "may be pushed" } else { "may not be pushed" };
                 view.line(0, &format!("countersign: {branch} {result}."));
-                view.rows.extend(crate::verify::words::report(verification).rows);
+                view.rows.extend(verify_words::report(verification).rows);
             }
         }
     }

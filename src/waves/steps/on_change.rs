@@ -6,6 +6,7 @@ use crate::candidate::Candidate;
 use crate::change::checks::Occasion;
 use crate::change::dossier::Docket;
 use crate::change::requirements::Lack;
+use crate::change::rules as change_rules;
 use crate::change::rules::Obstacle;
 use crate::change::workspace::Workspace;
 use crate::change::{seal, steps, work};
@@ -43,7 +44,7 @@ pub fn perform(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
             )
         }
         Action::Test => {
-            workspace.ask(id, |change, facts| crate::change::rules::may_run_checks(change, facts, caller))?;
+            workspace.ask(id, |change, facts| change_rules::may_run_checks(change, facts, caller))?;
             let candidate = workspace
                 .candidate(&change, None)?
                 .ok_or_else(|| workspace.refuse(&change, Obstacle::Lacks(Lack::Work)))?;

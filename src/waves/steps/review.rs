@@ -4,6 +4,7 @@ use super::permit::{self, Permit};
 use crate::actor::{Actor, Caller};
 use crate::candidate::Candidate;
 use crate::change::dossier::Docket;
+use crate::change::review as change_review;
 use crate::change::review::{Reviewed, Reviewer};
 use crate::change::share;
 use crate::change::workspace::Workspace;
@@ -64,7 +65,7 @@ pub fn started(
     known: Option<&Candidate>,
 ) -> Result<Reviewed> {
     let action = require_due(workspace, id, known)?;
-    crate::change::review::review(workspace, reviewer, id, known, |docket, caller, judgment, reading| {
+    change_review::review(workspace, reviewer, id, known, |docket, caller, judgment, reading| {
         let permit = permit::begin(workspace, Attempt::new(caller, id, action))?;
         Ok(give(docket, &permit, judgment, reading, None)?.judge_stderr(workspace.settings)?.warnings)
     })
@@ -74,5 +75,5 @@ pub fn require_due(workspace: &Workspace<State>, id: &UnitId, known: Option<&Can
     let subject = workspace.position(id, Vec::new())?.subject;
     let action = Action::reviewing(subject);
     let unit = permit::ask(workspace, Attempt::new(Caller::Agent(&Actor::stranger()), id, action))?;
-    crate::change::review::require_wanted(workspace, &unit.change, subject, known).map(|()| action)
+    change_review::require_wanted(workspace, &unit.change, subject, known).map(|()| action)
 }

@@ -3,6 +3,7 @@
 use crate::actor::who;
 use crate::change::next::Position;
 use crate::change::words::evidence;
+use crate::review::finding::words as finding_words;
 use crate::review::verdict::{SignedReview, Verdict};
 use crate::text::{list_by, sectioned};
 use crate::waves::views::{Briefing, Summary};
@@ -23,7 +24,7 @@ fn review(signed: &SignedReview) -> String {
     let subject = review.about.subject();
     let hash = review.about.short();
     let by = who(signature);
-    let text = crate::review::finding::words::as_text(signed).replace('\n', "\n  ");
+    let text = finding_words::as_text(signed).replace('\n', "\n  ");
     format!("- {subject} {hash}: {} by {by}. {text}", review.verdict).trim_end().to_owned()
 }
 
@@ -69,5 +70,5 @@ pub fn record(briefing: &Briefing) -> String {
 /// The findings of a reject that still stands.
 pub fn open_findings(Position { change, subject, .. }: &Position) -> Option<String> {
     let signed = change.history.current(*subject).filter(|signed| signed.review.verdict == Verdict::Fail)?;
-    Some(format!("Findings on its {subject}: {}", crate::review::finding::words::as_text(signed)))
+    Some(format!("Findings on its {subject}: {}", finding_words::as_text(signed)))
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::forms;
-use super::record::{Record, Written};
+use super::record::{CwRecord, Written};
 use crate::failure::Result;
 use crate::ids::{CommitId, UnitId};
 use crate::input::Object;
@@ -106,7 +106,7 @@ impl Commands<'_> {
         Ok(self.write(&["abort".into(), flag("unitId", id), prose_flag("reason", reason)], None)?.0)
     }
 
-    pub fn record(&self, id: &UnitId) -> Result<Record> {
+    pub fn record(&self, id: &UnitId) -> Result<CwRecord> {
         let status = self.read(&Call::bare(Role::Lead, Action::Status, id))?;
         parsed(&status).ok_or_else(|| unreadable(&status))
     }
@@ -130,7 +130,7 @@ impl Store for Commands<'_> {
     }
 
     fn observed_in(&self, id: &UnitId, status: &Answer) -> Option<Observed> {
-        Some(parsed::<Record>(status)?.observed(id))
+        Some(parsed::<CwRecord>(status)?.observed(id))
     }
 
     fn observe(&self, id: &UnitId) -> Result<Observed> {

@@ -34,7 +34,7 @@ use crate::waves::unit::Unit;
 use record::Stage;
 
 pub use commands::Commands;
-pub use record::Record;
+pub use record::CwRecord;
 
 /// Stored in place of the output of a run that cw made.
 const TEST_GATE: &str = "cw 1.x ran the command and does not show its output. Its gate needs exit code 0, and a last \
@@ -48,7 +48,7 @@ pub struct Adapter<'a> {
     commands: Commands<'a>,
     reconciler: Reconciler<'a>,
     /// What cw held when the step began.
-    record: Option<Record>,
+    record: Option<CwRecord>,
 }
 
 impl<'a> Adapter<'a> {
@@ -60,7 +60,7 @@ impl<'a> Adapter<'a> {
         self.record.as_ref().map(|record| record.status).unwrap_or_default()
     }
 
-    fn plan(&self, unit: &Unit) -> Result<(&Record, record::Plan)> {
+    fn plan(&self, unit: &Unit) -> Result<(&CwRecord, record::Plan)> {
         let both = self.record.as_ref().and_then(|record| Some((record, record.plan()?)));
         both.ok_or_else(|| CwFailure::Unreadable { said: unit.design_value().to_string() }.into())
     }

@@ -76,7 +76,7 @@ struct SplitEntry {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record {
+pub struct CwRecord {
     scope: Layer,
     pub status: Stage,
     #[serde(default)]
@@ -95,7 +95,7 @@ pub struct Record {
     pub design_review_judgment: Value,
 }
 
-impl Record {
+impl CwRecord {
     pub fn times_done(&self, action: Action) -> usize {
         let name = Some(action.to_string());
         self.status_history.iter().filter(|entry| entry.action == name && entry.from.is_some()).count()

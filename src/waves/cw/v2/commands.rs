@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::record::{Record, SplitEntry, verdict_kind};
+use super::record::{CwRecord, SplitEntry, verdict_kind};
 use crate::failure::{Code, Failure, Result, Warning};
 use crate::git::Repo;
 use crate::ids::{CommitId, UnitId};
@@ -68,13 +68,13 @@ impl Commands<'_> {
         succeeded(self.spawn(command, flags).run()?)
     }
 
-    fn status(&self, id: &UnitId) -> Result<(Answer, Record)> {
+    fn status(&self, id: &UnitId) -> Result<(Answer, CwRecord)> {
         let status = self.read(&Call::bare(Role::Lead, Action::Status, id))?;
         let record = parsed(&status).ok_or_else(|| unreadable(&status))?;
         Ok((status, record))
     }
 
-    pub fn record(&self, id: &UnitId) -> Result<Record> {
+    pub fn record(&self, id: &UnitId) -> Result<CwRecord> {
         Ok(self.status(id)?.1)
     }
 
@@ -246,7 +246,7 @@ impl Store for Commands<'_> {
     }
 
     fn observed_in(&self, id: &UnitId, status: &Answer) -> Option<Observed> {
-        Some(parsed::<Record>(status)?.observed(id, &self.repo.main))
+        Some(parsed::<CwRecord>(status)?.observed(id, &self.repo.main))
     }
 
     fn observe(&self, id: &UnitId) -> Result<Observed> {

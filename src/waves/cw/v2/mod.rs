@@ -27,7 +27,7 @@ use crate::waves::roles::Action;
 use crate::waves::unit::Unit;
 
 pub use commands::Commands;
-pub use record::{Record, Spec};
+pub use record::{CwRecord, Spec};
 
 /// cw says this only in Chinese, where it is the likeliest reason for a failed run of green tests.
 const PASSES_ON_PARENT: &str = "无区分力";
@@ -53,7 +53,7 @@ pub struct Adapter<'a> {
     commands: Commands<'a>,
     reconciler: Reconciler<'a>,
     /// What cw held when the step began.
-    record: Option<Record>,
+    record: Option<CwRecord>,
 }
 
 impl<'a> Adapter<'a> {
@@ -62,7 +62,7 @@ impl<'a> Adapter<'a> {
     }
 
     fn send_review(&self, unit: &Unit, subject: Subject, verdict: Verdict, comment: &str) -> Result<Answer> {
-        let run_id = self.record.as_ref().and_then(Record::newest_run_id);
+        let run_id = self.record.as_ref().and_then(CwRecord::newest_run_id);
         self.commands.review(&unit.id, run_id, subject, verdict, comment)
     }
 }
@@ -135,7 +135,7 @@ impl Engine for Adapter<'_> {
 
     fn test(&self, unit: &Unit, _call: &Call, withheld: &[String]) -> Result<(Answer, Option<Extra>)> {
         // verify takes the newest build that cw holds, whoever submitted it.
-        let newest = self.record.as_ref().and_then(Record::newest_build);
+        let newest = self.record.as_ref().and_then(CwRecord::newest_build);
         if let Some(commit) = unit.change.commit.as_ref().filter(|commit| newest != Some(commit)) {
             self.commands.submit_build(&unit.id, commit)?;
         }

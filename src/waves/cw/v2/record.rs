@@ -70,7 +70,7 @@ struct Run {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record {
+pub struct CwRecord {
     pub status: String,
     parent_id: Option<UnitId>,
     brief_ref: Option<String>,
@@ -84,7 +84,7 @@ pub struct Record {
     verify_runs: Vec<Run>,
 }
 
-impl Record {
+impl CwRecord {
     pub fn is_closed(&self) -> bool {
         self.status == "closed"
     }

@@ -27,12 +27,12 @@ pub struct Output {
 }
 
 /// A command's result in both forms: for a person, and for `--json`.
-pub struct Reply {
+pub struct Printout {
     output: Output,
     json: Value,
 }
 
-impl Reply {
+impl Printout {
     pub fn new(exit: Exit, view: View, json: Value) -> Self {
         Self { output: Output { exit, view, is_error: false, question: None, warnings: Vec::new() }, json }
     }
@@ -70,7 +70,7 @@ impl Reply {
     }
 }
 
-impl From<clap::Error> for Reply {
+impl From<clap::Error> for Printout {
     fn from(error: clap::Error) -> Self {
         let text = error.to_string();
         let text = text.trim_end();
@@ -104,7 +104,7 @@ mod tests {
     #[test]
     fn json_keeps_every_character_and_steers_no_terminal() {
         let path = "é\t\x1b[2J\u{7f}\u{9b}\u{2028}\u{202e}\u{2066}\r\n";
-        let printed = Reply::done(plain("Done"), json!({ "path": path })).into_output(true).view.to_text();
+        let printed = Printout::done(plain("Done"), json!({ "path": path })).into_output(true).view.to_text();
         assert!(printed.contains(r"é\t\u001b[2J\u007f\u009b\u2028\u202e\u2066\r\n"), "{printed}");
         assert_eq!(
             serde_json::from_str::<Value>(&printed).unwrap(),
