@@ -24,9 +24,11 @@ use crate::verify::branch::verify;
 const POLICY: &str =
     r#"{"checks":[{"name":"value","run":"git --version checked; grep -q good value.txt"}],"share":true}"#;
 
+type Script = fn(&Line);
+
 /// Plays `script` on a thread of its own, as a host would, and keeps the first message.
 struct Scripted {
-    script: fn(&Line),
+    script: Script,
     prompt: Mutex<String>,
 }
 
@@ -64,7 +66,7 @@ fn project() -> Project {
 }
 
 /// The reply, and the dossier that the reviewer got.
-fn submit_with(project: &Project, settings: Settings, script: fn(&Line)) -> (Result<Submitted>, String) {
+fn submit_with(project: &Project, settings: Settings, script: Script) -> (Result<Submitted>, String) {
     let (workflow, driver) = (Workflow::new(settings), Scripted { script, prompt: Mutex::default() });
     let arguments = SubmitArguments { summary: Some("Make it good".into()), ..SubmitArguments::default() };
     let reviewer = Reviewer { driver: &driver, prompts: &["Please make it good".into()] };
@@ -108,7 +110,7 @@ fn a_change_is_rejected_mended_signed_and_verified() {
 
 #[test]
 fn a_review_with_no_verdict_says_how_it_ended_and_signs_nothing() {
-    let ends: [(fn(&Line), &str); 4] = [
+    let ends: [(Script, &str); 4] = [
         (|line| line.note_turn("scripted/model".into(), TurnEnd::Done), "It ended without one."),
         (|line| line.note_trouble(Some("No such model".into())), "It failed."),
         (Line::wait_until_over, "It timed out after"),
