@@ -9,8 +9,7 @@ use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use pi_countersign::change::state::Status;
 use pi_countersign::ids::UnitId;
 use pi_countersign::store::event::Layer;
-use pi_countersign::verify;
-use pi_countersign::waves::cw::v2;
+use pi_countersign::waves::cw::{v1, v2};
 use serde_json::{Value, json};
 use support::{SCENE, vary};
 
@@ -39,7 +38,7 @@ fn length(list: &Value) -> usize {
 }
 
 fn read_as_cw1(answer: &Value, id: &UnitId) {
-    let Ok(record) = serde_json::from_value::<verify::Record>(answer.clone()) else { return };
+    let Ok(record) = serde_json::from_value::<v1::CwRecord>(answer.clone()) else { return };
     let observed = record.observed(id);
     assert!(observed.end != Some(Status::Closed) || answer["status"].to_string().contains("closed"));
     assert!(observed.reviews.iter().sum::<usize>() <= length(&answer["statusHistory"]));
@@ -50,7 +49,7 @@ fn read_as_cw1(answer: &Value, id: &UnitId) {
 }
 
 fn read_as_cw2(answer: &Value, id: &UnitId) {
-    let Ok(record) = serde_json::from_value::<verify::Record>(answer.clone()) else { return };
+    let Ok(record) = serde_json::from_value::<v2::CwRecord>(answer.clone()) else { return };
     let observed = record.observed(id, &SCENE.repo.main);
     assert_eq!(observed.end.is_some(), answer["status"] == "closed");
     assert!(observed.reviews.iter().sum::<usize>() <= length(&answer["verdicts"]));

@@ -10,7 +10,6 @@ use pi_countersign::ids::UnitId;
 use pi_countersign::process::{Cancel, Context};
 use pi_countersign::store::Fold;
 use pi_countersign::store::event::{EngineKind, Event, Layer, Step};
-use pi_countersign::waves::rules::whitelist::allow;
 use pi_countersign::waves::state::State;
 use serde_json::Value;
 
