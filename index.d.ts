@@ -27,7 +27,8 @@ export declare class ReviewLine {
   get opening(): ReviewOpening
   begin(sessionId: string): void
   mayRequest(): boolean
-  noteUsage(usage: object): void
+  /** As JSON text, in which a price that is no number has become null. */
+  noteUsage(usage: string): void
   noteTrouble(cause?: string | undefined | null): void
   noteTurn(model: string, end: 'calls' | 'done' | 'cut'): void
   call(tool: string, args: object): Promise<ReviewToolAnswer>

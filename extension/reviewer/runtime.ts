@@ -52,7 +52,7 @@ export class Requests {
         if (response.stopReason === "error") this.#failedProviders.add(response.provider);
         line.noteTrouble(response.errorMessage);
         book(pi, response);
-        line.noteUsage(response.usage);
+        line.noteUsage(JSON.stringify(response.usage));
       };
       // The session awaits the same result, and reports a rejection.
       stream

@@ -63,9 +63,10 @@ impl ReviewLine {
         self.line.may_request()
     }
 
-    #[napi(catch_unwind, ts_args_type = "usage: object")]
-    pub fn note_usage(&self, usage: Value) -> Result<()> {
-        self.line.note_usage(&serde_json::from_value(usage)?);
+    /// As JSON text, in which a price that is no number has become null.
+    #[napi(catch_unwind)]
+    pub fn note_usage(&self, usage: String) -> Result<()> {
+        self.line.note_usage(&serde_json::from_str(&usage)?);
         Ok(())
     }
 
