@@ -77,10 +77,6 @@ fn pin<S: Fold>(
     clues: Clues,
 ) -> Result<()> {
     let cancel = &git.context.cancel;
-    if git.find(commit.as_str())?.is_none() {
-        ledger.caught_up(cancel)?.unpinned.0.swap_remove(id);
-        return Ok(());
-    }
     let start = Start::Design { head: clues.designed_at, branch: None };
     let (mut work, _) = git.work(Some(commit), start, None, git.target(target_branch)?.as_ref())?;
     work.branch = clues.branch.or(work.branch);
