@@ -54,6 +54,36 @@ function setUp({ share = true, engine = builtin, env = {} } = {}) {
 }
 const edited = (it) => (it.write({ "a.txt": `${LINES}last\n` }), it);
 
+/** The target gains a check, as by a colleague's merge. */
+function tighten({ git, root, commit }) {
+  const checks = [
+    { name: "test", run: "true" },
+    { name: "lint", run: "true lint" },
+  ];
+  git("worktree", "add", join(root, "main"), "main");
+  commit({ ".countersign/policy.json": JSON.stringify({ checks, share: true }) }, join(root, "main"));
+}
+
+test("a check that the target gains before the verdict holds the record back until it has run", async () => {
+  const it = edited(setUp());
+  const { unitId } = await it.submit();
+  tighten(it);
+  await it.pass({ unitId });
+  expect(it.records()).toEqual([]);
+  ok(await it.steps.author.call("cw_dev", { action: "test", unitId }));
+  expect(it.records()).toHaveLength(1);
+});
+
+test("one that it gains during a wave's review does too", async () => {
+  const it = edited(setUp());
+  await it.steps.run("create", "reviewDesign");
+  it.write({ "add.txt": "right\n" });
+  const script = withReviewer(() => (tighten(it), { verdict: "pass" }));
+  const pi = await openPi(it, { script, args: ["--approve"] });
+  expect(ok(await pi.call("cw_submit", { unitId: it.steps.unitId })).data.signed).toBe(false);
+  expect(it.records()).toEqual([]);
+});
+
 test("without share nothing is written: the ledger verifies here, and export lets a clone verify", async () => {
   const it = edited(setUp({ share: false }));
   expect(it.cli("export")).toMatchObject({ status: 1, stdout: expect.stringContaining("✗ a.txt") });

@@ -34,17 +34,16 @@ impl Conclusion {
 }
 
 /// A change that stands alone has no owner to close it, so it closes once it is signed. What stops that is a warning.
-pub fn seal(
-    workspace: &Workspace<impl Changes>,
+pub fn seal<S: Changes>(
+    workspace: &Workspace<S>,
     caller: Caller,
     id: &UnitId,
     known: Option<&Candidate>,
 ) -> Result<Conclusion> {
     let change = &workspace.position(id, Vec::new())?.change;
     let (mut weighed, mut warnings) = (None, Vec::new());
-    let mut close = || {
-        let known = known.map(|known| known.against(&workspace.git(), workspace.target()?)).transpose()?;
-        let Some(candidate) = workspace.candidate(change, known.as_deref())? else { return Ok(()) };
+    let close = |workspace: &Workspace<S>| {
+        let Some(candidate) = workspace.candidate_now(change, known)? else { return Ok(()) };
         let weighed = weighed.insert(signed::weigh(workspace, id, &candidate)?);
         warnings.extend(share::publish(workspace, &candidate, weighed));
         if weighed.counting().is_none() || !change.is_open() {
@@ -54,7 +53,7 @@ pub fn seal(
     };
     if change.sign_off().is_some()
         && !change.is_aborted()
-        && let Err(failure) = close()
+        && let Err(failure) = workspace.past_abort(close)
     {
         let is_signed = weighed.is_some();
         let text = if is_signed {

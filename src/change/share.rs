@@ -55,7 +55,7 @@ fn shown_path(git: &Git, worktree: &Path, path: String) -> PathBuf {
     if worktree == git.context.cwd { path.into() } else { worktree.join(path) }
 }
 
-/// Both, for a change that nobody seals: a wave's is closed by its owner, later.
+/// Both, after a step that seals nothing.
 pub fn follow(
     workspace: &Workspace<impl Changes>,
     id: &UnitId,

@@ -106,11 +106,23 @@ impl<'a, S: Changes> Workspace<'a, S> {
 
     /// The change's recorded work as a candidate: `known`, if that is it.
     pub fn candidate<'k>(&self, change: &Change, known: Option<&'k Candidate>) -> Result<Option<Cow<'k, Candidate>>> {
-        let Some(work) = change.require_work()? else { return Ok(None) };
+        // Work of version 1 is pinned against the target, so a wrong setting is the likelier cause.
+        let Some(work) = change.require_work().or_else(|gone| self.target().and(Err(gone)))? else { return Ok(None) };
         Ok(Some(match known.filter(|known| known.work == *work) {
             Some(known) => Cow::Borrowed(known),
             None => Cow::Owned(Candidate::resolve(&self.git(), self.target()?, (work.clone(), Vec::new()))?),
         }))
+    }
+
+    /// The same, against the target as it is by now. A review may have taken minutes.
+    pub fn candidate_now(&self, change: &Change, known: Option<&Candidate>) -> Result<Option<Candidate>> {
+        let known = known.map(|known| known.against(&self.git(), self.target()?)).transpose()?;
+        Ok(self.candidate(change, known.as_deref())?.map(Cow::into_owned))
+    }
+
+    /// For what must follow a verdict that is on record.
+    pub fn past_abort<T>(&self, work: impl FnOnce(&Workspace<S>) -> Result<T>) -> Result<T> {
+        work(&self.moved_to(&Context { cancel: Cancel::default(), ..self.context.clone() })?)
     }
 
     pub fn require_sound_ledger(&self) -> Result<()> {

@@ -47,6 +47,10 @@ pub fn submit(
     let is_due = is_review_due(workspace, id, candidate)?;
     let reviewed =
         reviewer.filter(|_| is_due).map(|it| review::started(workspace, it, id, Some(candidate))).transpose()?;
-    let conclusion = Conclusion::of(workspace, id, Some(signed::weigh(workspace, id, candidate)?), Vec::new())?;
+    let weighed = workspace.past_abort(|workspace| {
+        let now = workspace.candidate_now(&workspace.change(id)?, Some(candidate))?;
+        now.map(|now| signed::weigh(workspace, id, &now)).transpose()
+    })?;
+    let conclusion = Conclusion::of(workspace, id, weighed, Vec::new())?;
     Ok(Submitted::checked(candidate, warnings, reviewed, conclusion))
 }

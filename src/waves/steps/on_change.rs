@@ -9,7 +9,7 @@ use crate::change::requirements::Lack;
 use crate::change::rules as change_rules;
 use crate::change::rules::Obstacle;
 use crate::change::workspace::Workspace;
-use crate::change::{seal, steps, work};
+use crate::change::{seal, share, steps, work};
 use crate::failure::{Failure, Result};
 use crate::git::work::Start;
 use crate::review::judgment::Judgment;
@@ -51,7 +51,7 @@ pub fn perform(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
             let context = &guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
             let (tested, warnings) =
                 steps::run_checks(&workspace.moved_to(context)?, caller, id, &candidate, Occasion::Asked)?;
-            (Step::Checks(tested), warnings)
+            (Step::Checks(tested), [warnings, share::follow(workspace, id, &candidate, None)].concat())
         }
         Action::ExecReview => {
             let (docket, judgment) = (Docket::new(workspace, id), Judgment::plain(&call.input).map_err(with_example)?);

@@ -46,7 +46,7 @@ pub fn give(
     let mut answer = permit.record_with_receipt(Step::Review(review), receipt, answer)?;
     *reading = Reading::default();
     if subject == Subject::Code {
-        match workspace.candidate(change, known) {
+        match workspace.candidate_now(change, known) {
             Ok(candidate) => answer
                 .warnings
                 .extend(candidate.iter().flat_map(|it| share::follow(workspace, id, it, standing.clone()))),
