@@ -13,17 +13,19 @@ use super::state::Change;
 use super::workspace::Workspace;
 use crate::candidate::in_force::InForce;
 use crate::failure::Result;
-use crate::git::Fork;
 use crate::git::failure::GitFailure;
 use crate::git::file::Edit;
 use crate::git::touched::Worktree;
 use crate::git::work::Delta;
+use crate::git::{Fork, Git};
 use crate::ids::{TreeId, sha256};
+use crate::policy::Policy;
+use crate::policy::load::load_policy;
 use crate::policy::settings::Remind;
-use crate::verify::records_kept;
 use crate::verify::sign_off::SignOff;
 use crate::verify::signed::{Claim, signed};
 use crate::verify::weigh::{Evidence, Source};
+use crate::verify::{Record, records_kept};
 
 /// Past either limit, an uncommitted file counts as changed whenever it is written, even with the same bytes.
 const MAX_HASHED_FILES: usize = 1000;
@@ -159,23 +161,33 @@ fn unsigned_among(
     let signed_paths = records.iter().flat_map(|record| &record.edits).map(Edit::shown_path);
     let tree = git.tree_with(worktree, &signed_paths.chain(paths.iter().cloned()).collect())?;
     let branch_start = branch_start(workspace, worktree)?;
-    for record in records {
+    let unmerged = branch_start.as_ref().map(|start| git.changed_paths(start, &tree)).transpose()?.unwrap_or_default();
+    for record in &records {
         // Work on the target has no start but its own, and after a rebase only the branch's fits.
-        let own_start = &record.sign_off.delta.base_tree;
-        for start in [own_start].into_iter().chain(branch_start.iter().filter(|start| *start != own_start)) {
-            let edits = git.edits(start.as_str(), tree.as_str())?;
-            let claim = Claim { from: &Fork::Made(start.clone()), edits: &edits, policy: &policy };
-            let coverage = signed(&git, &claim, vec![Evidence::new(record.clone(), Source::Ledger, None)])?;
-            let covered: HashSet<&String> = coverage.covered().collect();
-            for edit in edits.iter().filter(|edit| covered.contains(&edit.path)) {
-                paths.remove(&edit.shown_path());
-            }
-            if paths.is_empty() {
-                return Ok(paths);
-            }
+        let Delta { base, base_tree, .. } = &record.sign_off.delta;
+        for start in [base_tree].into_iter().chain(branch_start.iter().filter(|start| *start != base_tree)) {
+            paths = &paths - &covered(&git, record, [start, &tree], &policy)?;
+        }
+        // What the target has taken in was judged by the policy before it, which it may have changed.
+        if paths.iter().any(|path| !unmerged.contains(path)) {
+            let policy = load_policy(&git, base.as_ref()).ok().flatten().unwrap_or_default();
+            let covered = covered(&git, record, [base_tree, &tree], &policy)?;
+            paths.retain(|path| unmerged.contains(path) || !covered.contains(path));
+        }
+        if paths.is_empty() {
+            break;
         }
     }
     Ok(paths)
+}
+
+/// The files, of those that differ between two trees, that one record signs.
+fn covered(git: &Git, record: &Record, [from, to]: [&TreeId; 2], policy: &Policy) -> Result<BTreeSet<String>> {
+    let edits = git.edits(from.as_str(), to.as_str())?;
+    let claim = Claim { from: &Fork::Made(from.clone()), edits: &edits, policy };
+    let coverage = signed(git, &claim, vec![Evidence::new(record.clone(), Source::Ledger, None)])?;
+    let covered: HashSet<&String> = coverage.covered().collect();
+    Ok(edits.iter().filter(|edit| covered.contains(&edit.path)).map(Edit::shown_path).collect())
 }
 
 /// The tree at which `verify` would start.

@@ -18,6 +18,7 @@ use crate::evidence::fixture::Project;
 use crate::ids::SessionId;
 use crate::policy::POLICY_FILE;
 use crate::policy::settings::Settings;
+use crate::process::Cancel;
 use crate::review::session::{Farewell, Line, Opening, TurnEnd, Usage};
 use crate::verify::branch::verify;
 
@@ -65,15 +66,17 @@ fn project() -> Project {
     project
 }
 
+fn submit_by(project: &Project, settings: Settings, driver: &dyn Driver) -> Result<Submitted> {
+    let arguments = SubmitArguments { summary: Some("Make it good".into()), ..SubmitArguments::default() };
+    let reviewer = Reviewer { driver, prompts: &["Please make it good".into()] };
+    let author = Actor::fresh(SessionId::new("author"));
+    submit(&Workflow::new(settings).open(&project.context).unwrap(), Caller::Agent(&author), &arguments, Some(reviewer))
+}
+
 /// The reply, and the dossier that the reviewer got.
 fn submit_with(project: &Project, settings: Settings, script: Script) -> (Result<Submitted>, String) {
-    let (workflow, driver) = (Workflow::new(settings), Scripted { script, prompt: Mutex::default() });
-    let arguments = SubmitArguments { summary: Some("Make it good".into()), ..SubmitArguments::default() };
-    let reviewer = Reviewer { driver: &driver, prompts: &["Please make it good".into()] };
-    let author = Actor::fresh(SessionId::new("author"));
-    let submitted =
-        submit(&workflow.open(&project.context).unwrap(), Caller::Agent(&author), &arguments, Some(reviewer));
-    (submitted, driver.prompt.into_inner().unwrap())
+    let driver = Scripted { script, prompt: Mutex::default() };
+    (submit_by(project, settings, &driver), driver.prompt.into_inner().unwrap())
 }
 
 fn first_line(submitted: Result<Submitted>) -> String {
@@ -237,4 +240,36 @@ fn a_git_that_fails_is_not_taken_for_one_that_has_collected_the_earlier_work() {
         (first_line(submitted).as_str(), dossier.as_str()),
         ("git merge-tree failed: fatal: No space left on device", "")
     );
+}
+
+#[test]
+fn the_footer_keeps_the_sign_off_of_a_change_that_brought_the_policy() {
+    let project = Project::new();
+    project.sh("git checkout -q -b main; GIT_COMMITTER_DATE=2020-01-01T00:00:00 git commit -q --allow-empty -m Old");
+    let mut watch = watching(&project);
+    project.write(&[(POLICY_FILE, POLICY), ("value.txt", "good\n")]);
+    assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
+    project.commit(&[]);
+    let workflow = Workflow::<State>::new(Settings::default());
+    assert_eq!(watch.update(&workflow.open(&project.context).unwrap()).unwrap(), [""; 0]);
+}
+
+#[test]
+fn an_abort_after_the_verdict_still_seals_the_change() {
+    struct AbortsLate(Cancel);
+    impl Driver for AbortsLate {
+        fn start(&self, _: Opening, line: Line) {
+            let cancel = self.0.clone();
+            thread::spawn(move || {
+                line.begin(SessionId::new("reviewer"));
+                passes(&line);
+                cancel.set();
+                line.hang_up(Farewell::default());
+            });
+        }
+    }
+    let project = project();
+    let submitted = submit_by(&project, Settings::default(), &AbortsLate(project.context.cancel.clone()));
+    assert!(first_line(submitted).starts_with("Signed: "));
+    assert_eq!(fs::read_dir(project.root.join(".countersign/signoffs")).unwrap().count(), 1);
 }
