@@ -18,8 +18,9 @@ use crate::git::file::Edit;
 use crate::git::touched::Worktree;
 use crate::git::work::Delta;
 use crate::git::{Fork, Git};
-use crate::ids::{TreeId, sha256};
+use crate::ids::{CommitId, TreeId, sha256};
 use crate::policy::Policy;
+use crate::policy::failure::PolicyFailure;
 use crate::policy::load::load_policy;
 use crate::policy::settings::Remind;
 use crate::verify::sign_off::SignOff;
@@ -170,7 +171,7 @@ fn unsigned_among(
         }
         // What the target has taken in was judged by the policy before it, which it may have changed.
         if paths.iter().any(|path| !unmerged.contains(path)) {
-            let policy = load_policy(&git, base.as_ref()).ok().flatten().unwrap_or_default();
+            let Some(policy) = policy_before(&git, base.as_ref())? else { continue };
             let covered = covered(&git, record, [base_tree, &tree], &policy)?;
             paths.retain(|path| unmerged.contains(path) || !covered.contains(path));
         }
@@ -179,6 +180,14 @@ fn unsigned_among(
         }
     }
     Ok(paths)
+}
+
+/// The mend of an invalid one is judged under the defaults. None once git has collected the commit.
+fn policy_before(git: &Git, base: Option<&CommitId>) -> Result<Option<Policy>> {
+    match load_policy(git, base) {
+        Err(invalid) if invalid.problem::<PolicyFailure>().is_some() => Ok(Some(Policy::default())),
+        loaded => git.unless_collected(base.map(CommitId::as_str).as_slice(), loaded.map(Option::unwrap_or_default)),
+    }
 }
 
 /// The files, of those that differ between two trees, that one record signs.

@@ -15,6 +15,7 @@ use crate::actor::Actor;
 use crate::change::unsigned::Watch;
 use crate::change::workspace::Workflow;
 use crate::evidence::fixture::Project;
+use crate::failure::Code;
 use crate::ids::SessionId;
 use crate::policy::POLICY_FILE;
 use crate::policy::settings::Settings;
@@ -272,4 +273,18 @@ fn an_abort_after_the_verdict_still_seals_the_change() {
     let submitted = submit_by(&project, Settings::default(), &AbortsLate(project.context.cancel.clone()));
     assert!(first_line(submitted).starts_with("Signed: "));
     assert_eq!(fs::read_dir(project.root.join(".countersign/signoffs")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_footer_does_not_take_a_policy_that_git_cannot_read_for_none() {
+    let project = Project::new();
+    project.write(&[(POLICY_FILE, "{}")]);
+    project.sh("git checkout -q -b main; git add -A; GIT_COMMITTER_DATE=2020-01-01T00:00:00 git commit -qm Old");
+    let mut watch = watching(&project);
+    project.write(&[(POLICY_FILE, POLICY), ("value.txt", "good\n")]);
+    assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
+    project.commit(&[]);
+    project.sh(&format!("rm -f .git/objects/$(git rev-parse HEAD~:{POLICY_FILE} | sed 's|..|&/|')"));
+    let workflow = Workflow::<State>::new(Settings::default());
+    assert_eq!(watch.update(&workflow.open(&project.context).unwrap()).unwrap_err().code(), Code::GitFailed);
 }
