@@ -33,7 +33,7 @@ const MAX_HASHED_FILES: usize = 1000;
 const MAX_HASHED_BYTES: u64 = 1024 * 1024;
 
 /// How many of the newest changes are asked whether they sign a file.
-const RECENT_CHANGES: usize = 5;
+const MAX_CHANGES_ASKED: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum OnDisk {
@@ -215,7 +215,7 @@ fn recent_sign_offs(workspace: &Workspace<impl Changes>) -> Result<Vec<SignOff>>
     workspace.read_state(|state| {
         let mut changes: Vec<&Change> = state.all().filter(|change| change.history.last_seen().is_some()).collect();
         changes.sort_by_key(|change| std::cmp::Reverse(change.last_event));
-        let reviews = changes.iter().take(RECENT_CHANGES).flat_map(|change| &change.history.reviews);
+        let reviews = changes.iter().take(MAX_CHANGES_ASKED).flat_map(|change| &change.history.reviews);
         let judged: Vec<&Delta> = reviews.filter_map(|it| it.delta.as_ref()).collect();
         Ok(state.sign_offs(|delta| judged.iter().any(|it| it.tree == delta.tree)).into_iter().rev().collect())
     })
