@@ -1,8 +1,8 @@
-//! The part of a run's output that is stored and shown: its first failure and its end.
+//! The part of a run's output that is stored and shown: its first failure, its count of failures and its end.
 
 use std::collections::VecDeque;
 
-use super::signs::{Alarm, alarm};
+use super::signs::{Alarm, alarm, is_tally};
 use crate::text::head;
 
 const MAX_BYTES: usize = 4096;
@@ -12,7 +12,7 @@ const LINE_BYTES: usize = 500;
 /// Lines kept from before a failure, which often name the test.
 const LEAD_LINES: usize = 2;
 
-/// Room for the two notes on what was cut.
+/// Room for the three notes on what was cut.
 const NOTE_BYTES: usize = 128;
 
 #[derive(Clone)]
@@ -29,6 +29,8 @@ pub struct Excerpt {
     failure: Vec<Line>,
     failure_bytes: usize,
     alarm: Alarm,
+    /// Some runners print it before the details.
+    tally: Option<Line>,
 }
 
 impl Excerpt {
@@ -54,6 +56,10 @@ impl Excerpt {
             }
         }
 
+        if self.has_failed_test() && is_tally(head(text, LINE_BYTES)) {
+            self.tally = Some(line.clone());
+        }
+
         self.end_bytes += line.text.len();
         self.end.push_back(line);
         self.shorten_end(MAX_BYTES);
@@ -68,6 +74,8 @@ impl Excerpt {
     }
 
     pub fn finish(mut self) -> String {
+        let after_failure = self.failure.last().map_or(0, |line| line.number);
+        self.failure.extend(self.tally.take().filter(|tally| tally.number > after_failure));
         if self.end.len() < self.count {
             self.shorten_end(MAX_BYTES - NOTE_BYTES - bytes(&self.failure));
         }

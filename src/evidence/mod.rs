@@ -3,6 +3,7 @@
 pub mod data;
 mod excerpt;
 pub mod exit_code;
+mod gist;
 mod log;
 pub mod outcome;
 pub mod red;

@@ -87,3 +87,21 @@ pub fn skipped(output: &str) -> usize {
     };
     output.lines().map(in_line).sum()
 }
+
+/// Whether a runner counts its failures here, as in `47 failed`, `fail 47` or `Failures: 47`.
+pub fn is_tally(line: &str) -> bool {
+    alarm(line) != Alarm::FailedTest && counted(line, &["fail", "failed", "failing", "failures"]) > Some(0)
+}
+
+/// The number that a runner's summary gives beside one of `names`.
+fn counted(line: &str, names: &[&str]) -> Option<u32> {
+    let is_name = |word: &str| names.iter().any(|name| name.eq_ignore_ascii_case(word));
+    let in_clause = |clause: &str| {
+        let words: Vec<&str> = clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        words.windows(2).find_map(|pair| match pair {
+            [count, name] | [name, count] if is_name(name) => count.parse().ok(),
+            _ => None,
+        })
+    };
+    line.split([',', ';', '|']).filter_map(in_clause).max()
+}

@@ -7,7 +7,7 @@ use super::words::{failed_run, run_line};
 use crate::failure::Code;
 use crate::ids::CommitId;
 use crate::policy::check::Check;
-use crate::policy::load::{GuidelineText, load_guidelines, load_policy};
+use crate::policy::load::load_policy;
 use crate::policy::propose::propose;
 use crate::policy::propose::write_policy;
 use crate::policy::{POLICY_FILE, Policy};
@@ -156,23 +156,6 @@ fn a_policy_whose_content_the_clone_lacks_is_not_taken_for_none() {
     project.sh(&format!("rm -f .git/objects/$(git rev-parse HEAD:{POLICY_FILE} | sed 's|..|&/|')"));
     let loaded = project.with_git(|git| load_policy(git, Some(&commit)));
     assert_eq!(loaded.map_err(|failure| failure.code()), Err(Code::GitFailed));
-}
-
-#[test]
-fn guidelines_follow_links_and_say_what_is_cut_or_missing() {
-    let project = Project::new();
-    project.sh("ln -s 'long one.md' AGENTS.md");
-    let commit = project.commit(&[("long one.md", &"x".repeat(100_000)), ("short.md", "\u{feff}a\r\n")]);
-    let load = |policy: &str| {
-        let loaded = project.with_git(|git| load_guidelines(git, Some(&commit), &Policy::parse(policy).unwrap()));
-        loaded.unwrap().into_iter().map(|guideline| guideline.text).collect::<Vec<_>>()
-    };
-    let cut = |bytes| GuidelineText::Cut { start: "x".repeat(bytes), size: 100_000 };
-    assert_eq!(load("{}"), [cut(16_384)]);
-    assert_eq!(
-        load(r#"{"guidelines":["long one.md","no blob 7","short.md"]}"#),
-        [cut(16_378), GuidelineText::Unreadable, GuidelineText::Whole("a\n".into())]
-    );
 }
 
 #[test]

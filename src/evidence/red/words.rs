@@ -1,6 +1,7 @@
 //! Red evidence in words.
 
 use super::outcome::{Red, RedOutcome, RedReason};
+use crate::evidence::gist::gist;
 use crate::evidence::words::{paths, quoted};
 use crate::policy::POLICY_FILE;
 use crate::text::excerpt;
@@ -74,7 +75,7 @@ pub fn red_for_reviewer(red: &Red) -> String {
         parts.push(format!("Put back as in the base: {}.", paths(&red.restored)));
     }
     if !red.output.is_empty() {
-        parts.push(quoted(&red.output));
+        parts.push(quoted(&gist(&red.output)));
     }
     parts.join("\n")
 }
