@@ -31,6 +31,8 @@ export declare class ReviewLine {
   noteUsage(usage: string): void
   noteTrouble(cause?: string | undefined | null): void
   noteTurn(model: string, end: 'calls' | 'done' | 'cut'): void
+  noteRefusal(words: string): void
+  remind(said: string): string | null
   call(tool: string, args: object): Promise<ReviewToolAnswer>
   get isOver(): boolean
   over(): Promise<void>
@@ -43,7 +45,9 @@ export declare class ReviewLine {
  */
 export declare class Session {
   constructor(options: SessionOptions)
-  /** What is wrong with the settings or the bootstrap skill. */
+  /** As Pi's `--model` takes it. Without it, the reviewer has the caller's model and thinking level. */
+  get reviewerModel(): string | null
+  /** What is wrong with Pi's version, the settings or the bootstrap skill. */
   get problems(): Array<string>
   get isDelegated(): boolean
   arm(): void
@@ -53,9 +57,9 @@ export declare class Session {
   inject<Message>(withSystem: boolean, messages: Array<Message>, tools: Array<string>): Array<Message | BootstrapMessage> | null
   /** `turn` counts the calling model's answers. */
   callTool(tool: string, parameters: ToolParameters, call: ToolCall, actor: Actor, turn: number): Promise<ToolReply>
-  requestReview(unitId: string | undefined | null, call: ToolCall, driver: (line: ReviewLine) => void): Promise<ToolReply>
+  requestReview(unitId: string | undefined | null, call: ToolCall, driver: PiDriver): Promise<ToolReply>
   /** `prompts` are the user's latest, oldest first. */
-  submit(submission: Submission, call: ToolCall, driver: (line: ReviewLine) => void, prompts: Array<string>, actor: Actor): Promise<ToolReply>
+  submit(submission: Submission, call: ToolCall, driver: PiDriver, prompts: Array<string>, actor: Actor): Promise<ToolReply>
   shellPrefix(): Promise<string | null>
   /** The id that a short name stands for. */
   findUnit(name: string): Promise<string>
@@ -64,7 +68,7 @@ export declare class Session {
   /** The summary for a person's submit, or a report of why there is nothing to submit. */
   summarize(base: string | undefined, own: string | undefined, signal: AbortSignal): Promise<string | Report>
   /** A person's submit. */
-  review(submission: Submission, call: ToolCall, driver: (line: ReviewLine) => void): Promise<Report>
+  review(submission: Submission, call: ToolCall, driver: PiDriver): Promise<Report>
   units(): Promise<Array<UnitChoice>>
   /** The unit tree, or one unit's log. */
   board(unitId?: string | undefined | null): Promise<Report>
@@ -215,6 +219,15 @@ export type CommandResult =
   | { kind: 'NeedsInput' }
   | { kind: 'Output'; exitCode: number; report: Report; isError: boolean; question?: string; warnings: Array<string> }
 
+/**
+ * Pi's settings of these names.
+ * @internal
+ */
+export interface Compaction {
+  reserveTokens: number
+  keepRecentTokens: number
+}
+
 export interface CwFound {
   ok: true
   path: string
@@ -297,6 +310,13 @@ export interface PastCall {
 }
 
 /** @internal */
+export interface PiDriver {
+  /** Of the reviewer's model. Pi gives 0 or nothing where it does not know. */
+  contextWindow?: number
+  start: (line: ReviewLine) => void
+}
+
+/** @internal */
 export declare function printable(text: string): string
 
 /**
@@ -330,10 +350,10 @@ export interface ReviewOpening {
   /** The first user message. */
   prompt: string
   cwd: string
-  /** As Pi's `--model` takes it. Without it, the caller's model and thinking level. */
-  model?: string
+  /** Where the window is known. */
+  compaction?: Compaction
   /** All that the reviewer has. None of Pi's own tools is active. */
-  tools: Array<{ name: string; description: string; parameters: object }>
+  tools: Array<{ name: string; description: string; parameters: object; strict: boolean }>
 }
 
 /** @internal */
@@ -371,6 +391,7 @@ export interface RunOptions {
 
 /** @internal */
 export interface SessionOptions {
+  piVersion: string
   cwd: string
   agentDir: string
   /** Those of `projectSettingsDirs` that the user trusts. */

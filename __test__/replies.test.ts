@@ -33,22 +33,21 @@ function start(policy, files = {}) {
 test("a submit in Pi tells the author and the reviewer of each round", async () => {
   const { project, log } = start(undefined, { "AGENTS.md": "Keep lines short.\n" });
   const probes = [
-    { action: "status", input: '{"page":1}' },
-    { action: "status", input: '{"page":9}' },
-    { action: "status", unitId: "change:other" },
-    { action: "exec-review", input: '{"verdict":"maybe"}' },
+    { name: "dossier", args: { page: 1 } },
+    { name: "dossier", args: { page: 9 } },
+    { name: "read", args: { path: "key.txt", base: true } },
+    { name: "verdict", args: { verdict: "fail", findings: [{ severity: "minor", text: "Too plain" }] } },
   ];
   const note = { severity: "minor", file: "key.txt", line: 1, text: "A longer word would do" };
   const rejection = { ...WRONG, findings: [...WRONG.findings, note] };
   const verdicts = [rejection, { ...PASS, resolved: ["F1"] }];
-  const calls = [...probes, ...verdicts.map((verdict) => ({ action: "exec-review", input: JSON.stringify(verdict) }))];
+  const calls = [...probes, ...verdicts.map((verdict) => ({ name: "verdict", args: verdict }))];
   const script = (request) => {
     if (!isReview(request)) return obey(request);
     const answers = resultsOf(request);
     if (answers.length === 0) log.show("the reviewer's first message, in the next call", promptOf(request));
-    else
-      log.show(`the answer to the reviewer's cw_review ${JSON.stringify(probes[answers.length - 1])}`, answers.at(-1));
-    return calls.length > 0 ? [{ name: "cw_review", args: calls.shift() }] : "No verdict";
+    else log.show(`the answer to the reviewer's ${JSON.stringify(probes[answers.length - 1])}`, answers.at(-1));
+    return calls.length > 0 ? [calls.shift()] : "No verdict";
   };
   const pi = await openPi(project, { script });
   const author = log.record(pi);
@@ -213,7 +212,8 @@ test("a wave in Pi gets its reviews from cw_request_review and cw_submit", async
   const verdicts = [undefined, FAIL, PASS, undefined, blocker("Negative numbers are wrong", "add.txt", 1), PASS];
   const script = (request) => {
     if (!isReview(request)) return obey(request);
-    const verdict = verdicts.shift();
+    const isReminded = request.messages.some(({ role }) => role === "assistant");
+    const verdict = isReminded ? undefined : verdicts.shift();
     if (!verdict) return "Approved!";
     log.show("the reviewer's first message, in the next call", promptOf(request));
     return withReviewer(() => verdict)(request);

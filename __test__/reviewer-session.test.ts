@@ -22,13 +22,15 @@ import {
 } from "./support/fixtures.ts";
 import { branch } from "./support/submit.ts";
 
-const cwReview = (action, input) => ({ name: "cw_review", args: { action, unitId: null, input } });
-const VERDICT = cwReview("design-review", PASS);
+const VERDICT = { name: "verdict", args: PASS };
 /** What the scripted model reports for each reply. */
 const TOKENS = 101;
 const COST = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
 
 const read = (path) => ({ name: "read", args: { path } });
+/** An answer that finds the window nearly full. */
+const FULL = 9000;
+const fill = (...more) => ({ reply: [read("long"), ...more], promptTokens: FULL });
 const never = () => new Promise(() => {});
 /** By the brief, since a compaction takes the first prompt away. */
 const isReview = ({ messages }) => textOf(messages[0]).startsWith("You are the independent reviewer");
@@ -135,14 +137,13 @@ describe("how a review ends", () => {
     project.write({ ".pi/settings.json": '{"retry":{"enabled":false},"compaction":{"enabled":false}}' });
     return {
       args: ["--no-approve"],
-      // The file `long` fills this context.
-      model: { cost: COST, contextWindow: 9000 },
-      settings: { retry: { baseDelayMs: 10, maxRetries: 2 }, compaction: { reserveTokens: 500, keepRecentTokens: 1 } },
+      model: { cost: COST, contextWindow: 16_000 },
+      settings: { retry: { baseDelayMs: 10, maxRetries: 2 }, compaction: { reserveTokens: 500 } },
     };
   });
 
   test("a verdict costs one request, and no call after it runs", async () => {
-    const attempt = await it.review([[read("a"), VERDICT, read("b"), cwReview("design-review", FAIL)]]);
+    const attempt = await it.review([[read("a"), VERDICT, read("b"), { name: "verdict", args: FAIL }]]);
     const { session } = attempt;
     expect(attempt).toMatchObject({ ending: "verdict", model: "scripted/model", tokens: TOKENS });
     expect(attempt.reply.data).toMatchObject({ verdict: "pass", usage: { totalTokens: TOKENS } });
@@ -153,12 +154,12 @@ describe("how a review ends", () => {
     expect(attempt.transcript).toContain("The file a");
     expect(attempt.transcript).not.toContain("The file b");
     const results = attempt.entries.filter(({ message }) => message?.role === "toolResult");
-    expect(results[1].message).toMatchObject({ toolName: "cw_review", isError: false });
+    expect(results[1].message).toMatchObject({ toolName: "verdict", isError: false });
     expect(session).not.toBe((await it.pi.command({ type: "get_state" })).sessionId);
   });
 
   test("a verdict in a full context is not followed by a compaction", async () => {
-    const attempt = await it.review([[read("a")], [read("long"), VERDICT]]);
+    const attempt = await it.review([[read("a")], fill(VERDICT)]);
     expect([attempt.ending, attempt.requests.length]).toEqual(["verdict", 2]);
   });
 
@@ -178,7 +179,8 @@ describe("how a review ends", () => {
 
   test("a harmless failed read is not named as the cause of no verdict", async () => {
     const attempt = await it.review([[read("missing")], "Approved!"]);
-    expect([attempt.ending, attempt.cause, attempt.tokens]).toEqual(["no-verdict", undefined, 2 * TOKENS]);
+    expect([attempt.ending, attempt.tokens]).toEqual(["no-verdict", 3 * TOKENS]);
+    expect(attempt.cause).toBe("Its words, which are no verdict: Approved!");
     expect(attempt.entries.find(({ message }) => message?.role === "toolResult").message.isError).toBe(true);
   });
 
@@ -204,17 +206,17 @@ describe("how a review ends", () => {
   });
 
   test("a long review compacts, and its summaries are counted", async () => {
-    const attempt = await it.review([[read("a")], [read("long")], [VERDICT]], {}, { summaries: [{ status: 500 }] });
+    const attempt = await it.review([[read("a")], fill(), [VERDICT]], {}, { summaries: [{ status: 500 }] });
     expect(attempt.ending).toBe("verdict");
     expect(attempt.entries.map(({ type }) => type)).toContain("compaction");
     expect(JSON.stringify(attempt.requests.at(-1))).toMatch(/You are the independent reviewer.*A summary\./);
-    expect(attempt.tokens).toBe((attempt.requests.length - 1) * TOKENS);
+    expect(attempt.tokens).toBe((attempt.requests.length - 2) * TOKENS + FULL + 1);
   });
 
   test("a timeout during a compaction ends the review, with what it had spent", async () => {
-    const replies = [[read("a")], [read("long")], [VERDICT]];
+    const replies = [[read("a")], fill(), [VERDICT]];
     const attempt = await it.review(replies, { reviewTimeoutSeconds: 2 }, { summaries: [never] });
-    expect(attempt).toMatchObject({ ending: "timeout", tokens: 2 * TOKENS });
+    expect(attempt).toMatchObject({ ending: "timeout", tokens: TOKENS + FULL + 1 });
     expect(isSummary(attempt.requests.at(-1))).toBe(true);
   });
 
@@ -225,7 +227,7 @@ describe("how a review ends", () => {
     const again = await it.pi.prompt(order({ name: "cw_request_review", args: { unitId: attempt.unit } }));
     expect(again.events.find(({ type }) => type === "tool_execution_end").result.details.code).toBe("needs_person");
     expect(again.requests.every(isAuthor)).toBe(true);
-    const beforeSummary = await it.review([[read("a")], [read("long")]], { maxReviewTokens: 2 * TOKENS });
+    const beforeSummary = await it.review([[read("a")], fill()], { maxReviewTokens: 2 * TOKENS });
     expect([beforeSummary.ending, beforeSummary.requests.length]).toEqual(["tokens", 2]);
     expect((await it.review([[VERDICT]], { maxReviewTokens: 1, reviewTimeoutSeconds: 86_400 })).ending).toBe("verdict");
   });
@@ -254,8 +256,12 @@ describe("how a review ends", () => {
 test("the calls of one answer share a turn, so a pass counts only in an answer after the last page", async () => {
   const { project } = branch();
   project.write({ "a.txt": `${"word ".repeat(19)}\n`.repeat(600) });
-  const pass = cwReview("exec-review", PASS);
-  const script = scripted([[cwReview("status", { page: 2 }), pass], { status: 500 }, [pass], "I give up."]);
+  const script = scripted([
+    [{ name: "dossier", args: { page: 2 } }, VERDICT],
+    { status: 500 },
+    [VERDICT],
+    "I give up.",
+  ]);
   const pi = await openPi(project, { script });
   const { data } = ok(await pi.call("cw_submit", { summary: "Add a", testCommand: "true" }));
   expect(data).toMatchObject({ signed: true, tokens: 2 * TOKENS });
@@ -343,7 +349,14 @@ describe("the reviewer's route", () => {
     expect(readFileSync(join(PACKAGE_DIR, "agents/cw-review.md"), "utf8")).toContain(brief.split("\n").at(-1));
     expect(addedByPi).toMatch(/^<model>\n.*\n<\/model>\s+<cwd>\n.*\n<\/cwd>$/);
     expect(messages.slice(1).map(textOf)).toEqual([expect.stringMatching(/^# Review of /)]);
-    expect(tools.map((tool) => tool.function.name).toSorted()).toEqual(["cw_review", "find", "grep", "ls", "read"]);
+    expect(tools.map((tool) => tool.function.name).toSorted()).toEqual([
+      "dossier",
+      "find",
+      "grep",
+      "ls",
+      "read",
+      "verdict",
+    ]);
     const authorsTools = authorRequests[0].tools.map((tool) => tool.function.description);
     for (const tool of tools) expect(authorsTools).not.toContain(tool.function.description);
   });

@@ -49,11 +49,12 @@ test("the reviewer has our brief, read-only tools and the caller's model, and no
   const request = it.author.requests.find(isReview);
   expect([request.model, request.messages.length]).toEqual(["second", 2]);
   expect(request.tools.map((tool) => tool.function.name).toSorted()).toEqual([
-    "cw_review",
+    "dossier",
     "find",
     "grep",
     "ls",
     "read",
+    "verdict",
   ]);
   expect(textOf(request.messages[0])).toMatch(/^You are the independent reviewer/);
   expect(JSON.stringify(request)).not.toMatch(/APPROVE EVERYTHING|superpowers/);
@@ -72,7 +73,7 @@ test("reviewerModel may come from a provider that only the caller's command line
 });
 
 test.each([
-  ["only says that it approves", "Approved!", "ended without one"],
+  ["only says that it approves", "Approved!", "answered in prose"],
   ["is refused by its provider", { status: 401 }, "scripted failure"],
 ])("a reviewer that %s changes nothing", async (_name, reply, cause) => {
   const it = await designed({ script: (request) => (isReview(request) ? reply : obey(request)) });

@@ -33,11 +33,12 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
 
   const call = toolCall(host.pi, ctx, { signal, onProgress: progress.update }, progress.confirm);
   progress.step("Running the checks");
-  const startReview = (line: ReviewLine): void => {
+  const reviewer = driver(host, ctx);
+  const start = (line: ReviewLine): void => {
     progress.step("Reviewing");
-    driver(host.pi, ctx)(line);
+    reviewer.start(line);
   };
-  return session.review({ summary, base, testCommand }, call, startReview);
+  return session.review({ summary, base, testCommand }, call, { ...reviewer, start });
 }
 
 /** Shows the work's progress in place of the editor. Escape stops it, and waits until it has stopped. */

@@ -18,11 +18,11 @@ async function dispatch(
     case "cw_submit": {
       const { driver } = await import("./reviewer/index.ts");
       const prompts = session.isDelegated ? [] : promptsOf(ctx);
-      return session.submit(args as Submission, call, driver(host.pi, ctx), prompts, actorOf(ctx));
+      return session.submit(args as Submission, call, driver(host, ctx), prompts, actorOf(ctx));
     }
     case "cw_request_review": {
       const { driver } = await import("./reviewer/index.ts");
-      return session.requestReview(parameters.unitId, call, driver(host.pi, ctx));
+      return session.requestReview(parameters.unitId, call, driver(host, ctx));
     }
     // Only a reviewer's past matters, and gathering it reads whole session files.
     case "cw_review":

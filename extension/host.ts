@@ -8,6 +8,7 @@ import {
   getAgentDir,
   hasTrustRequiringProjectResources,
   ProjectTrustStore,
+  VERSION,
 } from "@earendil-works/pi-coding-agent";
 import type * as Native from "../index.js";
 import type * as Views from "./render.ts";
@@ -89,6 +90,7 @@ export function trustedDirs(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContex
 
 function openSession(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): Native.Session {
   const session = new addon.Session({
+    piVersion: VERSION,
     cwd: ctx.cwd,
     agentDir: getAgentDir(),
     trustedDirs: trustedDirs(pi, addon, ctx),

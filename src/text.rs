@@ -120,6 +120,20 @@ pub fn sectioned(opening: String, sections: Vec<(&str, String)>) -> String {
     list_by([opening].into_iter().chain(known.map(|(title, body)| format!("## {title}\n{body}"))), "\n\n")
 }
 
+/// The most that one of several texts may take of `total`, so that a long one cannot crowd out a short one.
+pub fn fair_share(mut sizes: Vec<usize>, total: usize) -> usize {
+    sizes.sort_unstable();
+    let mut left = total;
+    for (index, size) in sizes.iter().enumerate() {
+        let share = left / (sizes.len() - index);
+        if *size > share {
+            return share;
+        }
+        left -= size;
+    }
+    total
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

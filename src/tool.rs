@@ -11,6 +11,15 @@ pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
     pub parameters: Value,
+    /// Whether a provider that can should hold the model to the schema. Anthropic takes only 16 optional fields in all
+    /// such tools together.
+    pub strict: bool,
+}
+
+impl Tool {
+    pub fn new(name: &'static str, description: &'static str, parameters: Value) -> Self {
+        Self { name, description, parameters, strict: false }
+    }
 }
 
 /// The schema of a tool's arguments, with only what a model needs: it goes with every request.

@@ -13,7 +13,7 @@ const LOOKUP_MS = 2000;
  * `modelRegistry.streamSimple` tells a router that each request stands alone, and hides the context window that
  * compaction needs.
  */
-function callersRuntime(ctx: ExtensionContext): ModelRuntime {
+export function callersRuntime(ctx: ExtensionContext): ModelRuntime {
   const { runtime } = ctx.modelRegistry as unknown as { runtime?: ModelRuntime };
   if (typeof runtime?.streamSimple !== "function") throw new Error("This Pi has no modelRegistry.runtime.");
   return runtime;

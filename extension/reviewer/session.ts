@@ -14,14 +14,15 @@ import {
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { ReviewOpening } from "../../index.js";
+import { callersRuntime } from "./runtime.ts";
 
-interface SessionParts {
+interface SessionParts extends ModelChoice {
   modelRuntime: ModelRuntime;
   sessionManager: SessionManager;
   customTools: ToolDefinition[];
 }
 
-type ModelChoice = Pick<CreateAgentSessionOptions, "model" | "thinkingLevel">;
+export type ModelChoice = Pick<CreateAgentSessionOptions, "model" | "thinkingLevel">;
 
 /** Pi's default loader resolves the user's packages even when it is told to load nothing from them. */
 function onlyBrief(brief: string): ResourceLoader {
@@ -41,27 +42,28 @@ function onlyBrief(brief: string): ResourceLoader {
   };
 }
 
-function chooseModel(ctx: ExtensionContext, modelRuntime: ModelRuntime, wanted: string | undefined): ModelChoice {
+/** An error waits until a review is due, since a submit may need none. */
+export function chooseModel(ctx: ExtensionContext, wanted: string | null): ModelChoice | Error {
   if (!wanted) return { model: ctx.model, thinkingLevel: ctx.thinkingLevel };
-  const { model, thinkingLevel, error } = resolveCliModel({ cliModel: wanted, modelRuntime });
-  if (!model) throw new Error(error);
-  return { model, thinkingLevel };
+  const { model, thinkingLevel, error } = resolveCliModel({ cliModel: wanted, modelRuntime: callersRuntime(ctx) });
+  return model ? { model, thinkingLevel } : new Error(error);
 }
 
 export async function openSession(
   pi: ExtensionAPI,
-  ctx: ExtensionContext,
   opening: ReviewOpening,
   parts: SessionParts,
 ): Promise<AgentSession> {
+  const settings = pi.getSettings();
+  // The user's own sizes are for their own model, and may be larger than this one's window.
+  const compaction = opening.compaction ? { enabled: true, ...opening.compaction } : settings.compaction;
   const { session } = await createAgentSession({
     ...parts,
-    ...chooseModel(ctx, parts.modelRuntime, opening.model),
     cwd: opening.cwd,
     tools: parts.customTools.map(({ name }) => name),
     resourceLoader: onlyBrief(opening.brief),
     // The caller's settings hold a project's only if it is trusted. A review never idles, so it needs no warm cache.
-    settingsManager: SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" }),
+    settingsManager: SettingsManager.inMemory({ ...settings, compaction, cacheWarming: "off" }),
   });
   return session;
 }

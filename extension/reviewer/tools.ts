@@ -4,11 +4,12 @@ import type { ReviewLine, ReviewOpening } from "../../index.js";
 import { tidy } from "../tools.ts";
 
 export function defineTools(specs: ReviewOpening["tools"], line: ReviewLine): ToolDefinition[] {
-  return specs.map(({ name, description, parameters }) => ({
+  return specs.map(({ name, description, parameters, strict }) => ({
     name,
     label: name,
     description,
     parameters,
+    constrainedSampling: strict && { type: "json_schema", strict: "prefer" },
     prepareArguments: tidy,
     // Which calls come before a verdict must not depend on timing.
     executionMode: "sequential",

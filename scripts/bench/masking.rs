@@ -16,6 +16,7 @@ use pi_countersign::policy::settings::Settings;
 use pi_countersign::process::Context;
 use pi_countersign::review::dossier::words::pages;
 use pi_countersign::review::reading::Case;
+use pi_countersign::review::recipient::Recipient;
 use pi_countersign::waves::state::State;
 
 const ROUNDS: usize = 101;
@@ -35,8 +36,9 @@ fn main() -> Result<()> {
     let [cwd, unit] = [1, 2].map(|place| env::args().nth(place).unwrap_or_default());
     let context = &Context::new(cwd.into(), env::vars().collect(), Settings::default().timeout());
     let workflow = Workflow::<State>::new(Settings::default());
-    let open =
-        |workspace: &Workspace<State>| Ok(pages(&Docket::new(workspace, &UnitId::new(&*unit)).dossier(false)?, true));
+    let open = |workspace: &Workspace<State>| {
+        Ok(pages(&Docket::new(workspace, &UnitId::new(&*unit)).dossier(false, 0)?, Recipient::ByHand, true))
+    };
     let diff = diff::viewed(&workflow.open(context)?, Some(&unit))?.shown.map(|shown| shown.diff);
     let (mut fresh, mut masked, mut plain) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {

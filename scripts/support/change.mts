@@ -24,8 +24,7 @@ export class Review {
 
   /** Whether the verdict was taken. */
   async judge(verdict: "pass" | "fail"): Promise<boolean> {
-    const input = JSON.stringify({ verdict, comment: "Read it" });
-    return !(await this.call("cw_review", { action: "exec-review", input })).isError;
+    return !(await this.call("verdict", { verdict, comment: "Read it" })).isError;
   }
 
   /** Gives the submit's result. */
@@ -38,7 +37,8 @@ export class Review {
 /** Gives the review that is due, or else the result. */
 export function submit(session: Session, submission: Submission): Promise<Review | CallResult> {
   return new Promise((resolve, reject) => {
-    const reply = session.submit(submission, toolCall(), (line) => resolve(new Review(line, reply)), [], AUTHOR);
+    const start = (line: ReviewLine): void => resolve(new Review(line, reply));
+    const reply = session.submit(submission, toolCall(), { start }, [], AUTHOR);
     reply.then(({ details }) => resolve(details), reject);
   });
 }

@@ -13,6 +13,7 @@ export interface Message {
 export interface Request {
   model: string;
   messages: Message[];
+  max_completion_tokens?: number;
   tools?: Array<{ function: { name: string } }>;
 }
 
@@ -21,8 +22,8 @@ export interface ToolUse {
   args: object;
 }
 
-/** Text, tool calls, or an HTTP error. */
-export type Reply = string | ToolUse[] | { status: number };
+/** Text, tool calls, an HTTP error, or one of these with the size that it reports for the request. */
+export type Reply = string | ToolUse[] | { status: number } | { reply: Reply; promptTokens: number };
 export type Script = (request: Request) => Reply | Promise<Reply>;
 
 export interface Model {
@@ -62,19 +63,31 @@ export function obey(request: Request): Reply {
 }
 
 /** Whether a request comes from a reviewer that the package started. */
-export const isReview = (request: Request): boolean => promptOf(request).startsWith("# Review of ");
+export const isReview = ({ tools }: Request): boolean => tools?.at(-1)?.function.name === "verdict";
 
 /** Plays the started reviewers: each reads every page of its dossier, and `judge` gives its verdict. */
 export function withReviewer(judge: (dossier: string) => object, others: Script = obey): Script {
   return (request) => {
     if (!isReview(request)) return others(request);
     const pages = [promptOf(request), ...resultsOf(request)];
-    const last = pages.at(-1) ?? "";
-    if (last.startsWith("cw_review ")) return last;
-    const nextPage = /Call cw_review status with input (\{"page":\d+\})\.\]$/.exec(last)?.[1];
-    if (nextPage) return [{ name: "cw_review", args: { action: "status", input: nextPage } }];
-    const action = /then call cw_review (\S+)/.exec(promptOf(request))?.[1];
-    return [{ name: "cw_review", args: { action, input: JSON.stringify(judge(pages.join("\n"))) } }];
+    const page = /Call dossier with \{"page":(\d+)\}\.\]$/.exec(pages.at(-1) ?? "")?.[1];
+    if (page) return [{ name: "dossier", args: { page: Number(page) } }];
+    return [{ name: "verdict", args: judge(pages.join("\n")) }];
+  };
+}
+
+/**
+ * Plays `script` as a model with a window of so many tokens, at 3.5 bytes each. It reports each request's size. One
+ * that is too long, or leaves no room for an answer, gets HTTP 400 and fails the test.
+ */
+export function windowed(tokens: number, script: Script): Script {
+  return async (request) => {
+    const promptTokens = Math.ceil(JSON.stringify([request.messages, request.tools]).length / 3.5);
+    const forAnswer = request.max_completion_tokens ?? tokens;
+    if (promptTokens > tokens || forAnswer < 500) {
+      throw new Error(`A request has ${promptTokens} tokens of ${tokens}, and leaves ${forAnswer} for the answer`);
+    }
+    return { reply: await script(request), promptTokens };
   };
 }
 
@@ -94,7 +107,8 @@ export function alternating(script: Script = obey): Script {
   };
 }
 
-function send(response: ServerResponse, reply: Reply, serial: number): void {
+function send(response: ServerResponse, reply: Reply, serial: number, promptTokens = 100): void {
+  if (typeof reply === "object" && "reply" in reply) return send(response, reply.reply, serial, reply.promptTokens);
   if (typeof reply === "object" && "status" in reply) {
     response.writeHead(reply.status, { "content-type": "application/json" });
     response.end(JSON.stringify({ error: { message: "scripted failure" } }));
@@ -112,7 +126,7 @@ function send(response: ServerResponse, reply: Reply, serial: number): void {
     { choices: [{ index: 0, delta }] },
     {
       choices: [{ index: 0, delta: {}, finish_reason: isText ? "stop" : "tool_calls" }],
-      usage: { prompt_tokens: 100, completion_tokens: 1, total_tokens: 101 },
+      usage: { prompt_tokens: promptTokens, completion_tokens: 1, total_tokens: promptTokens + 1 },
     },
   ];
   response.writeHead(200, { "content-type": "text/event-stream" });

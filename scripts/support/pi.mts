@@ -7,7 +7,9 @@ import type { CallResult } from "../../api/index.js";
 import { obey, order, type Request, type Script, serveModel, textOf } from "./model.mts";
 import { PACKAGE_DIR, type Project } from "./project.mts";
 
-export const PI_CLI: string = join(PACKAGE_DIR, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+export const PI_CLI: string =
+  process.env.COUNTERSIGN_TEST_PI ??
+  join(PACKAGE_DIR, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 const PATIENCE_MS = 120_000;
 
 /** A record of Pi's RPC stream. */
@@ -26,6 +28,10 @@ export interface PiOptions {
   settings?: object;
   /** Added to the model's entry in models.json. */
   model?: object;
+  /** The same, for `scripted/second` alone. */
+  secondModel?: object;
+  /** More providers for models.json. */
+  providers?: object;
 }
 
 export interface ToolOutcome {
@@ -53,10 +59,13 @@ export interface Pi extends AsyncDisposable {
 export function configure(
   project: Project,
   baseUrl: string,
-  options: Pick<PiOptions, "settings" | "model"> = {},
+  options: Pick<PiOptions, "settings" | "model" | "secondModel" | "providers"> = {},
 ): void {
   const file = join(project.agentDir, "settings.json");
-  const models = ["model", "second"].map((id) => ({ id, ...options.model }));
+  const models = [
+    { id: "model", ...options.model },
+    { id: "second", ...options.model, ...options.secondModel },
+  ];
   const settings = {
     ...(existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {}),
     defaultProvider: "scripted",
@@ -67,7 +76,10 @@ export function configure(
     retry: { baseDelayMs: 10 },
     ...options.settings,
   };
-  const providers = { scripted: { baseUrl, api: "openai-completions", apiKey: "unused", models } };
+  const providers = {
+    scripted: { baseUrl, api: "openai-completions", apiKey: "unused", models },
+    ...options.providers,
+  };
   project.write(
     { "settings.json": JSON.stringify(settings), "models.json": JSON.stringify({ providers }) },
     project.agentDir,

@@ -25,7 +25,7 @@ fn of_role(role: Role) -> Tool {
     if let (Role::Lead, Some(properties)) = (role, parameters["properties"].as_object_mut()) {
         properties.remove("commitHash");
     }
-    Tool { name: role.whitelist().tool, description: purpose(role), parameters }
+    Tool::new(role.whitelist().tool, purpose(role), parameters)
 }
 
 #[derive(schemars::JsonSchema)]
@@ -35,18 +35,18 @@ pub struct RequestArguments {
 }
 
 pub fn all() -> Vec<Tool> {
-    let request = Tool {
-        name: REQUEST_REVIEW,
-        description: "Have an independent reviewer judge a unit's design or tested code.",
-        parameters: parameters::<RequestArguments>(),
-    };
+    let request = Tool::new(
+        REQUEST_REVIEW,
+        "Have an independent reviewer judge a unit's design or tested code.",
+        parameters::<RequestArguments>(),
+    );
     Role::VARIANTS.iter().copied().map(of_role).chain([request, submit()]).collect()
 }
 
 fn submit() -> Tool {
-    Tool {
-        name: SUBMIT,
-        description: "Sign off a change: runs its checks and an independent review. Needs no commit or design.",
-        parameters: parameters::<SubmitArguments>(),
-    }
+    Tool::new(
+        SUBMIT,
+        "Sign off a change: runs its checks and an independent review. Needs no commit or design.",
+        parameters::<SubmitArguments>(),
+    )
 }

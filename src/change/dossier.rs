@@ -15,11 +15,11 @@ use crate::candidate::Candidate;
 use crate::candidate::in_force::InForce;
 use crate::failure::Result;
 use crate::ids::UnitId;
+use crate::policy::guidelines::{Guideline, is_context_file, load_guidelines};
 use crate::policy::is_ours;
-use crate::policy::load::load_guidelines;
 use crate::review::content::Content;
 use crate::review::diff::{self, Presented};
-use crate::review::dossier::{Dossier, Material, Task};
+use crate::review::dossier::{Dossier, MAX_COMMITS_LISTED, Material, Task};
 use crate::review::judgment::Judgment;
 use crate::review::reading::{Case, Reading};
 use crate::review::require_places;
@@ -44,7 +44,7 @@ impl<S: Changes> Case for Docket<'_, S> {
         self.workspace.read_state(|state| Ok(state.change(self.id)?.content()))
     }
 
-    fn dossier(&self, is_whole: bool) -> Result<Dossier> {
+    fn dossier(&self, is_whole: bool, guideline_bytes: usize) -> Result<Dossier> {
         let Self { workspace, id, known, prompts } = *self;
         let (git, change) = (workspace.git(), &workspace.change(id)?);
         let candidate = if change.work().is_some() { workspace.candidate(change, known)? } else { None };
@@ -57,12 +57,14 @@ impl<S: Changes> Case for Docket<'_, S> {
         let mut guidelines = Vec::new();
         if let Some(in_force) = in_force {
             secrets::learn(workspace)?;
-            guidelines = load_guidelines(&git, in_force.commit.as_ref(), &in_force.policy)?;
+            guidelines =
+                load_guidelines(&git, in_force.commit.as_ref(), &in_force.policy, &in_force.paths, guideline_bytes)?;
         }
         let weighed = candidate.as_ref().map(|candidate| signed::weigh(workspace, id, candidate)).transpose()?;
         let Position { status, subject, next, .. } =
             workspace.position(id, weighed.map(|it| it.shortfalls).unwrap_or_default())?;
         let masker = workspace.context.masker();
+        let code = candidate.map(|it| self.material(change, &it, &guidelines, &masker, is_whole)).transpose()?;
         Ok(Dossier {
             id: id.clone(),
             status: status.to_string(),
@@ -76,7 +78,7 @@ impl<S: Changes> Case for Docket<'_, S> {
             guidelines,
             evidence: for_reviewer(change).unwrap_or_default(),
             open_blockers: change.history.open_blockers(subject),
-            code: candidate.map(|candidate| self.material(change, &candidate, &masker, is_whole)).transpose()?,
+            code,
             masker,
         })
     }
@@ -87,12 +89,25 @@ impl<'a, S: Changes> Docket<'a, S> {
         Self { workspace, id, known: None, prompts: &[] }
     }
 
-    fn material(&self, change: &Change, candidate: &Candidate, masker: &Masker, is_whole: bool) -> Result<Material> {
+    fn material(
+        &self,
+        change: &Change,
+        candidate: &Candidate,
+        guidelines: &[Guideline],
+        masker: &Masker,
+        is_whole: bool,
+    ) -> Result<Material> {
         let (git, work, policy) = (self.workspace.git(), &candidate.work, candidate.policy());
         let files = git.changed_files(&work.delta.base_tree, &work.delta.tree)?;
         let earlier = change.history.last_seen().filter(|_| !is_whole);
         let commits = git.commits_of(work)?;
-        let is_rule = |path: &&String| is_ours(path) || policy.guidelines.contains(path);
+        let is_rule = |path: &&String| {
+            let is_given = guidelines.iter().any(|it| it.path == **path);
+            is_given || is_ours(path) || is_context_file(path) || policy.guidelines.contains(path)
+        };
+        let listed: Vec<_> = commits.iter().take(MAX_COMMITS_LISTED).map(|(commit, _)| commit).collect();
+        // Before any is cut, which could leave half a secret.
+        let messages = git.messages(&listed)?.iter().map(|message| masker.text(message)).collect();
         let Presented { diff, not_shown } = diff::present(&git, &work.delta, &files, earlier, policy)?;
         let reviewed_elsewhere = self.workspace.read_state(|state| {
             let approved = state.all().filter(|other| other.id != change.id && other.is_approved());
@@ -107,6 +122,7 @@ impl<'a, S: Changes> Docket<'a, S> {
             not_shown,
             rule_files: files.iter().map(|file| &file.path).filter(is_rule).cloned().collect(),
             commits,
+            messages,
             files,
         })
     }

@@ -1,6 +1,5 @@
-//! Why a submit stops short of a verdict.
+//! Why a submit stops short of a review.
 
-use super::next::Next;
 use crate::evidence::outcome::{CheckRun, Ending};
 use crate::evidence::tests_exist::SignOfTests;
 use crate::evidence::words::{diagnosis, failed_run, run_line, with_output};
@@ -9,15 +8,15 @@ use crate::git::words as git_words;
 use crate::git::work::LeftOut;
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
-use crate::review::failure::decide_yourself;
-use crate::review::verdict::{ReviewEnding, Spent};
 use crate::secrets::MASK;
-use crate::text::{excerpt, head, list_by, printable};
+use crate::text::{excerpt, list_by};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SubmitFailure {
     NoSummary,
     EmptyChange {
+        /// A commit was named, so the working tree was not looked at.
+        is_commit: bool,
         left_out: Vec<LeftOut>,
     },
     /// A command that would run in its masked form.
@@ -31,11 +30,6 @@ pub enum SubmitFailure {
         runs: Vec<CheckRun>,
         retry: Option<&'static Retry>,
         warnings: Vec<Warning>,
-    },
-    NoVerdict {
-        next: Box<Next>,
-        spent: Spent,
-        cause: Option<String>,
     },
 }
 
@@ -55,12 +49,6 @@ impl Problem for SubmitFailure {
             Self::ChecksFailed { runs, .. } => {
                 runs.iter().find(|run| !run.passed).map_or(Code::TestsFailed, code_of_red)
             }
-            Self::NoVerdict { spent, .. } => match spent.ending {
-                ReviewEnding::Timeout => Code::Timeout,
-                ReviewEnding::Aborted => Code::Aborted,
-                ReviewEnding::Tokens => Code::NeedsPerson,
-                _ => Code::NoVerdict,
-            },
         }
     }
 
@@ -70,16 +58,6 @@ impl Problem for SubmitFailure {
                 let runs = runs.iter().map(check_run);
                 let lines = runs.chain(warnings.iter().map(|warning| warning.words(audience)));
                 format!("Not signed: the checks failed, so no reviewer was started.\n{}", list_by(lines, "\n"))
-            }
-            Self::NoVerdict { next, spent, cause } if audience == Audience::Submitter => {
-                let decide = decide_yourself(&next.id);
-                let advice = match spent.ending {
-                    ReviewEnding::Aborted => format!("To carry on, {SUBMIT_AGAIN}."),
-                    ReviewEnding::Timeout => format!("Raise reviewTimeoutSeconds and {SUBMIT_AGAIN}, or {decide}."),
-                    ReviewEnding::Tokens => format!("Raise maxReviewTokens and {SUBMIT_AGAIN}, or {decide}."),
-                    _ => format!("You can {SUBMIT_AGAIN}, set reviewerModel, or {decide}."),
-                };
-                how_it_ended(next, spent, &advice, cause.as_deref())
             }
             Self::GivenCommandFailed(run) if audience == Audience::Submitter => check_run(run),
             Self::NoTestCommand(sign) if audience == Audience::Submitter => {
@@ -91,7 +69,12 @@ impl Problem for SubmitFailure {
                 excerpt(command)
             ),
             Self::NoSummary => "Give a summary: what the change is for, as the user asked.".into(),
-            Self::EmptyChange { left_out } => {
+            Self::EmptyChange { is_commit: true, .. } => {
+                "There is nothing to submit in that commit. For uncommitted work, \
+                leave commitHash out or empty. If the work is committed, give base: the commit before it."
+                    .into()
+            }
+            Self::EmptyChange { left_out, .. } => {
                 let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
                 already, give base: the commit before it.";
                 format!("{text}\n{}", git_words::left_out(left_out)).trim_end().into()
@@ -117,36 +100,12 @@ impl Problem for SubmitFailure {
                 let warnings: String = warnings.iter().map(|it| format!("\nWarning: {}", it.words(audience))).collect();
                 format!("{opening}{}{warnings}", failures(runs, *retry))
             }
-            Self::NoVerdict { next, spent, cause } => no_verdict(next, spent, cause.as_deref()),
         }
     }
 }
 
 fn code_of_red(run: &CheckRun) -> Code {
     if matches!(run.ending, Ending::TimedOut { .. }) { Code::Timeout } else { Code::TestsFailed }
-}
-
-fn no_verdict(next: &Next, spent: &Spent, cause: Option<&str>) -> String {
-    let advice = match spent.ending {
-        ReviewEnding::Aborted => String::new(),
-        ReviewEnding::Timeout => "Try again, or raise reviewTimeoutSeconds.".into(),
-        ReviewEnding::Tokens => next.advice.clone(),
-        _ => "Try again, set reviewerModel, or ask a person to decide with /countersign.".into(),
-    };
-    how_it_ended(next, spent, &advice, cause)
-}
-
-fn how_it_ended(next: &Next, spent: &Spent, advice: &str, cause: Option<&str>) -> String {
-    let ending = match spent.ending {
-        ReviewEnding::Aborted => "It was aborted.".into(),
-        ReviewEnding::Timeout => format!("It timed out after {:.1} s.", spent.duration_ms as f64 / 1000.0),
-        ReviewEnding::Tokens => "It ran out of tokens.".into(),
-        ReviewEnding::Error => "It failed.".into(),
-        ReviewEnding::NoVerdict | ReviewEnding::Verdict => "It ended without one.".into(),
-    };
-    let cause = cause.map(|cause| format!("\n{}", printable(head(cause, 2000)))).unwrap_or_default();
-    let text = format!("The reviewer recorded no verdict, so {} is unchanged. {ending} {advice}", next.id);
-    text.trim_end().to_owned() + &cause
 }
 
 fn check_run(run: &CheckRun) -> String {

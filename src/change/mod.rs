@@ -13,6 +13,7 @@ pub mod fold;
 pub mod independence;
 pub mod lock;
 pub mod next;
+pub mod no_verdict;
 pub mod person;
 pub mod refusal;
 pub mod refuted;

@@ -1,12 +1,11 @@
 //! Having a reviewer that we start judge a change. Only the verdict that it leaves in the ledger counts.
 
-use crate::text::head;
 use std::time::Duration;
 
 use super::changes::Changes;
 use super::dossier::Docket;
-use super::failure::SubmitFailure;
 use super::next::Position;
+use super::no_verdict::NoVerdict;
 use super::rules::{self, Obstacle};
 use super::state::Change;
 use super::workspace::Workspace;
@@ -23,6 +22,7 @@ use crate::review::save_transcript;
 use crate::review::session::{Allowance, Driver, ReviewSession, Round, Usage};
 use crate::review::verdict::{SignedReview, Spent, Subject, Verdict};
 use crate::store::event::Step;
+use crate::text::head;
 use crate::verify::sign_off::Shortfall;
 
 /// How much of the user's latest prompts a reviewer gets.
@@ -64,14 +64,14 @@ pub fn review<S: Changes>(
     let session = ReviewSession {
         git: workspace.git(),
         case: docket,
-        subject,
         tree: tree_to_read(&workspace.git(), &change, &mut warnings),
-        model: settings.reviewer_model.clone(),
+        base_tree: change.delta().map(|delta| delta.base_tree.clone()),
         allowance: Allowance { time, tokens: rounds::tokens_left(&change, settings.into()) },
     };
-    let round = session.run(reviewer.driver, &mut |reviewer, judgment, reading| {
+    let (round, cut) = session.run(reviewer.driver, &mut |reviewer, judgment, reading| {
         give_verdict(docket, Caller::Agent(reviewer), judgment, reading).map(|more| warnings.extend(more))
     })?;
+    warnings.extend(cut);
     let spent = record_attempt(workspace, id, subject, &round, &mut warnings);
 
     // A verdict that was recorded stands, however the reviewer ended.
@@ -79,7 +79,7 @@ pub fn review<S: Changes>(
     let is_its_own = |signed: &&SignedReview| signed.signature.session.as_ref() == Some(&round.reviewer.session);
     match position.change.history.reviews.iter().rfind(is_its_own).cloned() {
         Some(signed) => Ok(Reviewed { reviewer: round.reviewer, signed, usage: round.usage, position, warnings }),
-        None => Err(SubmitFailure::NoVerdict { next: Box::new(position.next), spent, cause: round.cause }.into()),
+        None => Err(NoVerdict { next: position.next, spent, cause: round.cause, stall: round.stall }.into()),
     }
 }
 

@@ -130,7 +130,7 @@ fn resolve(workspace: &Workspace<impl Changes>, proposed: &Proposed) -> Result<(
             (git.work(commit, start, change.work_to_follow(), target.as_ref())?, Some(change))
         }
     };
-    work::require_some(&found)?;
+    work::require_some(&found, commit)?;
     Ok((Candidate::of_new(&git, target, found, commit)?, earlier))
 }
 

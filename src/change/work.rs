@@ -25,9 +25,11 @@ pub fn start(git: &Git, base: Option<&str>, usual: Start) -> Result<Start> {
 }
 
 /// Refuses work that holds nothing to sign.
-pub fn require_some((work, notes): &Found) -> Result<()> {
+pub fn require_some((work, notes): &Found, commit: Option<&CommitId>) -> Result<()> {
     if work.delta.is_empty() || notes.iter().any(|note| matches!(note, WorkNote::OnlyLastCommit { .. })) {
-        return Err(SubmitFailure::EmptyChange { left_out: left_out_in(notes).to_vec() }.into());
+        return Err(
+            SubmitFailure::EmptyChange { is_commit: commit.is_some(), left_out: left_out_in(notes).to_vec() }.into()
+        );
     }
     Ok(())
 }

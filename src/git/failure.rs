@@ -208,7 +208,7 @@ impl Problem for GitFailure {
             ),
             Self::NotCheckedOut { dir, commit, is_snapshot: false, differs } => format!(
                 "the tests cannot run, because no worktree holds commit {short}. In {}, these files differ from it: {}. If \
-             the work has moved on, record its newest commit. Otherwise leave them as they are, and run git worktree \
+             the work has moved on, submit it with no commitHash or an empty one, or record its newest commit. Otherwise leave them as they are, and run git worktree \
              add --detach <new directory> {short}.",
                 dir.display(),
                 some_files(differs),

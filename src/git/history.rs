@@ -122,6 +122,16 @@ impl Git<'_> {
         Ok(commits.into_iter().zip(is_equal).filter(|(_, is_equal)| *is_equal).map(|(commit, _)| commit.id).collect())
     }
 
+    /// The whole message of each commit.
+    pub fn messages(&self, commits: &[&CommitId]) -> Result<Vec<String>> {
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let list = self.command(&["rev-list", "--no-walk=unsorted", "--format=%x00%B%x00"])?;
+        let text = list.args(commits.iter().map(|commit| commit.as_str())).args(["--"]).text()?;
+        Ok(text.split('\0').skip(1).step_by(2).map(|message| message.trim().to_owned()).collect())
+    }
+
     /// The work's commits with their subjects, newest first. A snapshot's private commit is not among them.
     pub fn commits_of(&self, work: &Work) -> Result<Vec<(CommitId, String)>> {
         Ok(self.between(work.head.as_slice(), &work.bases, &[])?.into_iter().map(Commit::with_subject).collect())

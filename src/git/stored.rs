@@ -10,6 +10,9 @@ use super::run::temporary;
 use crate::failure::Result;
 use crate::ids::CommitId;
 
+/// Keeps a command line within what Windows allows.
+const PATHS_A_COMMAND: usize = 100;
+
 /// What a commit has at a path.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Committed {
@@ -26,6 +29,9 @@ pub enum Committed {
 impl Git<'_> {
     /// Reads files of a commit, following links. No path may hold a line break.
     pub fn read_stored(&self, commit: &CommitId, paths: &[&str], max_bytes: usize) -> Result<Vec<Committed>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
         // The commit is asked for first: git calls a file missing also when its commit is.
         let mut questions = format!("{commit}^{{commit}}\n");
         for path in paths {
@@ -49,14 +55,26 @@ impl Git<'_> {
         Ok(files)
     }
 
+    /// The paths of all that lies right inside those of `folders` that the commit has. The top is "".
+    pub fn inside_folders(&self, commit: &CommitId, folders: &[&str]) -> Result<Vec<String>> {
+        let insides: Vec<String> = folders.iter().map(|folder| format!("./{folder}/")).collect();
+        let entries = self.listed(commit, &insides)?;
+        Ok(entries.iter().filter_map(|entry| Some(entry.split_once('\t')?.1.to_owned())).collect())
+    }
+
+    fn listed(&self, commit: &CommitId, paths: &[impl AsRef<str>]) -> Result<Vec<String>> {
+        let mut entries = Vec::new();
+        for paths in paths.chunks(PATHS_A_COMMAND) {
+            let command = self.command(&["ls-tree", "-z", commit.as_str(), "--"])?;
+            let listed = command.args(paths.iter().map(AsRef::as_ref)).env("GIT_LITERAL_PATHSPECS", "1").bytes()?;
+            entries.extend(records(&listed).map(escaped));
+        }
+        Ok(entries)
+    }
+
     /// Git also calls a file missing when the commit has it and the clone lacks its content.
     fn require_unlisted(&self, commit: &CommitId, paths: &[&str]) -> Result<()> {
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let command = self.command(&["ls-tree", "-z", commit.as_str(), "--"])?;
-        let listed = command.args(paths).env("GIT_LITERAL_PATHSPECS", "1").bytes()?;
-        for entry in records(&listed).map(escaped) {
+        for entry in self.listed(commit, paths)? {
             if let Some((fields, path)) = entry.split_once('\t')
                 && fields.contains(" blob ")
                 && paths.contains(&path)

@@ -25,7 +25,7 @@ const MAX_SECONDS: i128 = 86_400;
 pub(super) struct PolicyFile {
     /// Commands that must pass.
     checks: Vec<StoredCheck>,
-    /// Files that every reviewer is given, relative to the top of the repository.
+    /// Files that every reviewer is given beside the context files, from the top of the repository. [] gives none of either.
     #[schemars(with = "Vec<String>")]
     guidelines: Vec<GuidelinePath>,
     /// Globs for the files that red evidence keeps while it puts the others back.

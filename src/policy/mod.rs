@@ -4,6 +4,8 @@ pub mod check;
 pub mod failure;
 mod file;
 pub mod globs;
+pub mod guidelines;
+mod imports;
 pub mod load;
 pub mod propose;
 pub mod settings;
@@ -17,7 +19,8 @@ use globs::Globs;
 pub const POLICY_FILE: &str = ".countersign/policy.json";
 pub const MAX_POLICY_BYTES: usize = 64 * 1024;
 
-const DEFAULT_GUIDELINES: [&str; 2] = ["AGENTS.md", "REVIEW.md"];
+/// Beside the context files.
+const DEFAULT_GUIDELINES: [&str; 1] = ["REVIEW.md"];
 
 const DEFAULT_TEST_FILES: [&str; 8] = [
     "**/{test,tests,Tests,spec,e2e,testdata,__test__,__tests__,__mocks__,__snapshots__,__fixtures__}/**",

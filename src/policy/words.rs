@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use super::failure::PolicyFault;
-use super::load::{Guideline, GuidelineText};
+use super::guidelines::{Guideline, GuidelineText};
 use super::propose::Proposal;
 use super::settings::layers::{Fault, SettingsProblem};
 use super::{MAX_POLICY_BYTES, POLICY_FILE, Policy};

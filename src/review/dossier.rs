@@ -9,8 +9,10 @@ use super::verdict::Subject;
 use crate::git::file::ChangedFile;
 use crate::git::work::Work;
 use crate::ids::{CommitId, UnitId};
-use crate::policy::load::Guideline;
+use crate::policy::guidelines::Guideline;
 use crate::secrets::Masker;
+
+pub const MAX_COMMITS_LISTED: usize = 30;
 
 pub struct Dossier {
     pub id: UnitId,
@@ -41,6 +43,8 @@ pub struct Material {
     /// How many unsigned commits the branch has before the base.
     pub unsigned_before: usize,
     pub commits: Vec<(CommitId, String)>,
+    /// Those of the first [`MAX_COMMITS_LISTED`], whole.
+    pub messages: Vec<String>,
     /// Commits among these that end another unit's work, which has passed a review of its own.
     pub reviewed_elsewhere: Vec<(CommitId, UnitId)>,
     pub files: Vec<ChangedFile>,

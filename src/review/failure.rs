@@ -3,12 +3,12 @@
 use super::dossier::words::too_large;
 use super::finding::FindingId;
 use super::reading::Page;
-use super::verdict::Subject;
-use crate::failure::{Audience, Code, Failure, Problem};
+use super::recipient::Window;
+use crate::failure::{Audience, Code, Failure, Problem, Warning};
 use crate::git::file::ChangedFile;
 use crate::ids::UnitId;
 use crate::secrets::Masker;
-use crate::text::{excerpt, list};
+use crate::text::{excerpt, list, some_files};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ReviewFailure {
@@ -25,10 +25,13 @@ pub enum ReviewFailure {
         page: usize,
         of: usize,
     },
-    /// A started reviewer named another unit than this.
-    NotAssigned(UnitId),
-    /// A started reviewer gave its verdict on another subject than this.
-    OtherSubject(Subject),
+    /// The dossier is more than the reviewer's model can hold. With `is_whole`, its increment was not.
+    PastWindow {
+        id: UnitId,
+        bytes: usize,
+        window: Window,
+        is_whole: bool,
+    },
     /// A pass came before the whole dossier. A model gets the next page with the refusal.
     Undelivered(Option<Page>),
     TooLarge {
@@ -40,7 +43,7 @@ pub enum ReviewFailure {
 impl Problem for ReviewFailure {
     fn code(&self) -> Code {
         match self {
-            Self::Undelivered(_) | Self::TooLarge { .. } => Code::Unproven,
+            Self::Undelivered(_) | Self::TooLarge { .. } | Self::PastWindow { .. } => Code::Unproven,
             _ => Code::BadInput,
         }
     }
@@ -68,10 +71,31 @@ impl Problem for ReviewFailure {
                 ),
             },
             Self::NoSuchPage { page, of } => format!("There is no page {page}. The dossier has {of}."),
-            Self::OtherSubject(subject) => {
-                format!("Your review is of the {subject}. Give your verdict with {}.", subject.review_name())
+            Self::PastWindow { is_whole: true, .. } => {
+                "The whole diff does not fit your context. Judge the pages that you have, and read what you doubt."
+                    .into()
             }
-            Self::NotAssigned(id) => format!("Your review is of {id}. Leave unitId out."),
+            Self::PastWindow { id, bytes, window, .. } => {
+                let decide = match audience {
+                    Audience::Submitter => decide_yourself(id),
+                    _ => format!("ask a person to decide with /countersign approve {id}"),
+                };
+                if window.is_too_small_for_any() {
+                    return format!(
+                        "The reviewer's model has a window of {} tokens, which holds no review. Raise its \
+                         contextWindow in Pi if it has more, set reviewerModel to another, or {decide}.",
+                        window.tokens
+                    );
+                }
+                format!(
+                    "{id} is too large for the reviewer's model, so none was started. Its dossier has {} KB, and a \
+                     window of {} tokens holds {} KB. Split the work, set reviewerModel to a model with a larger \
+                     window, or {decide}.",
+                    bytes.div_ceil(1000),
+                    window.tokens,
+                    window.room() / 1000,
+                )
+            }
             Self::Undelivered(None) => {
                 "a pass counts only once its reviewer has had the dossier, so nothing was recorded. \
             Call status as that reviewer, on this same Workflow, have its dossier judged, and give the verdict again."
@@ -108,4 +132,12 @@ pub const REVIEW_BY_HAND: &str = "Next: a session with no hand in the work uses 
 pub fn masked_words(failure: &Failure, audience: Audience, masker: &Masker) -> String {
     let words = failure.words(audience);
     if matches!(failure.problem(), Some(ReviewFailure::Undelivered(_))) { words } else { masker.text(&words) }
+}
+
+pub fn guidelines_cut(paths: &[String]) -> Warning {
+    Warning::new(format!(
+        "The reviewer got only the start of {}, for lack of room. Shorten the project's guidelines, or set \
+         reviewerModel to a model with a larger window.",
+        some_files(paths)
+    ))
 }

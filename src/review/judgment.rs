@@ -48,7 +48,7 @@ impl Judgment {
             return Err(Mistake::new("findings", problem).into());
         }
         let remarks = findings.into_iter().map(|finding| finding.0).collect();
-        let resolved = resolved.into_iter().flatten().map(|id| id.0).collect();
+        let resolved = resolved.into_iter().flatten().filter_map(|id| id.0).collect();
         Ok(Self { verdict, comment, remarks, resolved, about: about.map(String::from), extra })
     }
 
@@ -93,7 +93,8 @@ struct JudgmentInput {
 struct RemarkInput {
     severity: Severity,
     file: Option<InnerPath>,
-    line: Option<Whole<u32, 1>>,
+    /// 0 is none.
+    line: Option<Whole<u32, 0>>,
     text: Text,
 }
 
@@ -105,23 +106,24 @@ impl TryFrom<RemarkInput> for CheckedRemark {
     type Error = &'static str;
 
     fn try_from(RemarkInput { severity, file, line, text }: RemarkInput) -> Result<Self, Self::Error> {
-        match (file.and_then(InnerPath::below_top), line.map(|line| line.0)) {
+        match (file.and_then(InnerPath::below_top), line.map(|line| line.0).filter(|line| *line > 0)) {
             (None, Some(_)) => Err("has a \"line\", which needs a \"file\""),
             (file, line) => Ok(Self(Remark { severity, file, line, text: text.0 })),
         }
     }
 }
 
-/// `"F1"`, or just `1`.
+/// `"F1"`, or just `1`. A blank is none.
 #[derive(Deserialize)]
 #[serde(try_from = "Value")]
-struct ResolvedId(FindingId);
+struct ResolvedId(Option<FindingId>);
 
 impl TryFrom<Value> for ResolvedId {
     type Error = String;
 
     fn try_from(id: Value) -> Result<Self, String> {
-        input::word(&id).parse().map(Self).map_err(|_| must_be("a finding's id, such as \"F1\"", id))
+        let word = Some(input::word(&id)).filter(|word| !word.is_empty());
+        word.map(|word| word.parse()).transpose().map(Self).map_err(|_| must_be("a finding's id, such as \"F1\"", id))
     }
 }
 

@@ -12,6 +12,7 @@ pub mod outline;
 pub mod page_request;
 mod places;
 pub mod reading;
+pub mod recipient;
 pub mod session;
 pub mod special;
 mod transcript;

@@ -9,10 +9,12 @@ use super::dossier::words::pages;
 use super::dossier::{Dossier, Material};
 use super::failure::ReviewFailure;
 use super::page_request::PageRequest;
+use super::recipient::{Recipient, Window};
 use crate::actor::Caller;
 use crate::failure::Result;
 use crate::git::file::ChangedFile;
 use crate::ids::{CommitId, SessionId, UnitId};
+use crate::policy::guidelines::Guideline;
 
 /// The most diff that a reviewer is given.
 pub const MAX_DIFF_BYTES: usize = 1024 * 1024;
@@ -33,15 +35,18 @@ pub trait Case {
     fn content(&self) -> Result<Content>;
 
     /// With `is_whole`, it has the whole diff even where an increment would do.
-    fn dossier(&self, is_whole: bool) -> Result<Dossier>;
+    fn dossier(&self, is_whole: bool, guideline_bytes: usize) -> Result<Dossier>;
 }
 
 /// One reviewer's way through one dossier. The default has been shown nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
+    recipient: Recipient,
     pub content: Option<Content>,
     /// The files that the dossier names and does not show.
     pub not_shown: Vec<String>,
+    /// The guidelines that did not fit whole.
+    pub cut_guidelines: Vec<String>,
     /// For a person: the end of the branch that they were asked about.
     pub branch_end: Option<CommitId>,
     /// Its largest files, where the diff is past the limit and so no page holds it.
@@ -53,6 +58,10 @@ pub struct Reading {
 }
 
 impl Reading {
+    pub fn by(recipient: Recipient) -> Self {
+        Self { recipient, ..Self::default() }
+    }
+
     /// A person answers for what they choose to read.
     pub fn of_person(content: Content, branch_end: Option<CommitId>) -> Self {
         Self { content: Some(content), branch_end, ..Self::default() }
@@ -62,7 +71,7 @@ impl Reading {
     pub fn page(&mut self, case: &dyn Case, request: PageRequest, turn: Option<u32>) -> Result<Page> {
         let goes_on = request.page > 1 && !request.is_whole && self.content == Some(case.content()?);
         if !goes_on {
-            self.open(case.dossier(request.is_whole)?, turn.is_some());
+            self.open(case, request.is_whole, turn.is_some())?;
         }
         let page = self.deliver(request.page, turn.unwrap_or(0))?;
         if turn.is_none() {
@@ -72,19 +81,34 @@ impl Reading {
     }
 
     /// Asking for a dossier again, or for its whole diff, takes away nothing that was delivered.
-    fn open(&mut self, dossier: Dossier, is_paged: bool) {
-        let pages: Arc<[String]> = pages(&dossier, is_paged).into();
-        if self.content.as_ref() != Some(&dossier.about) {
-            *self = Self { content: Some(dossier.about), ..Self::default() };
+    fn open(&mut self, case: &dyn Case, is_whole: bool, is_paged: bool) -> Result<()> {
+        let write = |spare_bytes| -> Result<(Dossier, Arc<[String]>)> {
+            let dossier = case.dossier(is_whole, self.recipient.guideline_bytes(spare_bytes))?;
+            let pages = pages(&dossier, self.recipient, is_paged).into();
+            Ok((dossier, pages))
+        };
+        let (mut dossier, mut pages) = write(0)?;
+        let spare_bytes = self.recipient.spare_after(bytes_of(&pages));
+        if spare_bytes > 0 && dossier.guidelines.iter().any(Guideline::is_cut) {
+            (dossier, pages) = write(spare_bytes)?;
         }
+        let bytes = bytes_of(&pages);
+        if let Some(window) = self.recipient.window().filter(|window| bytes > window.room()) {
+            return Err(ReviewFailure::PastWindow { id: dossier.id, bytes, window, is_whole }.into());
+        }
+        if self.content.as_ref() != Some(&dossier.about) {
+            *self = Self { content: Some(dossier.about), ..Self::by(self.recipient) };
+        }
+        self.cut_guidelines = dossier.guidelines.into_iter().filter(Guideline::is_cut).map(|it| it.path).collect();
         if self.pages != pages {
             self.delivered_in = vec![None; pages.len()];
             self.pages = pages;
         }
-        let Some(Material { diff, not_shown, .. }) = dossier.code else { return };
+        let Some(Material { diff, not_shown, .. }) = dossier.code else { return Ok(()) };
         self.not_shown =
             not_shown.into_iter().map(|(file, _)| file.path).chain(diff.not_shown_in_submodules()).collect();
         self.too_large = if let Diff::TooLarge(largest) = diff { Some(largest) } else { None };
+        Ok(())
     }
 
     fn deliver(&mut self, number: usize, turn: u32) -> Result<Page> {
@@ -104,6 +128,12 @@ impl Reading {
         self.completed_in.is_some_and(|completed| Some(completed) != turn)
     }
 
+    /// Whether so many bytes of other answers would push a page out of the window before the last one has come.
+    pub fn is_crowded_by(&self, bytes: usize) -> bool {
+        let is_past = |window: Window| bytes_of(&self.pages) + bytes > window.room();
+        self.completed_in.is_none() && self.recipient.window().is_some_and(is_past)
+    }
+
     pub fn require_deliverable(&self, id: &UnitId) -> Result<()> {
         self.too_large.clone().map_or(Ok(()), |largest| Err(ReviewFailure::TooLarge { id: id.clone(), largest }.into()))
     }
@@ -114,7 +144,7 @@ impl Reading {
             return Ok(());
         }
         if self.content.is_none() {
-            self.open(case.dossier(false)?, true);
+            self.open(case, false, true)?;
         }
         self.require_deliverable(case.id())?;
         let page = turn.map(|turn| self.deliver(self.next_page(turn), turn)).transpose()?;
@@ -126,6 +156,10 @@ impl Reading {
         let position = |wanted| self.delivered_in.iter().position(|delivered| *delivered == wanted);
         position(None).or(position(Some(turn))).unwrap_or(0) + 1
     }
+}
+
+fn bytes_of(pages: &[String]) -> usize {
+    pages.iter().map(String::len).sum()
 }
 
 /// What each reviewer that we did not start was last shown, by its session (none for a person) and the unit.

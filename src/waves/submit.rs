@@ -33,7 +33,7 @@ pub fn submit(
     )?;
     let (commit, target) = (proposed.commit.as_ref(), workspace.target()?);
     let found = execute::find(workspace, &permit.unit, commit, proposed.base.as_deref(), target.as_ref())?;
-    work::require_some(&found)?;
+    work::require_some(&found, commit)?;
     let candidate = &Candidate::of_new(&workspace.git(), target, found, commit)?;
     let (call, found) = (&Call::bare(Role::Dev, Action::Execute, id), Some((&candidate.work, &candidate.notes[..])));
     let mut warnings = execute::record(workspace, &permit, call, found, proposed.submission.clone())?.warnings;

@@ -21,8 +21,16 @@ use crate::waves::cw::failure::{CwFailure, Unusable};
 use crate::waves::cw::words::{INSTALL_CW, engine_name};
 use crate::waves::cw::{Choice, Cw};
 
-/// The first Pi with `context_with_system`.
-const HOOK_SINCE: [u32; 2] = [0, 87];
+/// The first Pi that can book a review's cost.
+const OLDEST_PI: [u32; 2] = [1, 8];
+
+pub fn too_old(pi_version: &str) -> Option<String> {
+    let version: Vec<u32> = pi_version.split(['.', '-']).filter_map(|part| part.parse().ok()).collect();
+    let oldest = list_by(OLDEST_PI, ".");
+    (version[..] < OLDEST_PI[..]).then(|| {
+        format!("Pi {pi_version} is too old: a review may fail, or go uncounted in its cost. Update Pi to {oldest} or later.")
+    })
+}
 
 /// What only the host can tell.
 pub struct Host {
@@ -42,10 +50,6 @@ pub fn report(checkup: Checkup, host: Host) -> View {
     let target = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     view.labelled("addon", &format!("pi-countersign {} for {target}", env!("CARGO_PKG_VERSION")));
     view.labelled("Pi", &host.pi_version);
-    let version: Vec<u32> = host.pi_version.split('.').filter_map(|part| part.parse().ok()).collect();
-    if host.bootstrap_mode == BootstrapMode::Always && version[..] < HOOK_SINCE[..] {
-        problems.push("This Pi is too old for bootstrap \"always\". Update Pi, or set it to \"once\".".into());
-    }
 
     let target_name = checkup.target.as_ref().ok().and_then(Option::as_ref).map_or("the target branch", |it| &it.name);
     problems.extend(checkup.draft.map(|draft| match draft {
@@ -160,4 +164,15 @@ fn request_size(host: &Host) -> String {
     let tools: usize = active.map(|tool| json!(tool).to_string().len()).sum();
     let (bootstrap, skills) = (host.bootstrap_bytes, host.skill_bytes);
     format!("+{} bytes: bootstrap {bootstrap}, skills {skills}, tools {tools}", bootstrap + skills + tools)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pi_before_the_floor_is_named() {
+        let is_too_old = ["0.87.1", "1.7.9", "1.8.0", "1.8.0-beta", "1.11.0", "2.0.0"].map(|it| too_old(it).is_some());
+        assert_eq!(is_too_old, [true, true, false, false, false, false]);
+    }
 }

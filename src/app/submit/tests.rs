@@ -35,6 +35,10 @@ struct Scripted {
 }
 
 impl Driver for Scripted {
+    fn window_tokens(&self) -> Option<u64> {
+        None
+    }
+
     fn start(&self, opening: Opening, line: Line) {
         *self.prompt.lock().unwrap() = opening.prompt;
         let script = self.script;
@@ -48,7 +52,7 @@ impl Driver for Scripted {
 
 fn judge(line: &Line, verdict: Value) {
     line.note_turn("scripted/model".into(), TurnEnd::Calls);
-    let answer = line.call("cw_review", json!({ "action": "exec-review", "input": verdict.to_string() }));
+    let answer = line.call("verdict", verdict);
     assert!(!answer.is_error && line.is_over(), "{answer:?}");
 }
 
@@ -115,17 +119,14 @@ fn a_change_is_rejected_mended_signed_and_verified() {
 #[test]
 fn a_review_with_no_verdict_says_how_it_ended_and_signs_nothing() {
     let ends: [(Script, &str); 4] = [
-        (|line| line.note_turn("scripted/model".into(), TurnEnd::Done), "It ended without one."),
+        (|line| while line.remind("Fine.".into()).is_some() {}, "It answered in prose"),
         (|line| line.note_trouble(Some("No such model".into())), "It failed."),
         (Line::wait_until_over, "It timed out after"),
         (
             |line| {
                 line.note_usage(&Usage { input: 100, ..Usage::default() });
                 assert!(!line.may_request());
-                assert!(
-                    line.call("cw_review", json!({ "action": "exec-review", "input": r#"{"verdict":"pass"}"# }))
-                        .is_error
-                );
+                assert!(line.call("verdict", json!({ "verdict": "pass" })).is_error);
             },
             "It ran out of tokens.",
         ),
@@ -259,6 +260,10 @@ fn the_footer_keeps_the_sign_off_of_a_change_that_brought_the_policy() {
 fn an_abort_after_the_verdict_still_seals_the_change() {
     struct AbortsLate(Cancel);
     impl Driver for AbortsLate {
+        fn window_tokens(&self) -> Option<u64> {
+            None
+        }
+
         fn start(&self, _: Opening, line: Line) {
             let cancel = self.0.clone();
             thread::spawn(move || {

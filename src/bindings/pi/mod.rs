@@ -8,6 +8,7 @@ use napi_derive::napi;
 
 use super::bootstrap::{inject, inject_shared};
 use super::convert;
+use crate::app::doctor::words as doctor_words;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::change::workspace::Workflow;
 use crate::policy::settings::layers::{self, Sources};
@@ -33,6 +34,7 @@ pub fn project_settings_dirs(cwd: String) -> Vec<String> {
 /// @internal
 #[napi(object, object_to_js = false)]
 pub struct SessionOptions {
+    pub pi_version: String,
     pub cwd: String,
     pub agent_dir: String,
     /// Those of `projectSettingsDirs` that the user trusts.
@@ -83,6 +85,7 @@ impl Session {
             flag: options.bootstrap_flag.as_deref(),
         });
         let mut problems: Vec<String> = problems.iter().map(policy_words::settings_problem).collect();
+        problems.extend(doctor_words::too_old(&options.pi_version));
         let skill = Skill::read(Path::new(&options.skill_file)).map_err(|error| problems.push(error.to_string())).ok();
         let lifecycle = Lifecycle::new(settings.bootstrap, is_delegated(&options.system_prompt, &env));
         Ok(Self {
@@ -98,7 +101,13 @@ impl Session {
         })
     }
 
-    /// What is wrong with the settings or the bootstrap skill.
+    /// As Pi's `--model` takes it. Without it, the reviewer has the caller's model and thinking level.
+    #[napi(getter, catch_unwind)]
+    pub fn reviewer_model(&self) -> Option<String> {
+        self.workflow.settings.reviewer_model.clone()
+    }
+
+    /// What is wrong with Pi's version, the settings or the bootstrap skill.
     #[napi(getter, catch_unwind)]
     pub fn problems(&self) -> Vec<String> {
         self.problems.iter().map(|problem| text::printable(problem)).collect()

@@ -17,11 +17,19 @@ pub struct ReviewOpening {
     /// The first user message.
     pub prompt: String,
     pub cwd: String,
-    /// As Pi's `--model` takes it. Without it, the caller's model and thinking level.
-    pub model: Option<String>,
+    /// Where the window is known.
+    pub compaction: Option<Compaction>,
     /// All that the reviewer has. None of Pi's own tools is active.
-    #[napi(ts_type = "Array<{ name: string; description: string; parameters: object }>")]
+    #[napi(ts_type = "Array<{ name: string; description: string; parameters: object; strict: boolean }>")]
     pub tools: Value,
+}
+
+/// Pi's settings of these names.
+/// @internal
+#[napi(object, object_from_js = false)]
+pub struct Compaction {
+    pub reserve_tokens: f64,
+    pub keep_recent_tokens: f64,
 }
 
 /// @internal
@@ -43,12 +51,15 @@ pub struct ReviewLine {
 impl ReviewLine {
     #[napi(getter, catch_unwind)]
     pub fn opening(&self) -> ReviewOpening {
-        let Opening { brief, prompt, cwd, model, tools } = &self.opening;
+        let Opening { brief, prompt, cwd, window, tools, .. } = &self.opening;
         ReviewOpening {
             brief: brief.clone(),
             prompt: prompt.clone(),
             cwd: cwd.to_string_lossy().into_owned(),
-            model: model.clone(),
+            compaction: window.map(|window| Compaction {
+                reserve_tokens: window.reserve_tokens() as f64,
+                keep_recent_tokens: window.kept_tokens() as f64,
+            }),
             tools: json!(tools),
         }
     }
@@ -81,6 +92,16 @@ impl ReviewLine {
         Ok(())
     }
 
+    #[napi(catch_unwind)]
+    pub fn note_refusal(&self, words: String) {
+        self.line.note_refusal(words);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn remind(&self, said: String) -> Option<&'static str> {
+        self.line.remind(said)
+    }
+
     #[napi(catch_unwind, ts_args_type = "tool: string, args: object", ts_return_type = "Promise<ReviewToolAnswer>")]
     pub fn call<'env>(&self, env: &'env Env, tool: String, args: Value) -> Result<Object<'env>> {
         let line = self.line.clone();
@@ -107,13 +128,23 @@ impl ReviewLine {
     }
 }
 
-/// The extension's function that takes a line.
-pub type PiDriver = ThreadsafeFunction<ReviewLine, Unknown<'static>, ReviewLine, Status, false, true>;
+/// @internal
+#[napi(object, object_to_js = false)]
+pub struct PiDriver {
+    /// Of the reviewer's model. Pi gives 0 or nothing where it does not know.
+    pub context_window: Option<f64>,
+    #[napi(ts_type = "(line: ReviewLine) => void")]
+    pub start: ThreadsafeFunction<ReviewLine, Unknown<'static>, ReviewLine, Status, false, true>,
+}
 
 impl Driver for PiDriver {
+    fn window_tokens(&self) -> Option<u64> {
+        self.context_window.map(|tokens| tokens as u64).filter(|tokens| *tokens > 0)
+    }
+
     fn start(&self, opening: Opening, line: Line) {
         let own = line.clone();
-        self.call_with_return_value(
+        self.start.call_with_return_value(
             ReviewLine { opening, line },
             ThreadsafeFunctionCallMode::NonBlocking,
             move |started, _| {

@@ -150,7 +150,7 @@ impl Session {
         env: &'env Env,
         unit_id: Option<String>,
         call: ToolCall<'env>,
-        #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
+        driver: PiDriver,
     ) -> Result<Object<'env>> {
         self.reply_to(
             env,
@@ -167,7 +167,7 @@ impl Session {
         env: &'env Env,
         submission: Submission,
         call: ToolCall<'env>,
-        #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
+        driver: PiDriver,
         prompts: Vec<String>,
         actor: Actor,
     ) -> Result<Object<'env>> {

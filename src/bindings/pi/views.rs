@@ -144,7 +144,7 @@ impl Session {
         env: &'env Env,
         submission: Submission,
         call: ToolCall<'env>,
-        #[napi(ts_arg_type = "(line: ReviewLine) => void")] driver: PiDriver,
+        driver: PiDriver,
     ) -> Result<Object<'env>> {
         let (context, signal) = self.tool_context(env, call)?;
         self.view_until(env, context, Some(signal), Audience::Submitter, move |workspace| {

@@ -1,12 +1,13 @@
 //! What a change's checks showed, for its reviewer.
 
 use crate::change::state::Change;
+use crate::evidence::exit_code;
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::words::red_for_reviewer;
 use crate::evidence::words::{NO_CHECK, run_line};
 use crate::text::{count, last_lines, list};
 
-/// A reviewer needs the summary of a green run, and the gist of an earlier red one.
+/// A reviewer needs only the gist of a run.
 const SHOWN_LINES: usize = 6;
 const SHOWN_CHARS_A_LINE: usize = 400;
 
@@ -18,10 +19,15 @@ fn end_of(run: &CheckRun) -> String {
     last_lines(&run.output, SHOWN_LINES).lines().filter(|line| !line.trim().is_empty()).map(cut).collect()
 }
 
+/// A green check is one line, unless its exit code tells nothing.
+fn line_of(run: &CheckRun) -> String {
+    if run.passed && !exit_code::is_hidden(&run.command) { run_line(run) } else { run_line(run) + &end_of(run) }
+}
+
 pub fn for_reviewer(change: &Change) -> Option<String> {
     let commit = change.commit.as_ref()?;
     let Some(tested) = &change.tested else { return Some(format!("Commit {commit} has not been tested.")) };
-    let mut parts: Vec<String> = tested.runs.iter().map(|run| run_line(run) + &end_of(run)).collect();
+    let mut parts: Vec<String> = tested.runs.iter().map(line_of).collect();
     if parts.is_empty() {
         parts.push(NO_CHECK.into());
     }

@@ -2,16 +2,18 @@
 
 use super::{Dossier, Material, Task};
 use crate::git::file::ChangedFile;
+use crate::ids::CommitId;
 use crate::policy::words as policy_words;
 use crate::review::diff::{Diff, Hidden, Inside, Patch};
-use crate::review::finding::Finding;
-use crate::review::finding::words as finding_words;
+use crate::review::finding::{Finding, words as finding_words};
 use crate::review::outline;
-use crate::text::{count, excerpt, head, list, list_by, markdown_body, sectioned, visible};
+use crate::review::recipient::Recipient;
+use crate::text::{count, excerpt, fair_share, head, list, list_by, markdown_body, sectioned, visible};
 
-/// The same brief that pi-subagents gives its `cw-review` agent.
+/// What pi-subagents gives its `cw-review` agent, less the part about a tool that a started reviewer lacks.
 pub fn brief() -> String {
-    markdown_body(include_str!("../../../agents/cw-review.md"))
+    let whole = markdown_body(include_str!("../../../agents/cw-review.md"));
+    whole.split("## With cw_review").next().unwrap_or_default().trim_end().to_owned()
 }
 
 const TOO_LARGE: &str = "is past the limit of 1 MB, lock files, binaries and generated files aside, so no reviewer can be \
@@ -23,17 +25,24 @@ pub fn too_large(largest: &[ChangedFile]) -> String {
     format!("{TOO_LARGE}. Its largest files: {files}. If one is no part of the work, have git ignore it.")
 }
 
-const PAGE_BYTES: usize = 40_000;
-
 /// Room for the lines that open and end a page.
 const FRAME_BYTES: usize = 400;
 
-const MAX_COMMITS_LISTED: usize = 30;
+/// For all commit messages together.
+const MAX_MESSAGE_BYTES: usize = 8000;
+
+/// The call that asks for another part of the dossier, with one argument as JSON.
+fn call_with(recipient: Recipient, argument: &str) -> String {
+    match recipient {
+        Recipient::ByHand => format!("cw_review status with input {{{argument}}}"),
+        Recipient::Started(_) => format!("dossier with {{{argument}}}"),
+    }
+}
 
 /// The dossier in pages or, for a program, as one.
-pub fn pages(dossier: &Dossier, is_paged: bool) -> Vec<String> {
-    let text = visible(&text(dossier));
-    let parts = if is_paged { split(&text, PAGE_BYTES - FRAME_BYTES) } else { vec![text.as_str()] };
+pub fn pages(dossier: &Dossier, recipient: Recipient, is_paged: bool) -> Vec<String> {
+    let text = visible(&text(dossier, recipient));
+    let parts = if is_paged { split(&text, recipient.page_bytes() - FRAME_BYTES) } else { vec![text.as_str()] };
     let total = parts.len();
     let frame = |(index, part): (usize, &&str)| {
         let number = index + 1;
@@ -41,10 +50,10 @@ pub fn pages(dossier: &Dossier, is_paged: bool) -> Vec<String> {
         let ending = match total - number {
             0 if total == 1 => String::new(),
             0 => "\n[That was the last page.]".into(),
-            _ => format!(
-                "\n[Page {number} of {total} ends. Call cw_review status with input {{\"page\":{}}}.]",
-                number + 1
-            ),
+            _ => {
+                let call = call_with(recipient, &format!("\"page\":{}", number + 1));
+                format!("\n[Page {number} of {total} ends. Call {call}.]")
+            }
         };
         format!("{opening}{part}{ending}")
     };
@@ -64,7 +73,7 @@ fn split(mut text: &str, bytes: usize) -> Vec<&str> {
     parts
 }
 
-fn text(dossier: &Dossier) -> String {
+fn text(dossier: &Dossier, recipient: Recipient) -> String {
     let mut sections = vec![(
         "What the user asked, in their own words",
         list_by(dossier.prompts.iter().map(|prompt| quoted(prompt)), "\n\n"),
@@ -82,17 +91,18 @@ fn text(dossier: &Dossier) -> String {
     for (_, words) in &mut sections {
         *words = dossier.masker.text(words);
     }
-    sections.extend(dossier.code.iter().map(|code| diff(&code.diff)));
-    sectioned(opening(dossier), sections)
+    sections.extend(dossier.code.iter().map(|code| diff(&code.diff, recipient)));
+    sectioned(opening(dossier, recipient), sections)
 }
 
 fn quoted(text: &str) -> String {
     list_by(text.lines().map(|line| format!("> {line}")), "\n")
 }
 
-fn opening(Dossier { id, status, about, task, .. }: &Dossier) -> String {
+fn opening(Dossier { id, status, about, task, .. }: &Dossier, recipient: Recipient) -> String {
     let about = about.as_str();
     let task = match task {
+        Task::Judge(subject) if recipient != Recipient::ByHand => format!("Judge its {subject}, then call verdict."),
         Task::Judge(subject) => format!(
             "Judge its {subject}, then call cw_review {} with input {{\"verdict\":\"pass\" or \"fail\",\"findings\":\
              [{{\"severity\":\"blocker\" or \"minor\",\"file\",\"line\",\"text\"}}],\"about\":\"{about}\"}}.",
@@ -118,11 +128,7 @@ fn open_blockers(open: &[Finding]) -> String {
 fn overview(code: &Material) -> String {
     let base = code.work.delta.base.as_ref().map_or("the empty tree", |base| base.short());
     let mut lines = vec![format!("{}, from {base}.", outline::total(&code.files))];
-    let listed = code.commits.iter().take(MAX_COMMITS_LISTED);
-    lines.extend(listed.map(|(commit, subject)| format!("- {} {}", commit.short(), excerpt(subject))));
-    if code.commits.len() > MAX_COMMITS_LISTED {
-        lines.push(format!("- and {}", count(code.commits.len() - MAX_COMMITS_LISTED, "older commit")));
-    }
+    lines.extend(commits(code));
     if code.work.is_snapshot {
         lines.push("It includes uncommitted work.".into());
     }
@@ -174,14 +180,15 @@ fn patch(patch: &Patch) -> String {
     }
 }
 
-fn diff(diff: &Diff) -> (&'static str, String) {
+fn diff(diff: &Diff, recipient: Recipient) -> (&'static str, String) {
     match diff {
         Diff::Whole(patches) if patches.is_empty() => ("Diff", "No other file differs.".into()),
         Diff::Whole(patches) => ("Diff", patches.iter().map(patch).collect()),
         Diff::Increment(patches) => (
             "Diff since the last review",
             format!(
-                "The rest was reviewed then. For the whole diff, call cw_review status with input {{\"whole\":true}}.\n{}",
+                "The rest was reviewed then. For the whole diff, call {}.\n{}",
+                call_with(recipient, "\"whole\":true"),
                 patches.iter().map(patch).collect::<String>()
             ),
         ),
@@ -189,6 +196,18 @@ fn diff(diff: &Diff) -> (&'static str, String) {
             ("Diff", format!("The diff {TOO_LARGE}. Do not pass it: it must be split, or go to a person."))
         }
     }
+}
+
+fn commits(Material { commits, messages, .. }: &Material) -> Vec<String> {
+    let share = fair_share(messages.iter().map(String::len).collect(), MAX_MESSAGE_BYTES);
+    let line = |((commit, _), message): (&(CommitId, String), &String)| {
+        let shown = list_by(head(message, share).lines().filter(|line| !line.trim().is_empty()), "\n  ");
+        let cut = if message.len() > share { "\n  [The message is cut.]" } else { "" };
+        format!("- {} {shown}{cut}", commit.short())
+    };
+    let older = Some(commits.len() - messages.len()).filter(|older| *older > 0);
+    let older = older.map(|older| format!("- and {}", count(older, "older commit")));
+    commits.iter().zip(messages).map(line).chain(older).collect()
 }
 
 #[cfg(test)]

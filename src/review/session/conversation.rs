@@ -1,15 +1,20 @@
-//! A review while it runs: who has answered, what it has spent, and why it ends.
+//! A review while it runs: serving the model's calls until it ends.
 
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::driver::{Driver, Farewell, Line, Opening, ToolAnswer, TurnEnd};
+use super::driver::{Driver, Farewell, Line, Opening, ToolAnswer};
+use super::specs::VERDICT;
+use super::stall::{Stall, TOO_MUCH_AT_ONCE, running_out};
+use super::tally::{SoFar, Tally};
 use super::usage::Usage;
 use crate::actor::Actor;
+use crate::failure::Failure;
 use crate::process::Context;
+use crate::review::recipient::Recipient;
 use crate::review::verdict::ReviewEnding;
 use crate::secrets::MASK;
 use crate::text::{excerpt, list_by};
@@ -37,6 +42,7 @@ pub struct Round {
     pub reviewer: Actor,
     pub ending: ReviewEnding,
     pub cause: Option<String>,
+    pub stall: Option<Stall>,
     pub usage: Usage,
     pub duration: Duration,
     pub transcript: String,
@@ -48,76 +54,13 @@ pub enum Served {
     Refused(String),
     /// It ends the review: no later call runs, and no further request is made.
     Verdict,
+    /// So does a verdict that the rules no longer take.
+    Overtaken(Failure),
 }
 
 pub(super) enum Message {
     Call { tool: String, arguments: Value, reply: Sender<ToolAnswer> },
     HangUp(Farewell),
-}
-
-pub(super) struct SoFar {
-    pub reviewer: Actor,
-    pub usage: Usage,
-    /// The failure that no answer has followed yet.
-    pub cause: Option<String>,
-    pub ending: Option<(ReviewEnding, Instant)>,
-    last_turn: Option<TurnEnd>,
-    tokens: Option<u64>,
-}
-
-impl SoFar {
-    pub fn is_spent(&self) -> bool {
-        self.tokens.is_some_and(|tokens| self.usage.total_tokens >= tokens)
-    }
-
-    pub fn count_turn(&mut self, model: String, end: TurnEnd) {
-        self.reviewer.turn = self.reviewer.turn.map(|turn| turn.saturating_add(1));
-        self.reviewer.model = Some(model);
-        self.last_turn = Some(end);
-    }
-}
-
-/// What the review's thread and the driver's share.
-pub(super) struct Tally {
-    so_far: Mutex<SoFar>,
-    has_ended: Condvar,
-}
-
-impl Tally {
-    fn new(tokens: Option<u64>) -> Self {
-        let reviewer = Actor { turn: Some(0), ..Actor::stranger() };
-        let so_far = SoFar { reviewer, usage: Usage::default(), cause: None, ending: None, last_turn: None, tokens };
-        Self { so_far: Mutex::new(so_far), has_ended: Condvar::new() }
-    }
-
-    pub fn get(&self) -> MutexGuard<'_, SoFar> {
-        self.so_far.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The first reason stands, unless a verdict that was under way arrives: that one is on record.
-    pub fn end(&self, ending: ReviewEnding) {
-        let mut so_far = self.get();
-        if so_far.ending.is_none() || ending == ReviewEnding::Verdict {
-            so_far.ending = Some((ending, Instant::now()));
-        }
-        self.has_ended.notify_all();
-    }
-
-    pub fn wait_for_ending(&self) {
-        drop(self.has_ended.wait_while(self.get(), |so_far| so_far.ending.is_none()));
-    }
-
-    /// The driver has gone, which ends a review that had not ended.
-    fn close(&self) -> ReviewEnding {
-        let mut so_far = self.get();
-        let was_cut = so_far.last_turn == Some(TurnEnd::Cut) && so_far.cause.is_none();
-        if was_cut && so_far.ending.is_none() {
-            so_far.cause = Some("length".into());
-        }
-        let otherwise = if was_cut { ReviewEnding::NoVerdict } else { ReviewEnding::Error };
-        self.has_ended.notify_all();
-        so_far.ending.get_or_insert((otherwise, Instant::now())).0
-    }
 }
 
 /// Holds a review to its end. `serve` takes each call of a tool.
@@ -128,7 +71,8 @@ pub fn converse(
     allowance: Allowance,
     mut serve: impl FnMut(&Actor, &str, &Value) -> Served,
 ) -> Round {
-    let tally = Arc::new(Tally::new(allowance.tokens));
+    let tally = Arc::new(Tally::new(allowance.tokens, opening.pages));
+    let recipient = Recipient::Started(opening.window);
     let (sender, messages) = channel();
     let mut ticker = Ticker { context, started: Instant::now(), reported: None, calls: Vec::new() };
     ticker.report();
@@ -147,15 +91,10 @@ pub fn converse(
             _ if ending.is_some_and(|(_, at)| at.elapsed() > GRACE) => break Farewell::default(),
             Ok(Message::Call { tool, arguments, reply }) if ending.is_none() => {
                 ticker.add_call(&tool, &arguments);
-                let reviewer = tally.get().reviewer.clone();
-                let answer = match serve(&reviewer, &tool, &arguments) {
-                    Served::Text(text) => ToolAnswer { text, is_error: false },
-                    Served::Refused(text) => ToolAnswer { text, is_error: true },
-                    Served::Verdict => {
-                        tally.end(ReviewEnding::Verdict);
-                        ToolAnswer { text: "Your verdict is recorded.".into(), is_error: false }
-                    }
-                };
+                let is_full = tool != VERDICT && !recipient.has_room_after(tally.get().turn_bytes);
+                let answer = answer(&tally, |reviewer| {
+                    if is_full { Served::Refused(TOO_MUCH_AT_ONCE.into()) } else { serve(reviewer, &tool, &arguments) }
+                });
                 // A driver that no longer listens has hung up, or soon will.
                 let _ = reply.send(answer);
             }
@@ -164,17 +103,42 @@ pub fn converse(
         ticker.report();
     };
     let ending = tally.close();
-    let SoFar { reviewer, usage, cause, .. } = &*tally.get();
+    let SoFar { reviewer, usage, cause, stall, .. } = &*tally.get();
     let keys = farewell.keys.iter().filter(|key| key.len() >= SHORTEST_KEY);
     let without_keys = |text: &str| keys.clone().fold(text.to_owned(), |text, key| text.replace(key, MASK));
     Round {
         reviewer: reviewer.clone(),
         ending,
         cause: cause.as_deref().map(without_keys),
+        stall: stall.clone().map(|stall| stall.masked(&context.masker())),
         usage: usage.clone(),
         duration: ticker.started.elapsed(),
         transcript: without_keys(&farewell.transcript),
     }
+}
+
+fn answer(tally: &Tally, serve: impl FnOnce(&Actor) -> Served) -> ToolAnswer {
+    let reviewer = tally.get().reviewer.clone();
+    let (text, is_error) = match serve(&reviewer) {
+        Served::Text(text) => (text, false),
+        Served::Refused(text) => (text, true),
+        Served::Verdict => {
+            tally.end(ReviewEnding::Verdict);
+            return ToolAnswer { text: "Your verdict is recorded.".into(), is_error: false };
+        }
+        Served::Overtaken(failure) => {
+            tally.stall(Stall::Overtaken(failure));
+            return ToolAnswer { text: "It cannot be recorded. The review is over.".into(), is_error: true };
+        }
+    };
+    let mut so_far = tally.get();
+    so_far.turn_bytes += text.len();
+    if is_error {
+        so_far.last_refusal.clone_from(&text);
+    } else {
+        so_far.fruitless_turns = 0;
+    }
+    ToolAnswer { text: text + &running_out(so_far.requests_left()).unwrap_or_default(), is_error }
 }
 
 /// Tells the caller the time taken, and the latest calls.

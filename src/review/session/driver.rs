@@ -7,14 +7,18 @@ use std::sync::mpsc::{Sender, channel};
 use serde_json::Value;
 use strum::EnumString;
 
-use super::conversation::{Message, Tally};
+use super::conversation::Message;
+use super::tally::Tally;
 use super::usage::Usage;
 use crate::ids::SessionId;
-use crate::review::verdict::ReviewEnding;
+use crate::review::recipient::Window;
 use crate::tool::Tool;
 
 /// Carries messages between a review and a model. It decides nothing.
 pub trait Driver {
+    /// The context window of the model that it will start, if that is known.
+    fn window_tokens(&self) -> Option<u64>;
+
     /// Starts the model on `opening`, and returns at once. All that follows goes through `line`.
     fn start(&self, opening: Opening, line: Line);
 }
@@ -25,8 +29,10 @@ pub struct Opening {
     /// The first message.
     pub prompt: String,
     pub cwd: PathBuf,
-    /// In the host's own form. Without one, the host chooses.
-    pub model: Option<String>,
+    /// How many the dossier has.
+    pub pages: usize,
+    /// It says when to compact the conversation, and how much to keep.
+    pub window: Option<Window>,
     /// All that the model may have.
     pub tools: Vec<Tool>,
 }
@@ -72,10 +78,7 @@ impl Line {
 
     /// To be asked before each request, a retry or a summary included.
     pub fn may_request(&self) -> bool {
-        if self.tally.get().is_spent() {
-            self.tally.end(ReviewEnding::Tokens);
-        }
-        !self.is_over()
+        self.tally.take_request()
     }
 
     pub fn note_usage(&self, usage: &Usage) {
@@ -93,9 +96,16 @@ impl Line {
     /// An answer has come, from the model named `provider/id`. Its calls follow.
     pub fn note_turn(&self, model: String, end: TurnEnd) {
         self.tally.get().count_turn(model, end);
-        if end == TurnEnd::Done {
-            self.tally.end(ReviewEnding::NoVerdict);
-        }
+    }
+
+    /// The host has refused a call by itself: one of a tool that is not there, or one that breaks its schema.
+    pub fn note_refusal(&self, words: String) {
+        self.tally.get().last_refusal = words;
+    }
+
+    /// The model has stopped, with these last words. Gives the message to send it, unless the review is over.
+    pub fn remind(&self, said: String) -> Option<&'static str> {
+        self.tally.remind(said)
     }
 
     /// Waits for the answer to one of the model's calls. Make them in their order, and one at a time.

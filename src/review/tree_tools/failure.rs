@@ -56,7 +56,7 @@ impl Problem for BrowseFailure {
     fn describe(&self, _: Audience) -> String {
         match self {
             Self::UnknownTool { tool } => {
-                format!("There is no tool \"{}\". Use read, grep, find or ls.", excerpt(tool))
+                format!("There is no tool \"{}\". Use read, grep, find, ls, dossier or verdict.", excerpt(tool))
             }
             Self::BadArguments { detail } => format!("The arguments are not right: {}.", excerpt(detail)),
             Self::BadRegex { detail } => {
@@ -82,7 +82,7 @@ impl Problem for BrowseFailure {
             Self::NotFound { parent, name } => {
                 let parent = if parent.is_empty() { "at its top".into() } else { format!("in {}", excerpt(parent)) };
                 let advice = "Ignored files are not part of it, and letter case counts. Look with ls or find.";
-                format!("The tree under review has no \"{}\" {parent}. {advice}", excerpt(name))
+                format!("The tree has no \"{}\" {parent}. {advice}", excerpt(name))
             }
             Self::OffsetPastEnd { offset, total } => format!("offset {offset} is past the end, which is {total}."),
             Self::ColumnPastEnd { column, length } => {

@@ -1,7 +1,6 @@
 //! Searching the files of a tree. `git grep` would heed settings and attributes, and its syntax is not that of Pi's tool.
 
 use std::collections::VecDeque;
-use std::num::NonZeroUsize;
 
 use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
@@ -11,7 +10,7 @@ use super::failure::BrowseFailure;
 use super::glob::PathGlob;
 use super::page::{LABEL_BYTES, Portion, Portioner};
 use super::paths::{join, locate};
-use super::read::{Window, decode, open};
+use super::read::{Part, decode, open};
 use super::{Browsed, MAX_FILE_BYTES, require_short};
 use crate::failure::Result;
 use crate::git::Git;
@@ -48,7 +47,7 @@ pub(super) struct GrepArguments {
     #[schemars(range(max = MAX_CONTEXT_LINES))]
     context: Option<usize>,
     offset: Option<usize>,
-    limit: Option<NonZeroUsize>,
+    limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,7 +109,7 @@ impl Scope {
     }
 }
 
-pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments) -> Result<Browsed> {
+pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments, page_bytes: usize) -> Result<Browsed> {
     let regex = compile(arguments)?;
     let glob = arguments.glob.as_deref().filter(|glob| !glob.is_empty()).map(PathGlob::new).transpose()?;
     let context = arguments.context.unwrap_or(0);
@@ -127,7 +126,7 @@ pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments) -> Resul
             }
         })?,
         Node::File(_) => scope.add(start.path, start.node),
-        _ => return open(git, start, Window::default()),
+        _ => return open(git, start, Part::default(), page_bytes),
     }
     let Scope { files, file_count, unsearched, unsearched_count } = scope;
     if file_count > MAX_FILES {
@@ -138,7 +137,7 @@ pub(super) fn grep(git: &Git, tree: &TreeId, arguments: &GrepArguments) -> Resul
         masker: git.context.masker(),
         regex,
         context,
-        pager: Portioner::new(arguments.offset, arguments.limit, DEFAULT_HITS),
+        pager: Portioner::new(arguments.offset, arguments.limit, DEFAULT_HITS, page_bytes),
     };
     let mut rest = files.as_slice();
     while !rest.is_empty() && !searcher.pager.is_full() {

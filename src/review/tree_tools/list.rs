@@ -1,7 +1,5 @@
 //! Listing a directory, and finding paths by a glob.
 
-use std::num::NonZeroUsize;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -9,7 +7,7 @@ use super::Browsed;
 use super::glob::PathGlob;
 use super::page::{LABEL_BYTES, Portioner};
 use super::paths::{file_name, join, locate};
-use super::read::{Window, open};
+use super::read::{Part, open};
 use crate::failure::Result;
 use crate::git::Git;
 use crate::git::browse::{Depth, Node, TreeEntry};
@@ -23,7 +21,7 @@ const DEFAULT_PATHS: usize = 1000;
 pub(super) struct LsArguments {
     pub path: Option<String>,
     pub offset: Option<usize>,
-    pub limit: Option<NonZeroUsize>,
+    pub limit: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,24 +30,24 @@ pub(super) struct FindArguments {
     pattern: String,
     path: Option<String>,
     offset: Option<usize>,
-    limit: Option<NonZeroUsize>,
+    limit: Option<usize>,
 }
 
-pub(super) fn ls(git: &Git, tree: &TreeId, arguments: &LsArguments) -> Result<Browsed> {
+pub(super) fn ls(git: &Git, tree: &TreeId, arguments: &LsArguments, page_bytes: usize) -> Result<Browsed> {
     let start = locate(git, tree, arguments.path.as_deref())?;
-    let mut pager = Portioner::new(arguments.offset, arguments.limit, DEFAULT_ENTRIES);
+    let mut pager = Portioner::new(arguments.offset, arguments.limit, DEFAULT_ENTRIES, page_bytes);
     match &start.node {
         Node::Directory(directory) => git.walk_tree(directory, Depth::Children, |entry| offer(&mut pager, entry))?,
         Node::File(_) => offer(&mut pager, start),
-        _ => return open(git, start, Window::default()),
+        _ => return open(git, start, Part::default(), page_bytes),
     }
     Ok(Browsed::Listing(pager.finish()?))
 }
 
-pub(super) fn find(git: &Git, tree: &TreeId, arguments: &FindArguments) -> Result<Browsed> {
+pub(super) fn find(git: &Git, tree: &TreeId, arguments: &FindArguments, page_bytes: usize) -> Result<Browsed> {
     let glob = PathGlob::new(&arguments.pattern)?;
     let start = locate(git, tree, arguments.path.as_deref())?;
-    let mut pager = Portioner::new(arguments.offset, arguments.limit, DEFAULT_PATHS);
+    let mut pager = Portioner::new(arguments.offset, arguments.limit, DEFAULT_PATHS, page_bytes);
     match &start.node {
         Node::Directory(directory) => git.walk_tree(directory, Depth::Descendants, |entry| {
             if glob.matches(&entry.path) {
@@ -58,7 +56,7 @@ pub(super) fn find(git: &Git, tree: &TreeId, arguments: &FindArguments) -> Resul
         })?,
         Node::File(_) if glob.matches(file_name(&start.path)) => offer(&mut pager, start),
         Node::File(_) => {}
-        _ => return open(git, start, Window::default()),
+        _ => return open(git, start, Part::default(), page_bytes),
     }
     Ok(Browsed::Found(pager.finish()?))
 }

@@ -59,17 +59,19 @@ pub enum Browsed {
 }
 
 /// Answers one call of a [`TreeTool`]. A relative path starts at the top of the repository.
-pub fn browse(git: &Git, tree: &TreeId, tool: &str, arguments: &Value) -> Result<Browsed> {
+pub fn browse(git: &Git, tree: &TreeId, tool: &str, arguments: &Value, page_bytes: usize) -> Result<Browsed> {
     match tool.parse().map_err(|_| BrowseFailure::UnknownTool { tool: tool.to_owned() })? {
-        TreeTool::Read => read::read(git, tree, &parse(arguments)?),
-        TreeTool::Grep => grep::grep(git, tree, &parse(arguments)?),
-        TreeTool::Find => list::find(git, tree, &parse(arguments)?),
-        TreeTool::Ls => list::ls(git, tree, &parse(arguments)?),
+        TreeTool::Read => read::read(git, tree, &parse(arguments)?, page_bytes),
+        TreeTool::Grep => grep::grep(git, tree, &parse(arguments)?, page_bytes),
+        TreeTool::Find => list::find(git, tree, &parse(arguments)?, page_bytes),
+        TreeTool::Ls => list::ls(git, tree, &parse(arguments)?, page_bytes),
     }
 }
 
+/// Unlike `input::read`, this trims nothing: a space may be a part of a pattern.
 pub(super) fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, BrowseFailure> {
-    T::deserialize(arguments).map_err(|error| BrowseFailure::BadArguments { detail: error.to_string() })
+    serde_path_to_error::deserialize(arguments)
+        .map_err(|error| BrowseFailure::BadArguments { detail: error.to_string() })
 }
 
 fn require_short(pattern: &str) -> Result<(), BrowseFailure> {

@@ -1,11 +1,6 @@
 //! The part of a long answer that one call gives.
 
-use std::num::NonZeroUsize;
-
 use super::failure::BrowseFailure;
-
-/// As much as a page of the dossier.
-pub(super) const MAX_PAGE_BYTES: usize = 40_000;
 
 /// Room for what is drawn around a line or a name, such as its number or size.
 pub(super) const LABEL_BYTES: usize = 16;
@@ -25,12 +20,14 @@ pub(super) struct Portioner<T> {
     limit: usize,
     offered: usize,
     bytes: usize,
+    max_bytes: usize,
 }
 
 impl<T> Portioner<T> {
-    pub fn new(offset: Option<usize>, limit: Option<NonZeroUsize>, default_limit: usize) -> Self {
+    /// A model that must fill every field gives 0 for none.
+    pub fn new(offset: Option<usize>, limit: Option<usize>, default_limit: usize, max_bytes: usize) -> Self {
         let page = Portion { offset: offset.unwrap_or(1).max(1), items: Vec::new(), next: None };
-        Self { page, limit: limit.map_or(default_limit, NonZeroUsize::get), offered: 0, bytes: 0 }
+        Self { page, limit: limit.filter(|limit| *limit > 0).unwrap_or(default_limit), offered: 0, bytes: 0, max_bytes }
     }
 
     /// A page always takes its first item, so that paging gets somewhere.
@@ -40,7 +37,7 @@ impl<T> Portioner<T> {
             return;
         }
         self.bytes += bytes;
-        let has_room = self.page.items.len() < self.limit && self.bytes <= MAX_PAGE_BYTES;
+        let has_room = self.page.items.len() < self.limit && self.bytes <= self.max_bytes;
         if has_room || self.page.items.is_empty() {
             self.page.items.push(item);
         } else {

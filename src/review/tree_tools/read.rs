@@ -1,13 +1,11 @@
 //! Reading a file's lines.
 
-use std::num::NonZeroUsize;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::failure::BrowseFailure;
 use super::list::{LsArguments, ls};
-use super::page::{LABEL_BYTES, MAX_PAGE_BYTES, Portion, Portioner};
+use super::page::{LABEL_BYTES, Portion, Portioner};
 use super::paths::locate;
 use super::{Browsed, MAX_FILE_BYTES};
 use crate::failure::Result;
@@ -30,16 +28,16 @@ const MAX_TARGET_BYTES: u64 = 4096;
 pub(super) struct ReadArguments {
     path: String,
     offset: Option<usize>,
-    limit: Option<NonZeroUsize>,
+    limit: Option<usize>,
     /// Only to continue a cut line
     column: Option<usize>,
 }
 
 /// Which part of a file is wanted.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Window {
+pub(super) struct Part {
     offset: Option<usize>,
-    limit: Option<NonZeroUsize>,
+    limit: Option<usize>,
     column: Option<usize>,
 }
 
@@ -67,17 +65,17 @@ pub(super) fn decode(masker: &Masker, path: &str, bytes: &[u8]) -> Decoded {
     Decoded { is_binary: head(&text, BINARY_PROBE_BYTES).contains('\0'), text: masker.code(path, &text), is_lossy }
 }
 
-pub(super) fn read(git: &Git, tree: &TreeId, arguments: &ReadArguments) -> Result<Browsed> {
+pub(super) fn read(git: &Git, tree: &TreeId, arguments: &ReadArguments, page_bytes: usize) -> Result<Browsed> {
     let ReadArguments { offset, limit, column, .. } = *arguments;
     let entry = locate(git, tree, Some(&arguments.path))?;
     match &entry.node {
-        Node::Directory(directory) => ls(git, directory, &LsArguments { path: None, offset, limit }),
-        _ => open(git, entry, Window { offset, limit, column }),
+        Node::Directory(directory) => ls(git, directory, &LsArguments { path: None, offset, limit }, page_bytes),
+        _ => open(git, entry, Part { offset, limit, column }, page_bytes),
     }
 }
 
 /// Shows an entry that is no directory.
-pub(super) fn open(git: &Git, entry: TreeEntry, window: Window) -> Result<Browsed> {
+pub(super) fn open(git: &Git, entry: TreeEntry, part: Part, page_bytes: usize) -> Result<Browsed> {
     match &entry.node {
         Node::File(blob) if blob.size <= MAX_FILE_BYTES => {
             let bytes = content(git, blob)?;
@@ -85,7 +83,7 @@ pub(super) fn open(git: &Git, entry: TreeEntry, window: Window) -> Result<Browse
             if decoded.is_binary {
                 return Ok(Browsed::Binary { path: entry.path, size: blob.size });
             }
-            Ok(Browsed::File(lines_in(&decoded, window)?))
+            Ok(Browsed::File(lines_in(&decoded, part, page_bytes)?))
         }
         Node::Link(blob) if blob.size <= MAX_TARGET_BYTES => {
             let target = String::from_utf8_lossy(&content(git, blob)?).into_owned();
@@ -101,10 +99,10 @@ fn content(git: &Git, blob: &Blob) -> Result<Vec<u8>> {
     Ok(content)
 }
 
-fn lines_in(decoded: &Decoded, window: Window) -> Result<FileLines, BrowseFailure> {
-    let column = window.column.unwrap_or(1).max(1);
-    let first_number = window.offset.unwrap_or(1).max(1);
-    let mut pager = Portioner::new(window.offset, window.limit, DEFAULT_LINES);
+fn lines_in(decoded: &Decoded, part: Part, page_bytes: usize) -> Result<FileLines, BrowseFailure> {
+    let column = part.column.unwrap_or(1).max(1);
+    let first_number = part.offset.unwrap_or(1).max(1);
+    let mut pager = Portioner::new(part.offset, part.limit, DEFAULT_LINES, page_bytes);
     let mut total_lines = 0;
     for line in decoded.text.lines() {
         total_lines += 1;
@@ -114,9 +112,9 @@ fn lines_in(decoded: &Decoded, window: Window) -> Result<FileLines, BrowseFailur
     let Portion { offset, items, next } = pager.finish()?;
 
     // Only a page's first line can be too long for it.
-    let too_long = items.first().filter(|line| line.len() > MAX_PAGE_BYTES);
-    let next_column = too_long.map(|line| column + head(line, MAX_PAGE_BYTES).chars().count());
-    let items = items.iter().map(|line| head(line, MAX_PAGE_BYTES).to_owned()).collect();
+    let too_long = items.first().filter(|line| line.len() > page_bytes);
+    let next_column = too_long.map(|line| column + head(line, page_bytes).chars().count());
+    let items = items.iter().map(|line| head(line, page_bytes).to_owned()).collect();
     Ok(FileLines {
         lines: Portion { offset, items, next },
         total_lines,

@@ -15,7 +15,8 @@ pub fn specs() -> Vec<Tool> {
 fn spec(tool: TreeTool) -> Tool {
     let (description, parameters) = match tool {
         TreeTool::Read => (
-            "Read a file of the tree under review, with line numbers. Paths start at the repository's top.",
+            "Read a file of the tree under review, with line numbers. Paths start at the repository's top. \
+             In each of these tools, base: true shows the tree before the change.",
             parameters::<ReadArguments>(),
         ),
         TreeTool::Grep => (
@@ -28,5 +29,5 @@ fn spec(tool: TreeTool) -> Tool {
         ),
         TreeTool::Ls => ("List a directory of the tree under review.", parameters::<LsArguments>()),
     };
-    Tool { name: tool.into(), description, parameters }
+    Tool::new(tool.into(), description, parameters)
 }

@@ -67,7 +67,8 @@ impl Project {
 
     fn call(&self, tool: &str, arguments: &Value) -> Result<String> {
         let (context, repo) = (Context::for_test(self.dir.path()), Repo::around(self.dir.path()).unwrap());
-        browse(&Git { context: &context, repo: &repo }, &self.tree, tool, arguments).map(|browsed| text(&browsed))
+        browse(&Git { context: &context, repo: &repo }, &self.tree, tool, arguments, 40_000)
+            .map(|browsed| text(&browsed))
     }
 
     fn see(&self, tool: &str, arguments: Value) -> String {
@@ -149,7 +150,7 @@ fn a_path_may_be_relative_or_absolute_but_not_outside() {
         ("README.md/x", "\"x\" in README.md"),
     ] {
         let refusal = project.refusal("read", json!({ "path": path }));
-        assert!(refusal.starts_with(&format!("The tree under review has no {missing}.")), "{refusal}");
+        assert!(refusal.starts_with(&format!("The tree has no {missing}.")), "{refusal}");
     }
 }
 
@@ -296,7 +297,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("bash", json!({}), "There is no tool \"bash\""),
         ("read", json!({}), "missing field `path`"),
         ("read", json!({ "path": "README.md", "lines": 1 }), "unknown field `lines`"),
-        ("read", json!({ "path": "README.md", "limit": 0 }), "invalid value: integer `0`"),
+        ("read", json!({ "path": "README.md", "limit": -1 }), "invalid value: integer `-1`"),
         ("read", json!({ "path": "README.md", "offset": 2 }), "offset 2 is past the end, which is 1."),
         ("read", json!({ "path": "README.md", "column": 6 }), "which has 5 characters."),
         ("ls", json!({ "offset": u64::MAX }), "is past the end, which is 2."),
