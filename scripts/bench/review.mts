@@ -1,6 +1,6 @@
 // What signing a small change costs in a real Pi, beside the same change as a wave. The models are scripted.
 import { assertSigned } from "../support/change.mts";
-import { isReview, promptOf, withReviewer } from "../support/model.mts";
+import { isReview, obey, promptOf, type Script, windowed, withReviewer } from "../support/model.mts";
 import { type Pi, startPi } from "../support/pi.mts";
 import { createProject, type Project } from "../support/project.mts";
 import { succeeded } from "../support/wave.mts";
@@ -55,8 +55,25 @@ async function costOf(route: typeof bySubmit) {
   return {
     calls: pi.events.filter(({ type }) => type === "tool_execution_end").length,
     requests: reviews.length,
+    request: Buffer.byteLength(JSON.stringify(reviews.at(-1))),
     dossier: Buffer.byteLength(promptOf(reviews.at(-1)!)),
   };
+}
+
+/** The reviewer's requests for a diff of 130 KB, which must be signed whole or cost none. */
+async function requestsWithin(contextWindow: number): Promise<number> {
+  using project = createProject();
+  project.commit(BEFORE);
+  project.write({ "long.txt": `${"x".repeat(48)}\n`.repeat(2600) });
+  project.write({ "countersign.json": '{"reviewerModel":"scripted/second"}' }, project.agentDir);
+  const passes = withReviewer(() => ({ verdict: "pass" }));
+  const reviewer = windowed(contextWindow, passes);
+  const script: Script = (request) => (isReview(request) ? reviewer(request) : obey(request));
+  await using pi = await startPi(project, { script, secondModel: { contextWindow } });
+  const { details } = await pi.call("cw_submit", { summary: SUMMARY, testCommand: "true" });
+  const requests = pi.requests.filter(isReview).length;
+  if (requests > 0) assertSigned(details);
+  return requests;
 }
 
 export async function review(): Promise<Row[]> {
@@ -67,6 +84,15 @@ export async function review(): Promise<Row[]> {
   return [
     row("Signing an 11-line change: tool calls", "calls", "count", 1),
     row("The same: the reviewers' model requests", "requests", "count", 1),
+    row("The same: the whole request for the code", "request", "bytes", 7300),
     row("The same: the code's dossier", "dossier", "bytes", 3000),
+    {
+      work: "A 130 KB diff and a 32k window: requests before it is turned away",
+      ours: await requestsWithin(32_768),
+      beside: "signing it in a 128k window",
+      theirs: await requestsWithin(128_000),
+      unit: "count",
+      limit: 0,
+    },
   ];
 }
