@@ -78,7 +78,8 @@ describe("a password in a test command", () => {
 test("a password in a URL that a test prints is masked", async () => {
   const it = branch({ "show.sh": "echo DATABASE_URL=postgres://app:$(echo 4cba | rev)@db/app\n" });
   it.project.write(CODE);
-  const { log } = ok(await it.submit({ testCommand: "sh show.sh" })).data.checks[0];
+  // The reviewer gets a green run's output only where its exit code tells nothing.
+  const { log } = ok(await it.submit({ testCommand: "sh show.sh; true" })).data.checks[0];
   for (const text of [await it.dossier(), ledger(it.project), readFileSync(log, "utf8")]) {
     expect(text).toContain("postgres://app:***@db/app");
   }

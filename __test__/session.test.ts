@@ -156,7 +156,7 @@ describe("/countersign", () => {
     ok(await it.create());
     const pi = await openPi(it.project);
     expect((await pi.prompt("/countersign doctor")).notices).toMatch(
-      /addon +pi-countersign.*Pi +1\.10.*cw 1\.x, because it is on PATH.*1\.6\.4 at .*sound: 1 event.*subagents +none.*maxReviewRounds: 5.*request +\+\d{4} bytes.*No problems/s,
+      /addon +pi-countersign.*Pi +1\.11.*cw 1\.x, because it is on PATH.*1\.6\.4 at .*sound: 1 event.*subagents +none.*maxReviewRounds: 5.*request +\+\d{4} bytes.*No problems/s,
     );
     it.project.install("cw", process.execPath);
     appendFileSync(ledgerPath(it.project), "oops\n");
