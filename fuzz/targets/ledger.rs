@@ -17,6 +17,7 @@ use pi_countersign::failure::{Audience, Code};
 use pi_countersign::ids::{UnitId, sha256};
 use pi_countersign::review::dossier::words::pages;
 use pi_countersign::review::reading::Case;
+use pi_countersign::review::recipient::Recipient;
 use pi_countersign::store::event::Event;
 use pi_countersign::store::failure::LedgerFlaw;
 use pi_countersign::store::ledger::{Health, Ledger};
@@ -137,8 +138,8 @@ fn report_on_unit(workspace: &Workspace<State>, id: &UnitId) {
         workspace.builtin().read(&Call::bare(Role::Wave, action, id)).unwrap().outcome(Audience::Agent);
     }
     // One with work needs git.
-    if let Ok(dossier) = Docket::new(workspace, id).dossier(false) {
-        assert!(!pages(&dossier, true).is_empty());
+    if let Ok(dossier) = Docket::new(workspace, id).dossier(false, 1000) {
+        assert!(!pages(&dossier, Recipient::ByHand, true).is_empty());
     }
     for decision in [Decision::Approve, Decision::Reject, Decision::Abort] {
         if let Ok(question) = decide::propose(workspace, decision, id) {
