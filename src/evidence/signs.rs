@@ -43,6 +43,10 @@ fn has_any(line: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| line.contains(part))
 }
 
+fn words_of(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
 pub fn alarm(line: &str) -> Alarm {
     let line = line.trim_start();
     if line.starts_with("ok ") || has_any(line, &["# TODO", "# SKIP"]) {
@@ -78,7 +82,7 @@ pub fn is_build_error(line: &str) -> bool {
 /// and one for each other line that tells of a skip.
 pub fn skipped(output: &str) -> usize {
     let in_line = |line: &str| {
-        let words: Vec<&str> = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let words = words_of(line);
         let is_skip = |word: &&str| ["skip", "skipped", "ignored", "pending"].contains(&&*word.to_lowercase());
         let Some(at) = words.iter().position(is_skip) else { return 0 };
         let count = |at: Option<usize>| words.get(at?)?.parse::<u32>().ok();
@@ -97,8 +101,7 @@ pub fn is_tally(line: &str) -> bool {
 fn counted(line: &str, names: &[&str]) -> Option<u32> {
     let is_name = |word: &str| names.iter().any(|name| name.eq_ignore_ascii_case(word));
     let in_clause = |clause: &str| {
-        let words: Vec<&str> = clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        words.windows(2).find_map(|pair| match pair {
+        words_of(clause).windows(2).find_map(|pair| match pair {
             [count, name] | [name, count] if is_name(name) => count.parse().ok(),
             _ => None,
         })
