@@ -42,6 +42,11 @@ impl Window {
         let bytes = self.tokens.saturating_sub(self.reserve_tokens()).saturating_mul(BYTES_A_TOKEN);
         usize::try_from(bytes).unwrap_or(usize::MAX).saturating_sub(self.fixed_bytes)
     }
+
+    /// As much as we put in by choice. A quarter stays free for what the reviewer reads next.
+    fn room_to_fill(self) -> usize {
+        self.room() / 4 * 3
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,13 +72,13 @@ impl Recipient {
         self.window().map_or(USUAL_GUIDELINE_BYTES, |it| (it.room() / 3 + spare_bytes).min(MAX_GUIDELINE_BYTES))
     }
 
-    /// What a dossier of so many bytes may still grow by, and leave a quarter of the window for reading.
+    /// What a dossier of so many bytes may still grow by.
     pub fn spare_after(self, bytes: usize) -> usize {
-        self.window().map_or(0, |window| (window.room() / 4 * 3).saturating_sub(bytes))
+        self.window().map_or(0, |window| window.room_to_fill().saturating_sub(bytes))
     }
 
     /// Whether another page may follow so many bytes of answers in one turn, which no compaction can part.
     pub fn has_room_after(self, bytes: usize) -> bool {
-        bytes == 0 || self.window().is_none_or(|window| bytes + self.page_bytes() <= window.room() * 3 / 4)
+        bytes == 0 || self.window().is_none_or(|window| bytes + self.page_bytes() <= window.room_to_fill())
     }
 }

@@ -56,15 +56,11 @@ impl ReviewSession<'_> {
             converse(self.git.context, driver, opening, self.allowance, |reviewer, tool, arguments| match tool {
                 DOSSIER => self.served(self.page(reviewer, arguments, &mut reading)),
                 VERDICT => self.judge(reviewer, arguments, &mut reading, take_verdict),
-                _ => match self.served(self.browse(tool, arguments, recipient.page_bytes())) {
-                    Served::Text(text) if reading.is_crowded_by(browsed_bytes + text.len()) => {
+                _ => match self.browse(tool, arguments, recipient.page_bytes()) {
+                    Ok(text) if reading.is_crowded_by(browsed_bytes + text.len()) => {
                         Served::Refused(DOSSIER_FIRST.into())
                     }
-                    Served::Text(text) => {
-                        browsed_bytes += text.len();
-                        Served::Text(text)
-                    }
-                    refused => refused,
+                    answer => self.served(answer.inspect(|text| browsed_bytes += text.len())),
                 },
             });
         Ok((round, cut))
