@@ -100,19 +100,19 @@ impl<'a, S: Changes> Docket<'a, S> {
         let (git, work, policy) = (self.workspace.git(), &candidate.work, candidate.policy());
         let files = git.changed_files(&work.delta.base_tree, &work.delta.tree)?;
         let earlier = change.history.last_seen().filter(|_| !is_whole);
-        let commits = git.commits_of(work)?;
+        let commits: Vec<_> = git.commits_of(work)?.into_iter().map(|(commit, _)| commit).collect();
         let is_rule = |path: &&String| {
             let is_given = guidelines.iter().any(|it| it.path == **path);
             is_given || is_ours(path) || is_context_file(path) || policy.guidelines.contains(path)
         };
-        let listed: Vec<_> = commits.iter().take(MAX_COMMITS_LISTED).map(|(commit, _)| commit).collect();
+        let listed: Vec<_> = commits.iter().take(MAX_COMMITS_LISTED).collect();
         // Before any is cut, which could leave half a secret.
         let messages = git.messages(&listed)?.iter().map(|message| masker.text(message)).collect();
         let Presented { diff, not_shown } = diff::present(&git, &work.delta, &files, earlier, policy)?;
         let reviewed_elsewhere = self.workspace.read_state(|state| {
             let approved = state.all().filter(|other| other.id != change.id && other.is_approved());
             let ends = approved.filter_map(|other| Some((other.commit.clone()?, other.id.clone())));
-            Ok(ends.filter(|(end, _)| commits.iter().any(|(commit, _)| commit == end)).collect())
+            Ok(ends.filter(|(end, _)| commits.contains(end)).collect())
         })?;
         Ok(Material {
             work: work.clone(),

@@ -42,7 +42,7 @@ pub struct Material {
     pub work: Work,
     /// How many unsigned commits the branch has before the base.
     pub unsigned_before: usize,
-    pub commits: Vec<(CommitId, String)>,
+    pub commits: Vec<CommitId>,
     /// Those of the first [`MAX_COMMITS_LISTED`], whole.
     pub messages: Vec<String>,
     /// Commits among these that end another unit's work, which has passed a review of its own.

@@ -200,7 +200,7 @@ fn diff(diff: &Diff, recipient: Recipient) -> (&'static str, String) {
 
 fn commits(Material { commits, messages, .. }: &Material) -> Vec<String> {
     let share = fair_share(messages.iter().map(String::len).collect(), MAX_MESSAGE_BYTES);
-    let line = |((commit, _), message): (&(CommitId, String), &String)| {
+    let line = |(commit, message): (&CommitId, &String)| {
         let shown = list_by(head(message, share).lines().filter(|line| !line.trim().is_empty()), "\n  ");
         let cut = if message.len() > share { "\n  [The message is cut.]" } else { "" };
         format!("- {} {shown}{cut}", commit.short())
