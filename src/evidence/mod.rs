@@ -1,5 +1,6 @@
 //! A change's checks, and the evidence that its tests would notice if it were missing.
 
+mod bench;
 pub mod data;
 mod excerpt;
 pub mod exit_code;

@@ -7,8 +7,8 @@ use std::io;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use super::outcome::RedReason;
-use super::relocate::Relocation;
 use super::trial::{Inconclusive, Trials};
+use crate::evidence::bench::relocate::Relocation;
 use crate::process::unless_missing;
 
 /// Other ignored folders are taken for build output, which may be stale or name the user's paths.

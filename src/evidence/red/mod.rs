@@ -3,12 +3,9 @@
 //! The tests run in fresh private copies. They must pass with the change. Without it they must fail twice, or else
 //! pass and be shown to load the changed code from the copy. Anything else is inconclusive.
 
-mod copy;
-mod credentials;
-mod fallback;
+pub(super) mod copy;
 mod outcome;
 mod probe;
-mod relocate;
 mod scratch;
 mod trial;
 pub mod words;
@@ -16,6 +13,7 @@ pub mod words;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::bench::{credentials, fallback};
 use super::outcome::milliseconds;
 use super::signs;
 use crate::failure::Result;

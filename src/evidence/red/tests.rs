@@ -131,7 +131,7 @@ fn paths_of_the_worktree_in_a_command_or_prefix_lead_into_the_copy() {
     project.context.shell.prefix = Some(format!("cd {}", project.root.display()));
     assert_eq!(project.red(&format!("cd {} && {TEST}", project.root.display())).reason, RedReason::TestsFail);
 
-    let relocation = relocate::Relocation { from: Path::new("/app"), to: Path::new("/copy") };
+    let relocation = crate::evidence::bench::relocate::Relocation { from: Path::new("/app"), to: Path::new("/copy") };
     assert_eq!(relocation.text("/app/bin:/srv/app:/app2:'/app'"), "/copy/bin:/srv/app:/app2:'/copy'");
 }
 

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::copy::Copier;
-use super::credentials::Withholding;
 use super::outcome::RedReason;
-use super::relocate::Relocation;
-use super::{fallback, probe};
+use super::probe;
+use crate::evidence::bench::credentials::Withholding;
+use crate::evidence::bench::fallback;
+use crate::evidence::bench::relocate::Relocation;
 use crate::evidence::outcome::{Broken, CheckRun, Ending};
 use crate::evidence::{run, signs};
 use crate::failure::Failure;

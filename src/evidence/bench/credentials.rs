@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::copy::link;
+use crate::evidence::red::copy::link;
 use crate::failure::{Failure, Result};
 use crate::policy::check::{Check, OWN_CHECK};
 use crate::policy::globs::Globs;
