@@ -7,7 +7,7 @@ pub mod line;
 pub mod migrate;
 pub mod pin;
 mod reader;
-pub mod record_v1;
+pub mod record;
 mod v1;
 mod v2;
 pub mod values;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::sign_off::SignOff;
 use crate::git::file::Edit;
 use crate::ids::TreeId;
-use crate::store::record_v1::{self, Stored};
+use crate::store::record::{self, Stored};
 
 /// Room for a change of about 10,000 files.
 pub const MAX_RECORD_BYTES: u64 = 2 * 1024 * 1024;
@@ -60,7 +60,7 @@ impl Record {
         let malformed = |error: serde_json::Error| Damage::Malformed(error.to_string());
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         match serde_json::from_slice::<Versioned>(bytes).map_err(malformed)?.version {
-            record_v1::VERSION => serde_json::from_slice::<Stored>(bytes).map_err(malformed)?.into_record(),
+            record::VERSION => serde_json::from_slice::<Stored>(bytes).map_err(malformed)?.into_record(),
             0 => Err(Damage::Malformed("there is no version 0".into())),
             newer => Err(Damage::Newer(newer)),
         }

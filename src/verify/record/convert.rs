@@ -6,7 +6,7 @@ use crate::actor::Signature;
 use crate::git::file::{Edit, FileVersion};
 use crate::git::work::Delta;
 use crate::ids::{CommitId, TreeId, UnitId};
-use crate::store::record_v1::{Stored, StoredCheck, StoredFile, StoredReview, StoredSignature, VERSION};
+use crate::store::record::{Stored, StoredCheck, StoredFile, StoredReview, StoredSignature, VERSION};
 use crate::verify::sign_off::{CheckResult, Judged, SignOff};
 
 impl From<&Record> for Stored {
