@@ -420,6 +420,8 @@ export interface Submission {
   summary?: string
   /** Runs in the workflow's `cwd`, beside the policy's checks. */
   testCommand?: string
+  /** Runs just the new and changed tests, for the red evidence. */
+  focusCommand?: string
   /** Default: the working tree as it stands. */
   commitHash?: string
   /** The commit before the work. Default: where the branch left the target. */

@@ -209,8 +209,11 @@ describe("red evidence", () => {
   });
 
   test.each([
-    ["sum(2, 3) === 5", ["with the change", "without the change", "again without it"]],
-    ["sum(2, 0) === 2", ["with the change", "without the change", "with spoiled files"]],
+    ["sum(2, 3) === 5", ["without the change", "with the change", "again without it"]],
+    [
+      "sum(2, 0) === 2",
+      ["without the change", "with the change", "without the change, on a clean bench", "with spoiled files"],
+    ],
   ])("names each of its runs in the progress, for a test of %s", async (claim, labels) => {
     const it = branch(SUM);
     it.project.write({ ...FIXED, ...asserting(claim) });

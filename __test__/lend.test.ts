@@ -41,7 +41,7 @@ test.each([
   it.project.write({ ...loose, "../dev": "rows\n" });
   expect(await it.red()).toMatchObject({
     outcome: "inconclusive",
-    reason: expect.stringContaining(`such as ${name}:`),
+    reason: expect.stringContaining(`such as ${name}`),
   });
   expect(it.read("dev")).toBe("rows\n");
 });
@@ -106,8 +106,9 @@ test.each([
 ])("a test that %s without one is inconclusive, with the remedy", async (_, lines) => {
   const it = fixed(lines, {}, { API_TOKEN: "made-up" });
   it.project.write({ ".env": "A=1\n" });
-  const reason = expect.stringMatching(/no credentials, such as \.env, API_TOKEN: .* under "lend"/);
-  expect(await it.red()).toMatchObject({ outcome: "inconclusive", reason });
+  const reason = expect.stringMatching(/no credentials, such as \.env, API_TOKEN$/);
+  const remedy = expect.stringContaining('under "lend"');
+  expect(await it.red()).toMatchObject({ outcome: "inconclusive", reason, remedy });
 });
 
 test.each(["PGPASSWORD=x7", "DATABASE_URL=postgres://localhost/real"])(

@@ -301,7 +301,7 @@ describe("it says when it cannot tell", () => {
   });
 
   test("for a newer record, a broken policy, a wrong name and no repository", async () => {
-    const it = signed({ version: 2 });
+    const it = signed({ version: 3 });
     expect(await it.verify()).toMatchObject(unknown("Update pi-countersign"));
     it.onMain(() => it.commit({ [POLICY]: '{"chekcs":[]}' }));
     expect(await it.verify()).toMatchObject(unknown("chekcs"));

@@ -116,7 +116,7 @@ export class Audit {
       const earlier = all.slice(0, index).filter((event) => event.unit === unit);
       const tree = earlier.findLast(({ work }) => work)?.work?.change.tree;
       const value = project.git("show", `${tree}:value.txt`);
-      const isCheck = (note: string) => note.startsWith(`checked ${value} in `) && !note.includes(project.env.TMPDIR!);
+      const isCheck = (note: string) => note.startsWith(`checked ${value} in `) && !note.includes(project.env.HOME!);
       assert.ok(notes.some(isCheck), `${unit} is signed with ${value}, which no check passed in a worktree.`);
       assert.ok(notes.includes(`seen ${value}`), `${unit} is signed with ${value}, which no reviewer saw.`);
       if (seen) this.#passed.add(value);

@@ -50,7 +50,7 @@ async function starve(project: Project, squeeze: Squeeze, rooms: Iterable<number
     const red = result.ok ? result.data.red.outcome : undefined;
     if (result.ok) assert.match(red, /^(inconclusive|none)$/, result.stdout);
     else assert.match(result.code, /^(io|git_failed|spawn_failed|no_verdict)$/, result.error);
-    const reason = audit.run().find((event) => event.red)?.red?.reason.kind ?? "";
+    const reason = audit.run().findLast(({ action }) => action === "red")?.reason?.kind ?? "";
     const isHampered = /^(noCopy|diskFull|controlFailed)$/.test(reason);
     const signed = isHampered ? "signed with inconclusive red evidence" : "signed";
     tally.add(result.ok ? signed : `\`${result.code}\``);
@@ -83,12 +83,12 @@ export async function fullRepository(step: number): Promise<Row> {
   };
 }
 
-export async function fullTemporaryDirectory(step: number): Promise<Row> {
+export async function fullFolder(variable: "TMPDIR" | "HOME", step: number): Promise<Row> {
   using project = createWorkplace();
   project.commit({ "data.txt": noise(30 * KB) });
-  using squeeze = mountSmallDisk(project, project.env.TMPDIR!);
+  using squeeze = mountSmallDisk(project, project.env[variable]!);
   const observed = await starve(project, squeeze, steps(step), idleTest);
-  const size = `TMPDIR on a tmpfs, ${step / KB} KB more each time`;
+  const size = `${variable === "HOME" ? "The bench" : variable} on a tmpfs, ${step / KB} KB more each time`;
   return { scenario: "Full disk during red evidence", size, observed };
 }
 
@@ -114,7 +114,8 @@ export async function disks({ quick }: Run): Promise<Row[]> {
     await using first = new Child(import.meta.url, OWN_MOUNTS);
     await using second = new Child(import.meta.url, OWN_MOUNTS);
     rows.push(await first.call(fullRepository, (quick ? 32 : 4) * KB));
-    rows.push(await second.call(fullTemporaryDirectory, (quick ? 40 : 8) * KB));
+    rows.push(await second.call(fullFolder, "TMPDIR", (quick ? 16 : 4) * KB));
+    rows.push(await second.call(fullFolder, "HOME", (quick ? 40 : 8) * KB));
   }
   await using child = new Child(import.meta.url);
   return [...rows, await child.call(fileSizeLimit)];

@@ -142,7 +142,7 @@ export async function editedMeanwhile(rounds: number): Promise<Row> {
   const [desk, audit, tally] = [deskOf(project), new Audit(project), new Tally()];
   const [waiting, gate] = [join(project.root, "waiting"), join(project.root, "gate")];
   const wait = `{ : > '${waiting}'; until [ -e '${gate}' ]; do sleep 0.005; done; }`;
-  const pauses = { checks: wait, "red evidence": `case $PWD in *countersign-scratch-*) ${wait} ;; esac` };
+  const pauses = { checks: wait, "red evidence": `case $PWD in */countersign/bench-*) ${wait} ;; esac` };
   const edits: Array<(value: string) => void> = [
     (value) => project.write(change(value)),
     (value) => project.commit(change(value)),

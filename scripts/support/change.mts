@@ -22,9 +22,10 @@ export class Review {
     return this.#line.call(tool, args);
   }
 
-  /** Whether the verdict was taken. */
+  /** Whether the verdict was taken. It stands by it when it is told of late evidence. */
   async judge(verdict: "pass" | "fail"): Promise<boolean> {
-    return !(await this.call("verdict", { verdict, comment: "Read it" })).isError;
+    const { text, isError } = await this.call("verdict", { verdict, comment: "Read it" });
+    return text.endsWith("Call verdict again.") ? this.judge(verdict) : !isError;
   }
 
   /** Gives the submit's result. */

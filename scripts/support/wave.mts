@@ -66,7 +66,8 @@ export interface Event {
   session?: string;
   verdict?: string;
   seen?: boolean;
-  red?: { reason: { kind: string } };
+  time: string;
+  reason?: { kind: string };
   work?: { change: { tree: string } };
   prev: string;
 }

@@ -29,7 +29,9 @@ impl Worded for Answer {
         outcome.brief = match &self.body {
             Body::Status(_) if self.dossier.is_some() => Brief::Instead(String::new()),
             Body::Recorded(step) => match &**step {
-                Step::Checks(tested) => Brief::Instead(evidence_words::lines(tested).join("\n")),
+                Step::Checks(tested) => Brief::Instead(
+                    evidence_words::lines(&tested.runs, position.and_then(|it| it.change.red.as_deref())).join("\n"),
+                ),
                 _ => Brief::None,
             },
             _ => Brief::None,
@@ -55,7 +57,7 @@ fn recorded(position: Option<&Position>, step: &Step) -> Value {
     match step {
         Step::Checks(tested) => {
             data["checks"] = checks_json(&tested.runs);
-            data["red"] = red_json(tested.red.as_deref());
+            data["red"] = red_json(change.red.as_deref().filter(|_| tested.passed()));
         }
         Step::Review(review) => data["verdict"] = json!(review.verdict),
         Step::Work(execution) if !execution.children.is_empty() => data["children"] = json!(execution.children),

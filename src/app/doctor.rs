@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use crate::candidate::in_force::InForce;
 use crate::change::workspace::Workspace;
-use crate::failure::{Code, Result};
+use crate::evidence::bench::pool::{Listed, Pool};
+use crate::failure::{Code, Failure, Result};
 use crate::git::Target;
 use crate::git::work::Start;
 use crate::policy::load::load_policy;
@@ -42,6 +43,8 @@ pub struct Checkup {
     pub ledger: Result<LedgerCounts>,
     /// Relative to the worktree, if it lies there.
     pub ledger_path: PathBuf,
+    /// None where there is no cache folder.
+    pub benches: Result<Option<(Pool, Vec<Listed>)>>,
     pub settings: Settings,
 }
 
@@ -62,6 +65,10 @@ pub fn checkup(workspace: &Workspace<State>) -> Checkup {
         hook: hook::is_installed(&workspace.git()).then(|| hook::reach(&workspace.git())).transpose(),
         ledger: count_ledger(workspace),
         ledger_path: ledger.path().strip_prefix(&repo.root).unwrap_or(ledger.path()).to_owned(),
+        benches: Pool::of(&context.env)
+            .map(|pool| pool.list().map(|benches| (pool, benches)))
+            .transpose()
+            .map_err(|error| Failure::io("list the benches", error)),
         settings: workspace.settings.clone(),
     }
 }

@@ -31,7 +31,7 @@ const MOST_SUBJECTS: usize = 20;
 
 /// A person's submit. A failure is told as they can mend it.
 pub fn review(workspace: &Workspace<State>, arguments: &SubmitArguments, driver: &dyn Driver) -> Result<View> {
-    let submitted = submit(workspace, Caller::Person, arguments, Some(Reviewer { driver, prompts: &[] }))?;
+    let submitted = submit(workspace, Caller::Person, arguments, Some(Reviewer::new(driver, &[])))?;
     let masker = workspace.context.masker();
     let mut view = match &submitted.progress {
         Reached::Checked { position, is_signed, .. } => verdict(position, *is_signed, &submitted.new_files),

@@ -16,7 +16,7 @@ use crate::failure::{Audience, Result};
 use crate::ids::UnitId;
 use crate::input::arguments::{given, one_line};
 use crate::input::failure::InputFailure;
-use crate::policy::check::TestCommand;
+use crate::policy::check::{Check, TestCommand};
 use crate::review::finding::words as findings;
 use crate::review::session::Driver;
 use crate::secrets::{MASK, secrets_in_command};
@@ -37,6 +37,8 @@ pub struct SubmitArguments {
     /// What the user asked for
     pub summary: Option<String>,
     pub test_command: Option<String>,
+    /// Runs only the new or changed tests
+    pub focus_command: Option<String>,
     /// Default: the working tree
     pub commit_hash: Option<String>,
     pub base: Option<String>,
@@ -54,7 +56,7 @@ pub fn submit(
     workspace.context.cancel.check()?;
     workspace.require_sound_ledger()?;
     let proposed = &admit(workspace, arguments)?;
-    if let Some(typed) = proposed.given_check().filter(|_| caller.is_person()) {
+    for typed in proposed.given_check().iter().chain(&proposed.focus).filter(|_| caller.is_person()) {
         workspace.context.leave.allow(&typed.run);
     }
     if let Some(id) = &proposed.id
@@ -79,17 +81,19 @@ fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments) -> Result<Pr
         return Err(SubmitFailure::NoSummary.into());
     }
     let command = text("testCommand", &arguments.test_command)?;
-    if let Some(masked) = command.as_ref().filter(|command| command.contains(MASK)) {
+    let focus = text("focusCommand", &arguments.focus_command)?;
+    if let Some(masked) = command.iter().chain(&focus).find(|command| command.contains(MASK)) {
         return Err(SubmitFailure::MaskedCommand(masked.clone()).into());
     }
     change::secrets::learn(workspace)?;
-    workspace.context.learned.add(command.iter().flat_map(|command| secrets_in_command(command)));
+    workspace.context.learned.add(command.iter().chain(&focus).flat_map(|command| secrets_in_command(command)));
     // Now, because the summary names the change.
     let summary = summary.map(|summary| workspace.context.masker().text(&summary));
     let test_command = command.map(|command| TestCommand { command, cwd: workspace.folder_in_worktree() });
     let revision = one_line("commitHash", &arguments.commit_hash)?;
     Ok(Proposed {
         submission: Submission { summary, test_command },
+        focus: focus.map(|focus| Check::own(&focus, workspace.folder_in_worktree().as_deref())),
         commit: revision.map(|revision| workspace.git().expand(&revision)).transpose()?,
         base: one_line("base", &arguments.base)?,
         id,
@@ -99,7 +103,7 @@ fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments) -> Result<Pr
 /// Has a unit's design or tested code reviewed.
 pub fn request_review(workspace: &Workspace<State>, unit_id: &Option<String>, driver: &dyn Driver) -> Result<Reviewed> {
     let id = &one_line("unitId", unit_id)?.map(UnitId::new).ok_or(BadCall::NoUnitId(Action::Status))?;
-    let reviewer = Reviewer { driver, prompts: &[] };
+    let reviewer = Reviewer::new(driver, &[]);
     workspace.require_sound_ledger()?;
     workspace.catch_up(id)?;
     let _turn = workspace.change(id)?.is_open().then(|| change::lock::unit(workspace, id)).transpose()?;

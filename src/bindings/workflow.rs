@@ -119,6 +119,8 @@ pub struct Submission {
     pub summary: Option<String>,
     /// Runs in the workflow's `cwd`, beside the policy's checks.
     pub test_command: Option<String>,
+    /// Runs just the new and changed tests, for the red evidence.
+    pub focus_command: Option<String>,
     /// Default: the working tree as it stands.
     pub commit_hash: Option<String>,
     /// The commit before the work. Default: where the branch left the target.
@@ -128,8 +130,8 @@ pub struct Submission {
 }
 
 impl From<Submission> for SubmitArguments {
-    fn from(Submission { summary, test_command, commit_hash, base, unit_id }: Submission) -> Self {
-        Self { summary, test_command, commit_hash, base, unit_id }
+    fn from(Submission { summary, test_command, focus_command, commit_hash, base, unit_id }: Submission) -> Self {
+        Self { summary, test_command, focus_command, commit_hash, base, unit_id }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::ids::UnitId;
 use crate::policy::settings::Settings;
 use crate::review::verdict::{SignedReview, Subject, Verdict};
 use crate::store::Fold;
-use crate::verify::sign_off::{CheckResult, Judged, Shortfall, SignOff};
+use crate::verify::sign_off::{CheckResult, Judged, RedRun, Shortfall, SignOff};
 
 /// The ledger's state, as far as a change needs to know it.
 pub trait Changes: Fold {
@@ -87,6 +87,7 @@ impl Change {
             delta: self.delta()?.clone(),
             checks: tested.runs.iter().map(CheckResult::from).collect(),
             red: self.red.as_ref().map_or(RedOutcome::None, |red| red.outcome),
+            red_run: self.red.as_deref().and_then(RedRun::of),
             not_shown: review.not_shown.clone(),
             authors: Vec::new(),
             review: Judged { signature: signature.clone(), verdict: review.verdict, is_seen: review.is_seen },

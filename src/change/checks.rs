@@ -1,22 +1,23 @@
-//! Running a change's checks, and gathering its red evidence.
+//! Running a change's checks, and finding what the bench is to do after them.
 
 use std::path::Path;
 use std::slice;
 
 use super::changes::Changes;
-use super::failure::{Retry, SubmitFailure};
+use super::checked::Checked;
+use super::failure::SubmitFailure;
 use super::state::Change;
 use super::workspace::Workspace;
 use super::{content, secrets};
 use crate::candidate::Candidate;
-use crate::candidate::in_force::InForce;
+use crate::evidence;
+use crate::evidence::bench::Site;
+use crate::evidence::on_base::is_worth_trying;
 use crate::evidence::outcome::{CheckRun, Tested};
-use crate::evidence::red::{Red, RedReason};
-use crate::evidence::{self, RedRequest};
+use crate::evidence::red::{self, Plan, RedOutcome, RedReason, RedRequest};
 use crate::failure::{Failure, Result, Warning};
 use crate::git::Holding;
 use crate::git::failure::GitFailure;
-use crate::git::work::Delta;
 use crate::policy::check::{Check, TestCommand};
 
 /// A project can have thousands of loose files. The untracked ones are all counted.
@@ -25,10 +26,25 @@ const MAX_NAMED: usize = 50;
 /// Why the checks run.
 #[derive(Clone, Copy)]
 pub enum Occasion<'a> {
-    /// Nothing that has passed on this tree is repeated, but for the command that came with it.
-    Submit { given: Option<&'a Check> },
-    /// An author has asked for them, so all are run. Only a policy brings red evidence with them.
+    Submit(Given<'a>),
+    /// An author has asked for them, so all are run. Only a policy brings runs on the bench with them.
     Asked,
+}
+
+/// What came with a submit.
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    /// Nothing else that has passed on this tree is repeated.
+    pub test: Option<&'a Check>,
+    pub focus: Option<&'a Check>,
+    /// Red evidence then runs beside the review.
+    pub has_reviewer: bool,
+}
+
+impl<'a> Occasion<'a> {
+    fn given(self) -> Option<Given<'a>> {
+        if let Self::Submit(given) = self { Some(given) } else { None }
+    }
 }
 
 /// A check beyond the policy's and the submitted one.
@@ -46,6 +62,7 @@ pub struct Checking<'a, S> {
     required: Vec<&'a Check>,
     /// The command of the newest submit that gave one.
     submitted: Option<Check>,
+    occasion: Occasion<'a>,
 }
 
 impl<'a, S: Changes> Checking<'a, S> {
@@ -56,35 +73,41 @@ impl<'a, S: Changes> Checking<'a, S> {
         change: &'a Change,
         candidate: &'a Candidate,
         designed: Vec<String>,
+        occasion: Occasion<'a>,
     ) -> Result<Self> {
         workspace.ledger.require_writable()?;
         secrets::learn(workspace)?;
         candidate.require_valid_policy(&workspace.git())?;
         let mut checking =
-            Self { workspace, change, candidate, required: candidate.required_checks(), submitted: None };
+            Self { workspace, change, candidate, required: candidate.required_checks(), submitted: None, occasion };
         checking.submitted =
             change.submission.test_command.as_ref().map(|stored| checking.to_run(stored)).transpose()?;
-        let of_policy: Vec<String> = checking.required.iter().map(|check| check.run.clone()).collect();
-        let of_author: Vec<String> =
-            designed.into_iter().chain(checking.submitted.iter().map(|check| check.run.clone())).collect();
+        let commands = |check: &&Check| [Some(check.run.clone()), check.focus.clone()];
+        let of_policy: Vec<String> = checking.required.iter().flat_map(commands).flatten().collect();
+        let own = checking.submitted.iter().chain(occasion.given().and_then(|given| given.focus));
+        let of_author: Vec<String> = designed.into_iter().chain(own.map(|check| check.run.clone())).collect();
         workspace.context.leave.require(&workspace.context.cancel, &of_policy, &of_author)?;
         Ok(checking)
     }
 
-    pub fn run(&self, holding: Holding, extra: Option<Extra>, occasion: Occasion) -> Result<(Tested, Vec<Warning>)> {
+    pub fn run(&self, holding: Holding, extra: Option<Extra>) -> Result<Checked> {
         let (mut runs, designed) = match extra {
             Some(Extra::Done(run)) => (vec![run], None),
             Some(Extra::ToRun(command)) => (Vec::new(), Some(self.to_run(&command)?)),
             None => (Vec::new(), None),
         };
         let own: Vec<Check> = designed.into_iter().chain(self.submitted.clone()).collect();
+        let in_force = &self.candidate.in_force;
+        let tests = in_force.policy.tests_for(&in_force.paths).or(own.last());
+        let mut failed = Vec::new();
         for check in self.required.iter().copied().chain(&own) {
             if !runs.iter().any(|run| run.is_of(check)) {
-                runs.push(self.run_or_reuse(check, occasion)?);
+                runs.push(self.run_or_reuse(check)?);
+                failed.extend(self.is_for_the_base(check, runs.last()).then(|| (check.clone(), runs.len() - 1)));
             }
         }
+        let usual_run = runs.iter().position(|run| tests.is_some_and(|check| run.is_of(check)));
         self.mask_own_commands(&mut runs);
-        let in_force = &self.candidate.in_force;
         let mut warnings = Vec::from_iter(
             in_force
                 .is_being_mended
@@ -93,25 +116,39 @@ impl<'a, S: Changes> Checking<'a, S> {
         warnings.extend(self.require_untouched(&runs)?);
 
         let voids_review = content::drops_a_red_run(self.change, &runs);
+        let site = self.site(&holding);
         let wants_red =
-            runs.iter().all(|run| run.passed) && (in_force.is_written || matches!(occasion, Occasion::Submit { .. }));
-        let red = match self.earlier_red(&runs, voids_review) {
-            None if wants_red => Some(Box::new(self.red(own.last(), &runs, &holding)?)),
-            earlier => earlier,
+            runs.iter().all(|run| run.passed) && self.may_use_bench() && !self.keeps_red(&runs, voids_review);
+        let request = RedRequest {
+            site: &site,
+            base_tree: &self.candidate.work.delta.base_tree,
+            paths: &in_force.paths,
+            focus: self.occasion.given().and_then(|given| given.focus),
+            check: tests,
+            usual_run: usual_run.map(|place| &runs[place]).or(runs.last()),
         };
+        let (red, plan) = match wants_red.then(|| red::plan(&request)).transpose()? {
+            Some(Plan::Settled(red)) if red.outcome == RedOutcome::None => (Some(Box::new(red)), None),
+            plan => (None, plan),
+        };
+        let failed = failed.into_iter().map(|(check, place)| (check, runs[place].clone())).collect();
+        let is_reviewed = self.change.is_approved() && !voids_review;
+        let has_review_next = !is_reviewed && self.occasion.given().is_some_and(|given| given.has_reviewer);
         let Holding { mut untracked, mut overlooked, .. } = holding;
         let (commit, policy, untracked_count) = (self.candidate.work.commit.clone(), in_force.hash(), untracked.len());
         untracked.truncate(MAX_NAMED);
         overlooked.truncate(MAX_NAMED);
-        Ok((Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review }, warnings))
+        let tested = Tested { commit, runs, red, policy, untracked, untracked_count, overlooked, voids_review };
+        Ok(Checked { tested, warnings, site, failed, red: plan, has_review_next })
     }
 
     fn to_run(&self, stored: &TestCommand) -> Result<Check> {
         Ok(self.workspace.given_commands.to_run(self.workspace.context, &self.change.id, stored)?.as_check())
     }
 
-    fn run_or_reuse(&self, check: &Check, occasion: Occasion) -> Result<CheckRun> {
-        let may_reuse = matches!(occasion, Occasion::Submit { given } if !given.is_some_and(|it| it.is_run_by(&check.run, check.dir())));
+    fn run_or_reuse(&self, check: &Check) -> Result<CheckRun> {
+        let is_given = |given: Given| given.test.is_some_and(|it| it.is_run_by(&check.run, check.dir()));
+        let may_reuse = self.occasion.given().is_some_and(|given| !is_given(given));
         match self.change.passing_run(check).filter(|_| may_reuse) {
             Some(run) => Ok(CheckRun { name: check.name.clone(), ..run.clone() }),
             None => run(self.workspace, &self.workspace.repo.root, check),
@@ -142,22 +179,38 @@ impl<'a, S: Changes> Checking<'a, S> {
         if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(changed.into())) }
     }
 
-    /// Red evidence is kept if it is of just these commands, or if a reviewer has passed the change with it.
-    fn earlier_red(&self, runs: &[CheckRun], voids_review: bool) -> Option<Box<Red>> {
-        let is_reviewed =
-            |red: &Red| self.change.is_approved() && !voids_review && red.reason != RedReason::NoTestCommand;
-        self.change.red.clone().filter(|red| self.change.has_passed(runs) || is_reviewed(red))
+    fn may_use_bench(&self) -> bool {
+        self.candidate.in_force.is_written || self.occasion.given().is_some()
     }
 
-    fn red(&self, own: Option<&Check>, runs: &[CheckRun], holding: &Holding) -> Result<Red> {
-        let InForce { policy, paths, .. } = &self.candidate.in_force;
-        let Delta { base_tree, tree, .. } = &self.candidate.work.delta;
-        let check = policy.tests_for(paths).or(own);
-        let usual_run = runs.iter().find(|run| check.is_some_and(|check| run.is_of(check))).or(runs.last());
-        let usual_output = usual_run.map_or("", |run| &run.output);
-        let (worktree, left_out) = (&holding.dir, &[&holding.untracked[..], &holding.overlooked].concat());
-        let request = RedRequest { worktree, base_tree, tree, paths, check, policy, usual_output, left_out };
-        evidence::red_evidence(self.workspace.context, &self.workspace.git(), &request)
+    /// A command that names a new file cannot pass there.
+    fn is_for_the_base(&self, check: &Check, run: Option<&CheckRun>) -> bool {
+        let names = |path: &String| path.rsplit('/').next().is_some_and(|name| check.run.contains(name));
+        run.is_some_and(is_worth_trying)
+            && self.may_use_bench()
+            && self.candidate.policy().red_seconds > 0
+            && !self.candidate.new_files().iter().any(names)
+    }
+
+    /// Red evidence is kept if it is of just these commands, or if a reviewer has passed the change with it.
+    fn keeps_red(&self, runs: &[CheckRun], voids_review: bool) -> bool {
+        let Some(red) = &self.change.red else { return false };
+        if self.change.is_approved() && !voids_review && red.reason != RedReason::NoTestCommand {
+            return true;
+        }
+        let focus = self.occasion.given().and_then(|given| given.focus);
+        let has_other_focus = focus.is_some_and(|focus| red.command.as_ref().is_none_or(|it| it.text != focus.run));
+        self.change.has_passed(runs) && red.reason != RedReason::Unfinished && !has_other_focus
+    }
+
+    fn site(&self, holding: &Holding) -> Site {
+        Site {
+            context: self.workspace.context.clone(),
+            repo: self.workspace.repo.clone(),
+            policy: self.candidate.policy().clone(),
+            tree: self.candidate.work.delta.tree.clone(),
+            left_out: [&holding.untracked[..], &holding.overlooked].concat(),
+        }
     }
 }
 
@@ -172,12 +225,4 @@ pub fn run_alone(workspace: &Workspace<impl Changes>, candidate: &Candidate, che
     let mut run = run(workspace, &candidate.holding(&workspace.git())?.dir, check)?;
     run.command = context.masker().command(&run.command);
     if run.passed { Ok(run) } else { Err(SubmitFailure::GivenCommandFailed(Box::new(run)).into()) }
-}
-
-/// A red run is recorded, and is a failure all the same. `retry` is None where the way on is another submit.
-pub fn require_green(tested: &Tested, retry: Option<&'static Retry>, warnings: Vec<Warning>) -> Result<Vec<Warning>> {
-    if tested.passed() {
-        return Ok(warnings);
-    }
-    Err(SubmitFailure::ChecksFailed { runs: tested.runs.clone(), retry, warnings }.into())
 }

@@ -1,7 +1,7 @@
 //! A person's decision on a change.
 
 use super::changes::Changes;
-use super::checks::Occasion;
+use super::checks::{Given, Occasion};
 use super::content::{Ahead, Drift};
 use super::dossier::Docket;
 use super::next::Position;
@@ -72,7 +72,7 @@ pub fn decide(
     let (review, mut warnings) =
         steps::give_verdict(&Docket::new(workspace, id), Caller::Person, &judgment, reading, accepted)?;
     if let Some(later) = &later {
-        let checked = steps::run_checks(workspace, Caller::Person, id, later, Occasion::Submit { given: None });
+        let checked = steps::run_checks(workspace, Caller::Person, id, later, Occasion::Submit(Given::default()));
         warnings.extend(checked.err().map(unchecked));
     }
     warnings.extend(seal::seal(workspace, Caller::Person, id, later.as_ref())?.warnings);

@@ -1,8 +1,8 @@
 //! Why a submit stops short of a review.
 
-use crate::evidence::outcome::{CheckRun, Ending};
+use crate::evidence::outcome::{CheckRun, Ending, OnBase};
 use crate::evidence::tests_exist::SignOfTests;
-use crate::evidence::words::{diagnosis, failed_run, run_line, with_output};
+use crate::evidence::words::{base_line, diagnosis, failed_run, run_line, with_output};
 use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN, Warning};
 use crate::git::words as git_words;
 use crate::git::work::LeftOut;
@@ -27,7 +27,8 @@ pub enum SubmitFailure {
     GivenCommandFailed(Box<CheckRun>),
     /// A red run is recorded, and is a failure all the same.
     ChecksFailed {
-        runs: Vec<CheckRun>,
+        /// Each with how it does on the base, if that was tried.
+        runs: Vec<(CheckRun, Option<OnBase>)>,
         retry: Option<&'static Retry>,
         warnings: Vec<Warning>,
     },
@@ -47,7 +48,7 @@ impl Problem for SubmitFailure {
             Self::NoTestCommand(_) => Code::Unproven,
             Self::GivenCommandFailed(run) => code_of_red(run),
             Self::ChecksFailed { runs, .. } => {
-                runs.iter().find(|run| !run.passed).map_or(Code::TestsFailed, code_of_red)
+                runs.iter().map(|(run, _)| run).find(|run| !run.passed).map_or(Code::TestsFailed, code_of_red)
             }
         }
     }
@@ -55,11 +56,11 @@ impl Problem for SubmitFailure {
     fn describe(&self, audience: Audience) -> String {
         match self {
             Self::ChecksFailed { runs, warnings, .. } if audience == Audience::Submitter => {
-                let runs = runs.iter().map(check_run);
+                let runs = runs.iter().map(|(run, on_base)| check_run(run, on_base.as_ref()));
                 let lines = runs.chain(warnings.iter().map(|warning| warning.words(audience)));
                 format!("Not signed: the checks failed, so no reviewer was started.\n{}", list_by(lines, "\n"))
             }
-            Self::GivenCommandFailed(run) if audience == Audience::Submitter => check_run(run),
+            Self::GivenCommandFailed(run) if audience == Audience::Submitter => check_run(run, None),
             Self::NoTestCommand(sign) if audience == Audience::Submitter => {
                 let command = if let SignOfTests::Command(command) = sign { command } else { "<the command>" };
                 format!("This project has tests, and no policy runs them. Run /countersign review --test \"{command}\"")
@@ -93,7 +94,7 @@ impl Problem for SubmitFailure {
                 "this project has tests, such as {}, and nothing would run them. Submit again with the testCommand that does.",
                 excerpt(file)
             ),
-            Self::GivenCommandFailed(run) => failed_run(run, "submit again"),
+            Self::GivenCommandFailed(run) => failed_run(run, None, "submit again"),
             Self::ChecksFailed { runs, retry, warnings } => {
                 let opening =
                     if retry.is_none() { "Not signed: the checks failed, so no reviewer was started.\n" } else { "" };
@@ -108,7 +109,7 @@ fn code_of_red(run: &CheckRun) -> Code {
     if matches!(run.ending, Ending::TimedOut { .. }) { Code::Timeout } else { Code::TestsFailed }
 }
 
-fn check_run(run: &CheckRun) -> String {
+fn check_run(run: &CheckRun, on_base: Option<&OnBase>) -> String {
     if run.passed {
         return run_line(run);
     }
@@ -118,14 +119,19 @@ fn check_run(run: &CheckRun) -> String {
         (true, false) => format!(" If the check itself is wrong, mend it in {POLICY_FILE} on the target branch."),
         (true, true) => " If the command itself is wrong, give another with --test \"<the command>\".".into(),
     };
-    let cause = diagnosis(run).map_or("It found a fault.", |(cause, _)| cause);
+    let cause = on_base.map_or(diagnosis(run).map_or("It found a fault.", |(cause, _)| cause).into(), base_line);
     format!("{}\n{cause} Fix that, then {SUBMIT_AGAIN}.{otherwise}", with_output(run))
 }
 
 /// The runs that failed, each with its next step. The others get a line.
-fn failures(runs: &[CheckRun], retry: Option<&Retry>) -> String {
+fn failures(runs: &[(CheckRun, Option<OnBase>)], retry: Option<&Retry>) -> String {
     let again = |run: &CheckRun| {
         retry.map_or("submit again", |it| if run.broken.is_some() { it.when_broken } else { it.after_fault })
     };
-    list_by(runs.iter().map(|run| if run.passed { run_line(run) } else { failed_run(run, again(run)) }), "\n")
+    list_by(
+        runs.iter().map(
+            |(run, on_base)| if run.passed { run_line(run) } else { failed_run(run, on_base.as_ref(), again(run)) },
+        ),
+        "\n",
+    )
 }

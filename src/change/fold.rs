@@ -30,6 +30,7 @@ impl Change {
                 }
                 self.take_checks(tested, refuted);
             }
+            Step::Red(red) => self.red = Some(red),
             Step::Review(review) => self.take_review(review, signature, refuted),
             Step::Attempt(spent) => self.history.add_attempt(signature, spent),
             Step::Close => self.finish(Status::Closed),

@@ -2,6 +2,7 @@
 
 pub mod branch_end;
 pub mod changes;
+pub mod checked;
 pub mod checks;
 pub mod cleanup;
 pub mod content;
@@ -15,6 +16,7 @@ pub mod lock;
 pub mod next;
 pub mod no_verdict;
 pub mod person;
+pub mod red;
 pub mod refusal;
 pub mod refuted;
 pub mod requirements;

@@ -6,6 +6,7 @@ use super::changes::Changes;
 use super::dossier::Docket;
 use super::next::Position;
 use super::no_verdict::NoVerdict;
+use super::red::Gathering;
 use super::rules::{self, Obstacle};
 use super::state::Change;
 use super::workspace::Workspace;
@@ -13,6 +14,8 @@ use super::{rounds, signed, steps};
 use crate::actor::{Actor, Caller};
 use crate::candidate::Candidate;
 use crate::evidence::outcome::milliseconds;
+use crate::evidence::red::RedOutcome;
+use crate::evidence::red::words::late_for_reviewer;
 use crate::failure::{Result, Warning};
 use crate::git::Git;
 use crate::ids::{TreeId, UnitId};
@@ -33,6 +36,14 @@ const MAX_PROMPT_BYTES: usize = 4096;
 pub struct Reviewer<'a> {
     pub driver: &'a dyn Driver,
     pub prompts: &'a [String],
+    /// The red evidence that runs meanwhile.
+    pub red: Option<&'a Gathering<'a>>,
+}
+
+impl<'a> Reviewer<'a> {
+    pub fn new(driver: &'a dyn Driver, prompts: &'a [String]) -> Self {
+        Self { driver, prompts, red: None }
+    }
 }
 
 /// The verdict of a reviewer that we started.
@@ -66,6 +77,10 @@ pub fn review<S: Changes>(
         case: docket,
         tree: tree_to_read(&workspace.git(), &change, &mut warnings),
         base_tree: change.delta().map(|delta| delta.base_tree.clone()),
+        late_news: &|| {
+            let red = reviewer.red.map(|red| red.finish(workspace)).transpose()?.flatten();
+            Ok(red.filter(|red| red.outcome == RedOutcome::Passes).map(|red| late_for_reviewer(&red)))
+        },
         allowance: Allowance { time, tokens: rounds::tokens_left(&change, settings.into()) },
     };
     let (round, cut) = session.run(reviewer.driver, &mut |reviewer, judgment, reading| {

@@ -1,15 +1,16 @@
 //! The steps of a change that stands alone. Each asks its rule, does its work, and asks again as it is recorded.
 
 use super::changes::Changes;
-use super::checks::{self, Checking, Occasion};
+use super::checked::Passed;
+use super::checks::{Checking, Occasion};
 use super::dossier::Docket;
+use super::red::Owner;
 use super::requirements::Facts;
 use super::state::Change;
 use super::workspace::Workspace;
 use super::{cleanup, content, rules, share, work};
 use crate::actor::Caller;
 use crate::candidate::Candidate;
-use crate::evidence::outcome::Tested;
 use crate::failure::{Result, Warning};
 use crate::git::work::Work;
 use crate::ids::UnitId;
@@ -45,7 +46,7 @@ pub fn run_checks(
     id: &UnitId,
     candidate: &Candidate,
     occasion: Occasion,
-) -> Result<(Tested, Vec<Warning>)> {
+) -> Result<Passed> {
     let rule = |change: &Change, facts: &Facts| {
         content::require_still(change, &candidate.work, "run of the checks")?;
         rules::may_run_checks(change, facts, caller)
@@ -54,11 +55,12 @@ pub fn run_checks(
     let holding = candidate.holding(&workspace.git())?;
     let context = workspace.context_in(&holding.dir);
     let there = workspace.moved_to(&context)?;
-    let (tested, mut warnings) =
-        Checking::prepare(&there, &change, candidate, Vec::new())?.run(holding, None, occasion)?;
-    workspace.record(caller, id, Step::Checks(tested.clone()), rule)?;
-    warnings.extend(share::withdraw(workspace, &candidate.work, standing));
-    checks::require_green(&tested, None, warnings).map(|warnings| (tested, warnings))
+    let mut checked = Checking::prepare(&there, &change, candidate, Vec::new(), occasion)?.run(holding, None)?;
+    workspace.record(caller, id, Step::Checks(checked.tested.clone()), rule)?;
+    let withdrawn = Vec::from_iter(share::withdraw(workspace, &candidate.work, standing));
+    let owner = Owner { caller, id, work: &candidate.work };
+    let warnings = checked.require_green(owner, None, [checked.warnings.clone(), withdrawn].concat())?;
+    Ok(Passed { red: checked.gather_red(workspace, owner)?, tested: checked.tested, warnings })
 }
 
 /// With `later`, a person's pass moves the change on to that work.

@@ -1,9 +1,10 @@
 //! One call for any change: resolve it, check it, have it reviewed, and seal it.
 
 use super::changes::Changes;
-use super::checks::{self, Occasion};
+use super::checks::{self, Given, Occasion};
 use super::failure::SubmitFailure;
 use super::next::Position;
+use super::red::{self, Owner};
 use super::review::{self, Reviewed, Reviewer};
 use super::rules::Obstacle;
 use super::seal::{self, Conclusion};
@@ -26,6 +27,8 @@ use crate::verify::sign_off::SignOff;
 
 pub struct Proposed {
     pub submission: Submission,
+    /// It is for this submit alone: a later one may have other tests.
+    pub focus: Option<Check>,
     /// Without one, the work is in the working tree.
     pub commit: Option<CommitId>,
     pub base: Option<String>,
@@ -110,10 +113,14 @@ pub fn submit(
 
     let mut warnings = steps::record_work(workspace, caller, id, candidate, proposed.submission.clone())?;
     before_checks(workspace, id, proposed)?;
-    warnings.extend(steps::run_checks(workspace, caller, id, candidate, Occasion::Submit { given: given.as_ref() })?.1);
+    let given = Given { test: given.as_ref(), focus: proposed.focus.as_ref(), has_reviewer: reviewer.is_some() };
+    let passed = steps::run_checks(workspace, caller, id, candidate, Occasion::Submit(given))?;
+    warnings.extend(passed.warnings);
     let is_due = is_review_due(workspace, id, candidate)?;
-    let reviewed =
-        reviewer.filter(|_| is_due).map(|it| review::review_alone(workspace, it, id, Some(candidate))).transpose()?;
+    let reviewed = red::beside(workspace, Owner { caller, id, work: &candidate.work }, passed.red, |red| {
+        let review = |it| review::review_alone(workspace, Reviewer { red, ..it }, id, Some(candidate));
+        reviewer.filter(|_| is_due).map(review).transpose()
+    })?;
     let conclusion = seal::seal(workspace, caller, id, Some(candidate))?;
     Ok(Submitted::checked(candidate, warnings, reviewed, conclusion))
 }

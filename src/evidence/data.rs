@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::exit_code;
 use super::outcome::{CheckRun, Ending};
-use super::red::words::red_reason;
+use super::red::words::{red_reason, remedy};
 use super::red::{Red, RedOutcome};
 
 fn exit_code(run: &CheckRun) -> Option<i32> {
@@ -39,9 +39,14 @@ pub fn checks_json(runs: &[CheckRun]) -> Value {
 
 pub fn red_json(red: Option<&Red>) -> Value {
     match red {
-        Some(red) => {
-            json!({ "outcome": red.outcome, "reason": red_reason(&red.reason), "durationMs": red.duration_ms })
-        }
+        Some(red) => without_nulls(json!({
+            "outcome": red.outcome,
+            "reason": red_reason(&red.reason),
+            "remedy": remedy(&red.reason),
+                "command": red.command.as_ref().map(|command| &command.text),
+            "focused": red.command.as_ref().map(|command| command.is_focused),
+            "durationMs": red.duration_ms,
+        })),
         None => json!({ "outcome": RedOutcome::None }),
     }
 }

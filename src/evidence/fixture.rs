@@ -7,9 +7,9 @@ use std::time::SystemTime;
 
 use tempfile::TempDir;
 
+use super::bench::Site;
 use super::outcome::CheckRun;
-use super::red::Red;
-use super::{RedRequest, red_evidence};
+use super::red::{Plan, Red, RedRequest, plan};
 use crate::failure::Result;
 use crate::git::{Git, Repo};
 use crate::ids::{CommitId, TreeId};
@@ -17,8 +17,10 @@ use crate::policy::Policy;
 use crate::policy::check::Check;
 use crate::process::{Context, Spawn};
 
+pub const TEST: &str = "sh tests/t.sh";
+
 pub struct Project {
-    /// Holds the project, its TMPDIR and its logs, side by side.
+    /// Holds the project, its home, its TMPDIR and its logs, side by side.
     pub outer: TempDir,
     pub root: PathBuf,
     pub context: Context,
@@ -61,6 +63,14 @@ impl Project {
         CommitId::new(self.sh("git add -A && git commit -q --allow-empty -m change && git rev-parse HEAD"))
     }
 
+    /// A project whose last commit changes `value` from 1 to 2, and adds `test` as `tests/t.sh`.
+    pub fn shell_fix(test: &str) -> Self {
+        let project = Self::new();
+        project.commit(&[("lib.sh", "value=1"), (".gitignore", "node_modules/\nout/\nlocal.lock\n")]);
+        project.commit(&[("lib.sh", "value=2"), ("tests/t.sh", &format!("set -e\n. ./lib.sh\n{test}"))]);
+        project
+    }
+
     pub fn with_git<T>(&self, work: impl FnOnce(&Git) -> T) -> T {
         work(&Git { context: &self.context, repo: &Repo::around(&self.root).unwrap() })
     }
@@ -69,31 +79,44 @@ impl Project {
         super::run(&self.context, &self.root, check, &self.outer.path().join("logs"))
     }
 
-    /// Red evidence for the last commit. It asserts that the project, `.git` included, is untouched and no copy is left.
+    pub fn tree(&self, commit: &str) -> TreeId {
+        TreeId::new(self.sh(&format!("git rev-parse {commit}:")))
+    }
+
+    /// Where the last commit was checked.
+    pub fn site(&self) -> Site {
+        let (context, policy) = (self.context.clone(), self.policy.clone());
+        Site { context, repo: Repo::around(&self.root).unwrap(), policy, tree: self.tree("HEAD"), left_out: Vec::new() }
+    }
+
+    /// Red evidence for the last commit. It asserts that the project is untouched, and `.git` too but for its objects.
     pub fn try_red(&self, check: &Check) -> Result<Red> {
-        let [base_tree, tree] = &["HEAD~", "HEAD"].map(|name| TreeId::new(self.sh(&format!("git rev-parse {name}:"))));
-        let paths = &self.with_git(|git| git.changed_paths(base_tree, tree)).unwrap();
-        let request = RedRequest {
-            worktree: &self.root,
-            base_tree,
-            tree,
-            paths,
-            check: Some(check),
-            policy: &self.policy,
-            usual_output: "",
-            left_out: &[],
+        let (site, base_tree) = (&self.site(), &self.tree("HEAD~"));
+        let paths = &site.git().changed_paths(base_tree, &site.tree).unwrap();
+        let request = RedRequest { site, base_tree, paths, focus: None, check: Some(check), usual_run: None };
+        let look = || files(&self.root).into_iter().filter(|(path, _)| !is_refreshed(path));
+        let before: Vec<_> = look().collect();
+        let red = match plan(&request)? {
+            Plan::Settled(red) => Ok(red),
+            Plan::Due(experiment) => experiment.run(),
         };
-        let before = files(&self.root);
-        let red = self.with_git(|git| red_evidence(&self.context, git, &request));
-        assert!(files(&self.root) == before, "the project was touched");
-        let temp = fs::read_dir(self.outer.path().join("temp")).unwrap();
-        assert!(!temp.flatten().any(|entry| entry.file_name().to_string_lossy().starts_with("countersign")));
+        assert!(look().eq(before), "the project was touched");
         red
+    }
+
+    /// The checkout of its first bench.
+    pub fn bench(&self) -> PathBuf {
+        self.sh("echo $HOME/.cache/countersign/bench-*-1/top/project").into()
     }
 
     pub fn red(&self, command: &str) -> Red {
         self.try_red(&Check::own(command, None)).unwrap()
     }
+}
+
+/// Git gives these a new time when it uses them.
+fn is_refreshed(path: &Path) -> bool {
+    [".git/objects", ".git/sharedindex."].iter().any(|part| path.to_string_lossy().contains(part))
 }
 
 /// The size and time of everything beneath `dir`.

@@ -1,11 +1,12 @@
 //! A change's checks, and the evidence that its tests would notice if it were missing.
 
-mod bench;
+pub mod bench;
 pub mod data;
 mod excerpt;
 pub mod exit_code;
 mod gist;
 mod log;
+pub mod on_base;
 pub mod outcome;
 pub mod red;
 mod run;
@@ -13,7 +14,8 @@ mod signs;
 pub mod tests_exist;
 pub mod words;
 
-pub use red::{RedRequest, database_variables, red_evidence, withheld_variables};
+pub use bench::credentials::withheld_variables;
+pub use bench::fallback::database_variables;
 pub use run::run;
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::red::Red;
+use super::red::{Red, RedReason};
 use crate::ids::CommitId;
 use crate::policy::check::{Check, OWN_CHECK};
 
@@ -53,6 +53,15 @@ pub struct CheckRun {
     pub log: Option<PathBuf>,
 }
 
+/// How a check that has failed does without the change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OnBase {
+    Passes,
+    FailsAlike,
+    FailsOtherwise,
+    Untold(RedReason),
+}
+
 /// A duration as runs and red evidence store it.
 pub fn milliseconds(duration: Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
@@ -85,6 +94,7 @@ impl CheckRun {
 pub struct Tested {
     pub commit: CommitId,
     pub runs: Vec<CheckRun>,
+    /// That there is nothing to try. Other red evidence is a step of its own, but for older lines of the ledger.
     pub red: Option<Box<Red>>,
     /// The hash of the policy in force, if there was one.
     pub policy: Option<String>,

@@ -28,7 +28,7 @@ const NO_SCRIPT: [&str; 9] = [
     "does not contain main module",
 ];
 
-const BUILD_ERRORS: [&str; 8] = [
+const BUILD_ERRORS: [&str; 14] = [
     "could not compile",
     "[build failed]",
     "ImportError",
@@ -37,6 +37,12 @@ const BUILD_ERRORS: [&str; 8] = [
     "does not provide an export named",
     "error TS",
     "COMPILATION ERROR",
+    "[setup failed]",
+    "Failed to resolve",
+    "Cannot find package",
+    "undefined reference to",
+    "implicit declaration of function",
+    "CMake Error",
 ];
 
 fn has_any(line: &str, parts: &[&str]) -> bool {
@@ -75,7 +81,30 @@ pub fn broken(line: &str) -> Option<Broken> {
 }
 
 pub fn is_build_error(line: &str) -> bool {
+    // A C compiler's `file.c:1:2: error: `.
+    let is_at_a_place =
+        |(place, _): (&str, &str)| place.ends_with(|c: char| c.is_ascii_digit()) && !place.contains(' ');
     has_any(line, &BUILD_ERRORS)
+        || [": error: ", ": fatal error: "].iter().any(|it| line.split_once(it).is_some_and(is_at_a_place))
+}
+
+/// How many tests a runner says that it ran. A later kind outranks an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TestsRun {
+    Untold,
+    Zero,
+    Some,
+}
+
+pub fn tests_run(line: &str) -> TestsRun {
+    match counted(line, &["pass", "passed", "passing"]) {
+        _ if has_any(line, &["no tests to run", "No tests were found", "Ran 0 tests"]) => TestsRun::Zero,
+        Some(1..) => TestsRun::Some,
+        _ if line.starts_with("ok ") => TestsRun::Some,
+        Some(0) => TestsRun::Zero,
+        None if line.trim_start().starts_with("Tests ") && skipped(line) > 0 => TestsRun::Zero,
+        None => TestsRun::Untold,
+    }
 }
 
 /// A measure of the skipped tests that grows with their number: a summary's count, as in `3 skipped` or `skipped 3`,

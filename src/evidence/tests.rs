@@ -24,7 +24,7 @@ fn log(run: &CheckRun) -> String {
 fn a_pipeline_fails_with_any_of_its_commands() {
     let run = run(&Project::new(), "(echo red; exit 3) | tail -1");
     assert_eq!((run.passed, run.ending, run.broken, &*run.output), (false, Ending::Exited { code: 3 }, None, "red"));
-    assert!(failed_run(&run, "submit again").ends_with("\nFix the failure, then submit again."));
+    assert!(failed_run(&run, None, "submit again").ends_with("\nFix the failure, then submit again."));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_broken_command_is_told_from_a_red_test() {
     }
     let gone = project.run(&Check { cwd: Some("gone".into()), ..Check::new("lint", "true") }).unwrap();
     assert_eq!(
-        failed_run(&gone, "submit again"),
+        failed_run(&gone, None, "submit again"),
         "Check \"lint\" could not start: `true` in gone.\nIts directory does not exist. Restore it, or ask the user \
          to mend the check in .countersign/policy.json on the target branch, then submit again."
     );

@@ -1,9 +1,9 @@
 //! Runs of checks, in words.
 
 use super::exit_code;
-use super::outcome::{Broken, CheckRun, Ending, Tested};
-use super::red::RedOutcome;
-use super::red::words::red_line;
+use super::outcome::{Broken, CheckRun, Ending, OnBase};
+use super::red::words::{red_line, red_reason};
+use super::red::{Red, RedOutcome};
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
 use crate::policy::words::place;
@@ -36,10 +36,29 @@ pub fn run_line(run: &CheckRun) -> String {
 }
 
 /// A run that did not pass, with its output and the next step. `again` ends that, as in "submit again".
-pub fn failed_run(run: &CheckRun, again: &str) -> String {
-    match diagnosis(run) {
-        Some((cause, remedy)) => format!("{}\n{cause} {remedy}, then {again}.", with_output(run)),
-        None => format!("{}\nFix the failure, then {again}.", with_output(run)),
+pub fn failed_run(run: &CheckRun, on_base: Option<&OnBase>, again: &str) -> String {
+    let advice = match (diagnosis(run), on_base) {
+        (Some((cause, remedy)), _) => format!("{cause} {remedy}"),
+        (None, Some(it @ OnBase::FailsAlike)) => {
+            format!("{} Tell the user. If it is to be mended here, do so", base_line(it))
+        }
+        (None, Some(it)) => format!("{} Fix the failure", base_line(it)),
+        (None, None) => "Fix the failure".into(),
+    };
+    format!("{}\n{advice}, then {again}.", with_output(run))
+}
+
+pub fn base_line(on_base: &OnBase) -> String {
+    match on_base {
+        OnBase::Passes => "It passes on the base, so the change is the likely cause.".into(),
+        OnBase::FailsAlike => {
+            "It fails on the base too, in the same way, so the fault is older than the change.".into()
+        }
+        OnBase::FailsOtherwise => {
+            "It fails on the base too, but was not seen to fail in the same way. That run had no credentials and none of your build output."
+                .into()
+        }
+        OnBase::Untold(reason) => format!("Whether it fails on the base too is not known: {}.", red_reason(reason)),
     }
 }
 
@@ -100,11 +119,11 @@ pub fn paths(paths: &[String]) -> String {
 pub const NO_CHECK: &str = "No check ran: the project has none for this change, and no testCommand was given.";
 
 /// A line for each run, and one for the red evidence if there is any.
-pub fn lines(tested: &Tested) -> Vec<String> {
-    let mut lines: Vec<String> = tested.runs.iter().map(run_line).collect();
+pub fn lines(runs: &[CheckRun], red: Option<&Red>) -> Vec<String> {
+    let mut lines: Vec<String> = runs.iter().map(run_line).collect();
     if lines.is_empty() {
         lines.push(NO_CHECK.into());
     }
-    lines.extend(tested.red.as_deref().filter(|red| red.outcome != RedOutcome::None).map(red_line));
+    lines.extend(red.filter(|red| red.outcome != RedOutcome::None).map(red_line));
     lines
 }

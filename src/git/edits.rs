@@ -97,6 +97,34 @@ impl Git<'_> {
         if trees.len() == lists.len() { Ok(trees) } else { Err(unreadable("mktree", output.as_bytes())) }
     }
 
+    /// `tree`, with other `versions` of some of the files in which it differs from `base`. None drops a file.
+    pub fn mixed_tree(
+        &self,
+        base: &TreeId,
+        tree: &TreeId,
+        versions: &HashMap<String, Option<FileVersion>>,
+    ) -> Result<TreeId> {
+        let mut entries = Vec::new();
+        for entry in self.differing_entries(base, tree)? {
+            let fields = match versions.get(&exact_path(&entry.path)) {
+                Some(Some(version)) => format!("{} {}\t", version.mode, version.id),
+                // Mode 0 drops the path, whatever hash follows it.
+                Some(None) => format!("0 {base}\t"),
+                None => continue,
+            };
+            entries.extend([fields.as_bytes(), &entry.path, b"\0"].concat());
+        }
+        let private = self.private_dir(tree.as_str())?;
+        self.private_command(&private, &["read-tree", tree.as_str()])?.text()?;
+        self.private_command(&private, &["update-index", "-z", "--index-info"])?.stdin(entries).text()?;
+        self.private_command(&private, &["write-tree", "--missing-ok"])?.text().map(TreeId::new)
+    }
+
+    /// Gives its hash.
+    pub fn write_blob(&self, content: Vec<u8>) -> Result<String> {
+        self.command(&["hash-object", "-w", "--no-filters", "--stdin"])?.stdin(content).text()
+    }
+
     /// Those of `ids` that the repository lacks.
     pub fn missing<'i>(&self, ids: &[&'i str]) -> Result<HashSet<&'i str>> {
         let objects = self.look_up(ids)?;

@@ -1,5 +1,7 @@
 //! Reading what git prints.
 
+use std::path::PathBuf;
+
 use super::failure::GitFailure;
 use crate::failure::Failure;
 
@@ -11,6 +13,14 @@ pub(super) fn escaped(bytes: &[u8]) -> String {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     text
+}
+
+/// A path as git prints it with `-z`. On Windows that is always UTF-8.
+pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    escaped(bytes).into()
 }
 
 /// The records of output that was asked for with `-z`.

@@ -22,6 +22,8 @@ pub struct Check {
     pub timeout_seconds: Option<u32>,
     /// Whether this check runs the tests, and so gives the red evidence.
     pub tests: bool,
+    /// A command for just the changed tests.
+    pub focus: Option<String>,
 }
 
 impl Check {
@@ -29,7 +31,7 @@ impl Check {
     pub fn new(name: &str, run: &str) -> Self {
         let name = name.to_owned();
         let run = run.to_owned();
-        Self { name, run, cwd: None, paths: Globs::default(), timeout_seconds: None, tests: false }
+        Self { name, run, cwd: None, paths: Globs::default(), timeout_seconds: None, tests: false, focus: None }
     }
 
     /// An author's own test command. `cwd` is relative to the top of the worktree, as [`inner_path`] gives it.

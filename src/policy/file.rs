@@ -71,6 +71,10 @@ struct StoredCheck {
     /// Whether this check runs the tests, and so gives the red evidence.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     tests: bool,
+    /// A shell command for just the changed tests, which red evidence runs in place of this check. {files} stands for their files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", length(min = 1))]
+    focus: Option<ShellCommand>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -175,6 +179,7 @@ impl From<StoredCheck> for Check {
             paths: check.paths,
             timeout_seconds: check.timeout_seconds.map(|seconds| seconds.0),
             tests: check.tests,
+            focus: check.focus.map(|focus| focus.0),
         }
     }
 }
@@ -192,6 +197,7 @@ pub fn with_checks(checks: &[Check]) -> String {
         paths: check.paths,
         timeout_seconds: check.timeout_seconds.map(Whole),
         tests: check.tests,
+        focus: check.focus.map(ShellCommand),
     };
     let content = Content { checks: checks.iter().cloned().map(stored).collect() };
     serde_json::to_string_pretty(&content).unwrap_or_default() + "\n"

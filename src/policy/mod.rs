@@ -101,14 +101,21 @@ impl Policy {
         self.checks.iter().filter(is_touched).collect()
     }
 
-    /// The check that gives red evidence for a change: of those marked `tests`, one that covers a changed test.
+    /// The check that gives red evidence for a change: of those with `tests` or a `focus`, one that covers a changed test.
     pub fn tests_for(&self, paths: &[impl AsRef<str>]) -> Option<&Check> {
         let tests: Vec<&str> = paths.iter().map(AsRef::as_ref).filter(|path| self.is_test_file(path)).collect();
-        self.checks_for(&tests).into_iter().chain(self.checks_for(paths)).find(|check| check.tests)
+        self.checks_for(&tests)
+            .into_iter()
+            .chain(self.checks_for(paths))
+            .find(|check| check.tests || check.focus.is_some())
     }
 
     pub fn has_default_guidelines(&self) -> bool {
         self.guidelines == DEFAULT_GUIDELINES
+    }
+
+    pub fn has_default_test_files(&self) -> bool {
+        self.test_files.patterns() == DEFAULT_TEST_FILES
     }
 
     pub fn is_test_file(&self, path: &str) -> bool {

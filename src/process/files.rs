@@ -47,6 +47,24 @@ pub fn keep_to_owner(_path: &Path) {
     }
 }
 
+/// Removes a file, a link or a folder, if it can. It follows no link.
+pub fn remove_any(path: &Path) {
+    if fs::remove_file(path).is_err() && path.symlink_metadata().is_ok() {
+        super::scratch::remove(path);
+    }
+}
+
+pub fn link(destination: &Path, at: &Path, _is_dir: bool) -> io::Result<()> {
+    #[cfg(unix)]
+    let linked = std::os::unix::fs::symlink(destination, at);
+    #[cfg(windows)]
+    let linked = match _is_dir {
+        true => std::os::windows::fs::symlink_dir(destination, at),
+        false => std::os::windows::fs::symlink_file(destination, at),
+    };
+    linked
+}
+
 /// Resolves each `..` by the text alone, so no link on disk decides where the path leads.
 pub fn without_parent_steps(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();

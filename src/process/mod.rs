@@ -34,7 +34,7 @@ use output::Pipe;
 pub use cancel::Cancel;
 pub use context::{Context, Progress};
 pub use environment::Environment;
-pub use files::{keep_to_owner, read_file, unless_missing, wait_for_lock, without_parent_steps};
+pub use files::{keep_to_owner, link, read_file, remove_any, unless_missing, wait_for_lock, without_parent_steps};
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use progress::Tail;
 pub use secrets::{Learned, is_credential, secrets_on_disk, small_text};

@@ -74,6 +74,9 @@ pub fn remove(dir: &Path) {
 /// Tests leave read-only folders behind.
 #[cfg(unix)]
 fn make_writable(dir: &Path) {
+    if dir.is_symlink() {
+        return;
+    }
     let _ = fs::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700));
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

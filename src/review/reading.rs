@@ -55,6 +55,8 @@ pub struct Reading {
     /// For each page, the reviewer's turn in which it was first delivered.
     delivered_in: Vec<Option<u32>>,
     completed_in: Option<u32>,
+    /// Evidence that came after the dossier, with the turn in which it was delivered.
+    late: Option<(String, Option<u32>)>,
 }
 
 impl Reading {
@@ -126,6 +128,15 @@ impl Reading {
     /// A model writes all the calls of one turn before it sees any result, so a page from this very turn is unread.
     pub fn is_complete(&self, turn: Option<u32>) -> bool {
         self.completed_in.is_some_and(|completed| Some(completed) != turn)
+    }
+
+    pub fn add_late(&mut self, news: String, turn: Option<u32>) -> String {
+        self.late.insert((news, turn)).0.clone()
+    }
+
+    /// As with a page, what came in this very turn is unread.
+    pub fn unread_late(&self, turn: Option<u32>) -> Option<&str> {
+        self.late.as_ref().filter(|(_, came_in)| *came_in == turn).map(|(news, _)| news.as_str())
     }
 
     /// Whether so many bytes of other answers would push a page out of the window before the last one has come.

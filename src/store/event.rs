@@ -6,6 +6,7 @@ use strum::{Display, EnumString};
 
 use crate::actor::Signature;
 use crate::evidence::outcome::Tested;
+use crate::evidence::red::Red;
 use crate::git::work::{Branch, Work};
 use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::policy::check::TestCommand;
@@ -135,6 +136,7 @@ pub enum Step {
     /// The change of a commit that was recorded without one.
     Pin(Box<Work>),
     Checks(Tested),
+    Red(Box<Red>),
     Attempt(Spent),
     Retrospect {
         note: String,
@@ -192,7 +194,9 @@ impl Event {
                 let objectives = recorded.children.iter_mut().map(|child| &mut child.objective);
                 objectives.chain(&mut recorded.submission.summary).collect()
             }
-            Step::Checks(_) | Step::Pin(_) | Step::Attempt(_) | Step::Close | Step::Unsigned { .. } => Vec::new(),
+            Step::Checks(_) | Step::Red(_) | Step::Pin(_) | Step::Attempt(_) | Step::Close | Step::Unsigned { .. } => {
+                Vec::new()
+            }
         };
         for text in texts {
             *text = masker.text(text);

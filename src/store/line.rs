@@ -50,7 +50,7 @@ pub fn decode(line: &[u8]) -> Result<Entry, LineProblem> {
                 event: line.into_event()?,
             })
         }
-        v2::VERSION => {
+        v2::VERSION..=v2::NEWEST_VERSION => {
             let mut line: v2::StoredLine = serde_json::from_slice(line).map_err(not_an_event)?;
             Ok(Entry { time: take(&mut line.time), prev: take(&mut line.prev), clue: None, event: line.into_event() })
         }

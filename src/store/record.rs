@@ -1,4 +1,4 @@
-//! Version 1 of a sign-off's record. This is a stored format: see docs/sign-offs.md before you change it.
+//! A sign-off's record, in versions 1 and 2. These are stored formats: see docs/sign-offs.md before you change them.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,9 +8,10 @@ use crate::evidence::red;
 use crate::ids::{SessionId, sha256};
 use crate::review::verdict;
 
-pub const VERSION: u64 = 1;
+pub const NEWEST_VERSION: u64 = 2;
 
-/// A record's name is the hash of this as compact JSON, so neither a field nor their order may change.
+/// A record's name is the hash of this as compact JSON, so neither a field nor their order may change. Those that
+/// version 2 adds are left out where they are empty, and a record without them is of version 1.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Stored {
@@ -21,6 +22,8 @@ pub struct Stored {
     pub authors: Vec<StoredSignature>,
     pub checks: Vec<StoredCheck>,
     pub red: StoredRed,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub red_run: Option<StoredRedRun>,
     pub not_shown: Vec<String>,
     pub policy: Option<String>,
     pub base: Option<String>,
@@ -67,6 +70,14 @@ stored_enum! {
 stored_enum! {
     #[serde(rename_all = "lowercase")]
     StoredRed => red::RedOutcome { Fails, Passes, Inconclusive, None }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct StoredRedRun {
+    pub command: String,
+    pub focused: bool,
+    pub only_build_failed: bool,
 }
 
 /// A version is a mode and a hash, with a space between them.

@@ -1,5 +1,5 @@
-//! Version 2 of the ledger's lines, which is what we write. This is a stored format: see docs/ledger.md before you
-//! change it.
+//! Version 2 of the ledger's lines, and version 3, which adds actions. These are what we write, and are stored formats:
+//! see docs/ledger.md before you change them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,6 +15,7 @@ use crate::review::finding::FindingId;
 use crate::review::verdict::{self, ContentId};
 
 pub const VERSION: u32 = 2;
+pub const NEWEST_VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -138,6 +139,7 @@ enum Action {
         work: Box<Work>,
     },
     Test(Test),
+    Red(Box<Red>),
     ExecReview(Review),
     Attempt(Attempt),
     Retrospect {
@@ -182,6 +184,7 @@ impl StoredLine {
             Action::Execute(execute) => execute.into_step(),
             Action::Pin { work } => Step::Pin(Box::new((*work).into())),
             Action::Test(test) => test.into_step(),
+            Action::Red(red) => Step::Red(Box::new((*red).into())),
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 let (subject, ending) = (subject.into(), ending.into());
                 Step::Attempt(verdict::Spent { subject, ending, tokens, cost, duration_ms, transcript })
@@ -207,6 +210,7 @@ impl StoredLine {
             Step::Work(execution) => Execute::action(execution),
             Step::Pin(work) => Action::Pin { work: Box::new((*work).into()) },
             Step::Checks(tested) => Test::action(tested),
+            Step::Red(red) => Action::Red(Box::new((*red).into())),
             Step::Attempt(verdict::Spent { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 let (subject, ending) = (subject.into(), ending.into());
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
@@ -216,7 +220,8 @@ impl StoredLine {
             Step::Abort { reason } => Action::Abort { reason },
             Step::Unsigned { subject } => Action::Unsigned { subject: subject.into() },
         };
-        Self { v: VERSION, time, unit: event.unit, action, signature: event.signature.into(), prev }
+        let v = if matches!(action, Action::Red(_)) { NEWEST_VERSION } else { VERSION };
+        Self { v, time, unit: event.unit, action, signature: event.signature.into(), prev }
     }
 }
 

@@ -28,12 +28,12 @@ pub fn boxed<A, B: From<A>>(value: Option<Box<A>>) -> Option<Box<B>> {
 /// Declares a stored enum, and converts it to and from the enum of the same variants after `=>`.
 macro_rules! stored_enum {
     ($(#[$meta:meta])* $name:ident => $module:ident::$live:ident {
-        $($variant:ident $({ $($(#[$field_meta:meta])* $field:ident: $kind:ty),* })?),* $(,)?
+        $($(#[$variant_meta:meta])* $variant:ident $({ $($(#[$field_meta:meta])* $field:ident: $kind:ty),* })?),* $(,)?
     }) => {
         #[derive(Serialize, Deserialize)]
         $(#[$meta])*
         pub enum $name {
-            $($variant $({ $($(#[$field_meta])* $field: $kind),* })?),*
+            $($(#[$variant_meta])* $variant $({ $($(#[$field_meta])* $field: $kind),* })?),*
         }
 
         impl From<$name> for $module::$live {
@@ -125,7 +125,7 @@ stored_enum! {
         Submodule { path: String },
         WritesOutside { words: String },
         LinkLeavesProject { path: String },
-        TempDirInProject,
+        #[serde(rename = "tempDirInProject")] NoCacheFolder,
         NoCopy { error: String },
         DiskFull,
         OutOfTime { seconds: u64 },
@@ -133,6 +133,14 @@ stored_enum! {
         DidNotRun,
         Flaky,
         NotLoaded { paths: Vec<String> },
+        // Only lines of version 3 have these.
+        Unfinished,
+        TooSlow { seconds: u64, allowed: u64 },
+        TooLarge,
+        NeedsOutput { paths: Vec<String> },
+        Manifest { paths: Vec<String> },
+        NotSource { paths: Vec<String> },
+        RanNoTest,
     }
 }
 
@@ -257,6 +265,10 @@ impl From<outcome::CheckRun> for Run {
 pub struct Red {
     outcome: RedOutcome,
     reason: RedReason,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    focused: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     restored: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -265,14 +277,16 @@ pub struct Red {
 }
 
 impl From<Red> for red::Red {
-    fn from(Red { outcome, reason, restored, output, duration_ms }: Red) -> Self {
-        Self { outcome: outcome.into(), reason: reason.into(), restored, output, duration_ms }
+    fn from(Red { outcome, reason, command, focused, restored, output, duration_ms }: Red) -> Self {
+        let command = command.map(|text| red::RedCommand { text, is_focused: focused });
+        Self { outcome: outcome.into(), reason: reason.into(), command, restored, output, duration_ms }
     }
 }
 
 impl From<red::Red> for Red {
-    fn from(red::Red { outcome, reason, restored, output, duration_ms }: red::Red) -> Self {
-        Self { outcome: outcome.into(), reason: reason.into(), restored, output, duration_ms }
+    fn from(red::Red { outcome, reason, command, restored, output, duration_ms }: red::Red) -> Self {
+        let (command, focused) = command.map_or((None, false), |it| (Some(it.text), it.is_focused));
+        Self { outcome: outcome.into(), reason: reason.into(), command, focused, restored, output, duration_ms }
     }
 }
 

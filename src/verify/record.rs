@@ -60,7 +60,7 @@ impl Record {
         let malformed = |error: serde_json::Error| Damage::Malformed(error.to_string());
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         match serde_json::from_slice::<Versioned>(bytes).map_err(malformed)?.version {
-            record::VERSION => serde_json::from_slice::<Stored>(bytes).map_err(malformed)?.into_record(),
+            1..=record::NEWEST_VERSION => serde_json::from_slice::<Stored>(bytes).map_err(malformed)?.into_record(),
             0 => Err(Damage::Malformed("there is no version 0".into())),
             newer => Err(Damage::Newer(newer)),
         }

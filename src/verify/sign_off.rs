@@ -2,7 +2,7 @@
 
 use crate::actor::{By, Signature};
 use crate::evidence::outcome::CheckRun;
-use crate::evidence::red::RedOutcome;
+use crate::evidence::red::{Red, RedCommand, RedOutcome, RedReason};
 use crate::git::work::Delta;
 use crate::ids::UnitId;
 use crate::policy::check::Check;
@@ -38,6 +38,20 @@ pub struct Judged {
     pub is_seen: bool,
 }
 
+/// What gave the red evidence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RedRun {
+    pub command: RedCommand,
+    /// Without the change, the tests did not build or load, so no assertion was seen to fail.
+    pub only_build_failed: bool,
+}
+
+impl RedRun {
+    pub fn of(red: &Red) -> Option<Self> {
+        Some(Self { command: red.command.clone()?, only_build_failed: red.reason == RedReason::DoesNotBuild })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SignOff {
     pub unit: UnitId,
@@ -47,6 +61,7 @@ pub struct SignOff {
     /// They ran on `change.tree`.
     pub checks: Vec<CheckResult>,
     pub red: RedOutcome,
+    pub red_run: Option<RedRun>,
     /// The files that the reviewer was told of, but not shown.
     pub not_shown: Vec<String>,
     /// Of the unit and of its ancestors, each once.

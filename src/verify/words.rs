@@ -9,6 +9,7 @@ use super::weigh::{Evidence, Source};
 use crate::actor::{By, who};
 use crate::evidence::exit_code;
 use crate::evidence::red::RedOutcome;
+use crate::evidence::red::words::command_of;
 use crate::git::work::SIGNOFF_DIR;
 use crate::policy::POLICY_FILE;
 use crate::policy::words as policy_words;
@@ -66,12 +67,19 @@ pub fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
     if evidence.is_on_other_base && !sign_off.checks.is_empty() {
         facts.push("The checks ran on an older base. The change is the same".into());
     }
-    facts.extend(match sign_off.red {
-        RedOutcome::Fails => Some("The tests fail without the change".into()),
-        RedOutcome::Passes => Some("The tests also pass without the change".into()),
-        RedOutcome::Inconclusive => Some("Whether the tests fail without the change could not be told".into()),
+    let run = sign_off.red_run.as_ref();
+    let red = match sign_off.red {
+        RedOutcome::Fails if run.is_some_and(|run| run.only_build_failed) => {
+            Some("The tests do not build or load without the change")
+        }
+        RedOutcome::Fails => Some("The tests fail without the change"),
+        RedOutcome::Passes => Some("The tests also pass without the change"),
+        RedOutcome::Inconclusive => Some("Whether the tests fail without the change could not be told"),
         RedOutcome::None => None,
-    });
+    };
+    let by =
+        run.map(|run| format!(", by {} {}", command_of(&run.command), quote(&run.command.text))).unwrap_or_default();
+    facts.extend(red.map(|red| format!("{red}{by}")));
     if !sign_off.not_shown.is_empty() {
         facts.push(format!("Not shown to the reviewer: {}", some(&sign_off.not_shown, quote)));
     }

@@ -8,7 +8,7 @@ use super::state::State;
 use super::steps::{abort, permit, review, run_tests};
 use super::unit::Unit;
 use crate::actor::Caller;
-use crate::change::checks::Occasion;
+use crate::change::checks::{Given, Occasion};
 use crate::change::decide::{later_work, unchecked};
 use crate::change::dossier::Docket;
 use crate::change::person::{Decision, Ruling};
@@ -34,8 +34,8 @@ pub fn decide(workspace: &Workspace<State>, unit: &Unit, ruling: &Ruling, readin
     drop(permit);
     if let Some(later) = &later {
         let call = &Call::bare(Role::Dev, Action::Test, id);
-        match run_tests::test(workspace, Caller::Person, call, Some(later), Occasion::Submit { given: None }) {
-            Ok(tested) => {
+        match run_tests::test(workspace, Caller::Person, call, Some(later), Occasion::Submit(Given::default())) {
+            Ok((tested, _)) => {
                 answer.position = tested.position;
                 answer.warnings.extend(tested.warnings);
             }

@@ -8,7 +8,8 @@ use super::steps::{execute, permit, review, run_tests};
 use super::unit::Unit;
 use crate::actor::Caller;
 use crate::candidate::Candidate;
-use crate::change::checks::Occasion;
+use crate::change::checks::{Given, Occasion};
+use crate::change::red::{self, Owner};
 use crate::change::review::Reviewer;
 use crate::change::seal::Conclusion;
 use crate::change::submit::{Proposed, Submitted, before_checks, is_review_due};
@@ -41,12 +42,14 @@ pub fn submit(
 
     before_checks(workspace, id, proposed)?;
     let (call, given) = (&Call::bare(Role::Dev, Action::Test, id), proposed.given_check());
-    warnings.extend(
-        run_tests::test(workspace, caller, call, Some(candidate), Occasion::Submit { given: given.as_ref() })?.warnings,
-    );
+    let given = Given { test: given.as_ref(), focus: proposed.focus.as_ref(), has_reviewer: reviewer.is_some() };
+    let (tested, due) = run_tests::test(workspace, caller, call, Some(candidate), Occasion::Submit(given))?;
+    warnings.extend(tested.warnings);
     let is_due = is_review_due(workspace, id, candidate)?;
-    let reviewed =
-        reviewer.filter(|_| is_due).map(|it| review::started(workspace, it, id, Some(candidate))).transpose()?;
+    let reviewed = red::beside(workspace, Owner { caller, id, work: &candidate.work }, due, |red| {
+        let review = |it| review::started(workspace, Reviewer { red, ..it }, id, Some(candidate));
+        reviewer.filter(|_| is_due).map(review).transpose()
+    })?;
     let weighed = workspace.past_abort(|workspace| {
         let now = workspace.candidate_now(&workspace.change(id)?, Some(candidate))?;
         now.map(|now| signed::weigh(workspace, id, &now)).transpose()

@@ -6,6 +6,8 @@ use crate::actor::who;
 use crate::change::next::Position;
 use crate::change::state::Change;
 use crate::change::words::rounds;
+use crate::evidence::red::RedReason;
+use crate::evidence::red::words::red_line;
 use crate::evidence::words as evidence_words;
 use crate::review::Transcripts;
 use crate::review::finding::words as finding_words;
@@ -73,12 +75,16 @@ fn describe_event(
         Step::Work(Recorded { children, .. }) => ("split".into(), list(children.iter().map(|child| &child.unit_id))),
         Step::Pin(work) => (format!("base of {} found", work.commit.short()), String::new()),
         Step::Checks(tested) => {
-            let mut details = evidence_words::lines(tested);
+            let mut details = evidence_words::lines(&tested.runs, tested.red.as_deref());
             details
                 .extend((!tested.untracked.is_empty()).then(|| format!("Untracked: {}", some_of(&tested.untracked))));
             details.extend(tested.runs.last().map(|run| last_lines(&run.output, 10)));
             (format!("test of {}", tested.commit.short()), details.join("\n"))
         }
+        Step::Red(red) if red.reason == RedReason::Unfinished => {
+            ("red evidence started".into(), list(red.command.iter().map(|command| &command.text)))
+        }
+        Step::Red(red) => ("red evidence".into(), red_line(red)),
         Step::Attempt(spent) => {
             let number = change.history.attempts.iter().take_while(|(by, _)| *by != event.signature).count() + 1;
             let headline = format!("round {number}: {}", rounds::ending(change, &event.signature, spent));

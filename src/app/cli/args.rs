@@ -56,6 +56,8 @@ pub enum Command {
     },
     /// Remove the records that the target already holds
     Prune(BaseOption),
+    /// Remove the benches, the private checkouts in your cache folder
+    Clean,
     /// Install, remove or run the pre-push hook
     #[command(subcommand)]
     Hook(HookCommand),

@@ -10,6 +10,8 @@ use crate::app::verify::{Unverified, Verified};
 use crate::app::{board, init};
 use crate::change::next::Position;
 use crate::change::workspace::{Workflow, Workspace};
+use crate::evidence::bench::pool::Pool;
+use crate::evidence::bench::words as bench_words;
 use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
 use crate::policy;
@@ -38,6 +40,7 @@ fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) 
         Command::Export { unit: Some(unit), .. } => export_unit(workspace, unit),
         Command::Export { unit: None, target } => export(workspace, target),
         Command::Prune(target) => prune(workspace, target),
+        Command::Clean => clean(workspace.context),
         Command::Hook(HookCommand::Install) => install_hook(workspace, &request.program),
         Command::Hook(HookCommand::Remove) => remove_hook(workspace),
         Command::Hook(HookCommand::Run { target, .. }) => {
@@ -111,6 +114,14 @@ fn export_unit(workspace: &Workspace<State>, unit: &str) -> Result<Printout> {
 fn prune(workspace: &Workspace<State>, target: &BaseOption) -> Result<Printout> {
     let pruned = records::prune(workspace, target.base.as_deref())?;
     Ok(Printout::done(words::pruned(&pruned), json!({ "removed": pruned.removed })))
+}
+
+fn clean(context: &Context) -> Result<Printout> {
+    let cleaned = Pool::of(&context.env).map(|pool| pool.clean().and_then(|removed| Ok((removed, pool.list()?))));
+    let (removed, left) =
+        cleaned.transpose().map_err(|error| Failure::io("remove the benches", error))?.unwrap_or_default();
+    let json = json!({ "removed": removed.len(), "bytes": bench_words::bytes_of(&removed), "inUse": left.len() });
+    Ok(Printout::done(plain(&bench_words::cleaned(&removed, &left)), json))
 }
 
 fn install_hook(workspace: &Workspace<State>, program: &Program) -> Result<Printout> {

@@ -54,7 +54,7 @@ fn about_code(question: &Question) -> Vec<String> {
         None => {}
     }
     match &question.position.change.tested {
-        Some(tested) => facts.extend(evidence_words::lines(tested)),
+        Some(tested) => facts.extend(evidence_words::lines(&tested.runs, question.position.change.red.as_deref())),
         None => facts.push("Its checks have not run.".into()),
     }
     facts

@@ -8,6 +8,7 @@ use super::{Checkup, Draft, LedgerCounts};
 use crate::app::tools;
 use crate::bootstrap::{subagent_tool, todo_tool};
 use crate::candidate::in_force::InForce;
+use crate::evidence::bench::words as bench_words;
 use crate::failure::{Audience, Result};
 use crate::git::Target;
 use crate::policy::POLICY_FILE;
@@ -74,6 +75,7 @@ pub fn report(checkup: Checkup, host: Host) -> View {
     check("target", checkup.target.map(describe_target));
     check("policy", checkup.policy.map(describe_policy));
     check("hook", checkup.hook.map(describe_hook));
+    check("benches", checkup.benches.map(bench_words::listing));
     check("ledger", checkup.ledger.map(ledger));
     view.labelled("", &checkup.ledger_path.display().to_string());
     view.labelled("subagents", subagent_tool(&host.tools).unwrap_or("none (optional: pi install npm:pi-subagents)"));

@@ -73,7 +73,8 @@ fn project() -> Project {
 
 fn submit_by(project: &Project, settings: Settings, driver: &dyn Driver) -> Result<Submitted> {
     let arguments = SubmitArguments { summary: Some("Make it good".into()), ..SubmitArguments::default() };
-    let reviewer = Reviewer { driver, prompts: &["Please make it good".into()] };
+    let prompts = ["Please make it good".into()];
+    let reviewer = Reviewer::new(driver, &prompts);
     let author = Actor::fresh(SessionId::new("author"));
     submit(&Workflow::new(settings).open(&project.context).unwrap(), Caller::Agent(&author), &arguments, Some(reviewer))
 }

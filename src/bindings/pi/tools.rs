@@ -177,7 +177,7 @@ impl Session {
             call,
             (SUBMIT.into(), "submit".into(), arguments.unit_id.clone()),
             move |workflow, context| {
-                let reviewer = Reviewer { driver: &driver, prompts: &prompts };
+                let reviewer = Reviewer::new(&driver, &prompts);
                 submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, Some(reviewer))
             },
         )

@@ -12,7 +12,7 @@ use crate::change::signed::Settled;
 use crate::change::state::Change;
 use crate::change::submit::{Reached, Submitted};
 use crate::evidence::data::{checks_json, red_json};
-use crate::evidence::red::RedOutcome;
+use crate::evidence::red::{RedOutcome, RedReason};
 use crate::evidence::words as evidence_words;
 use crate::evidence::words::run_line;
 use crate::git::words as git_words;
@@ -124,7 +124,9 @@ fn checked_text(Position { change, next, .. }: &Position, is_signed: bool, new_f
     }];
     lines.extend(review.and_then(findings::comment).map(str::to_owned));
     lines.push(findings::list(&change.history.current_findings(Subject::Code)));
-    lines.extend(change.tested.iter().flat_map(|tested| evidence_words::lines(tested)));
+    // A rejection stops it, which is no news.
+    let red = change.red.as_deref().filter(|red| is_signed || red.reason != RedReason::Unfinished);
+    lines.extend(change.tested.iter().flat_map(|tested| evidence_words::lines(&tested.runs, red)));
     lines.extend(git_words::new_files(new_files));
     lines.extend(review.and_then(findings::not_shown));
     let tests_prove_nothing = change.red.as_ref().is_some_and(|red| red.outcome == RedOutcome::Passes);

@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::evidence::red::copy::link;
 use crate::failure::{Failure, Result};
 use crate::policy::check::{Check, OWN_CHECK};
 use crate::policy::globs::Globs;
-use crate::process::{Context, Shell, is_credential, secrets_on_disk, small_text};
+use crate::process::{Context, Shell, is_credential, link, secrets_on_disk, small_text};
 use crate::secrets::{databases_in_file, opens_access, secrets_in_command, secrets_in_file, secrets_in_variable};
 
 /// The folders of a home that hold credentials among other things. So does each folder in `.config`.
@@ -54,25 +53,27 @@ fn gives_access(file: &Path, path: &str) -> bool {
     is_credential(file, path) || small_text(file).is_some_and(holds_one)
 }
 
-/// What one experiment's copies are denied.
-pub struct Withholding<'a> {
-    pub lend: &'a Globs,
+/// What a bench is denied.
+pub struct Withholding {
+    pub lend: Globs,
     pub variables: Variables,
     /// In place of the user's, where that holds a credential.
     pub home: Option<PathBuf>,
     in_home: Vec<String>,
     /// The project's own, as they are met.
     files: RefCell<IndexSet<String>>,
+    lent: RefCell<IndexSet<String>>,
 }
 
-impl<'a> Withholding<'a> {
-    pub fn new(context: &Context, lend: &'a Globs, worktree: &Path, scratch: &Path) -> Result<Self> {
+impl Withholding {
+    pub fn new(context: &Context, lend: &Globs, worktree: &Path, beside_bench: &Path) -> Result<Self> {
         let variables = withheld_variables(context, lend)?;
-        let mut it = Self { lend, variables, home: None, in_home: Vec::new(), files: RefCell::default() };
-        // Windows lets few users make links. A home inside the project is part of the copy.
+        let (files, lent) = Default::default();
+        let mut it = Self { lend: lend.clone(), variables, home: None, in_home: Vec::new(), files, lent };
+        // Windows lets few users make links. A home inside the project is part of the bench.
         let home = context.env.get("HOME").map(Path::new).filter(|home| cfg!(unix) && !home.starts_with(worktree));
         if let Some(home) = home {
-            let private = scratch.join("home");
+            let private = beside_bench.join("home");
             it.link_home(home, &private, "~").map_err(|error| Failure::io("make a private home folder", error))?;
             it.home = (!it.in_home.is_empty()).then_some(private);
         }
@@ -98,14 +99,20 @@ impl<'a> Withholding<'a> {
         Ok(())
     }
 
-    /// Whether to leave a file of the worktree out of a copy.
+    /// Whether to leave a file of the worktree off the bench.
     pub fn keeps_back(&self, worktree: &Path, path: &str) -> bool {
         let file = worktree.join(path);
-        let is_kept_back = file.is_file() && !self.lend.matches(path) && gives_access(&file, path);
-        if is_kept_back {
-            self.files.borrow_mut().insert(path.into());
+        if !file.is_file() || !gives_access(&file, path) {
+            return false;
         }
-        is_kept_back
+        let is_lent = self.lend.matches(path);
+        if is_lent { &self.lent } else { &self.files }.borrow_mut().insert(path.into());
+        !is_lent
+    }
+
+    /// The project's credential files that were not kept back.
+    pub fn lent(&self) -> Vec<String> {
+        self.lent.borrow().iter().cloned().collect()
     }
 
     /// Whether `path` is lent, or is a folder in which something is.

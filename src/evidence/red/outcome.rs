@@ -36,14 +36,14 @@ pub enum RedReason {
     Submodule {
         path: String,
     },
-    /// The command has words that would make it write outside a copy.
+    /// The command has words that would make it write outside a bench.
     WritesOutside {
         words: String,
     },
     LinkLeavesProject {
         path: String,
     },
-    TempDirInProject,
+    NoCacheFolder,
     NoCopy {
         error: String,
     },
@@ -62,6 +62,26 @@ pub enum RedReason {
     NotLoaded {
         paths: Vec<String>,
     },
+    /// It has begun, or was stopped by the end of its review or by an abort.
+    Unfinished,
+    /// Judged by the time that the check took.
+    TooSlow {
+        seconds: u64,
+        allowed: u64,
+    },
+    TooLarge,
+    /// With the change, the tests failed for lack of these ignored folders.
+    NeedsOutput {
+        paths: Vec<String>,
+    },
+    Manifest {
+        paths: Vec<String>,
+    },
+    /// These files may be the change, or may be for the tests.
+    NotSource {
+        paths: Vec<String>,
+    },
+    RanNoTest,
 }
 
 impl RedReason {
@@ -75,11 +95,20 @@ impl RedReason {
     }
 }
 
+/// The command that red evidence runs, masked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RedCommand {
+    pub text: String,
+    /// Whether it is a focus, and not the whole check.
+    pub is_focused: bool,
+}
+
 /// Whether the tests would notice if the change were missing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Red {
     pub outcome: RedOutcome,
     pub reason: RedReason,
+    pub command: Option<RedCommand>,
     /// The files that were put back as the base has them.
     pub restored: Vec<String>,
     /// An excerpt of the run that decided, unless that passed.
@@ -89,6 +118,13 @@ pub struct Red {
 
 impl From<RedReason> for Red {
     fn from(reason: RedReason) -> Self {
-        Self { outcome: reason.outcome(), reason, restored: Vec::new(), output: String::new(), duration_ms: 0 }
+        Self {
+            outcome: reason.outcome(),
+            reason,
+            command: None,
+            restored: Vec::new(),
+            output: String::new(),
+            duration_ms: 0,
+        }
     }
 }

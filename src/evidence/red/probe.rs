@@ -1,4 +1,4 @@
-//! Spoiling source files in a copy, to learn whether the tests load them from there.
+//! Spoiling source files on the bench, to learn whether the tests load them from there.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -11,7 +11,7 @@ pub const MESSAGE: &str = "countersign-probe";
 /// No language accepts this.
 const NONSENSE: &str = ")]} countersign \" '";
 
-/// The line that spoils a source file. Manifests and data get none: a runner reads those from the copy even when it
+/// The line that spoils a source file. Manifests and data get none: a runner reads those from the bench even when it
 /// loads the code from elsewhere.
 fn spoiler(path: &Path) -> Option<&'static str> {
     let name = path.file_name()?.to_str()?;
@@ -35,7 +35,7 @@ pub fn is_source_file(path: &str) -> bool {
     spoiler(Path::new(path)).is_some()
 }
 
-/// The source files among `paths`, by folder and language. One group may come from the copy while another is installed.
+/// The source files among `paths`, by folder and language. One group may come from the bench while another is installed.
 pub fn groups(worktree: &Path, paths: &[String]) -> Vec<Vec<String>> {
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for path in paths {

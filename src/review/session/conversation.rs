@@ -92,9 +92,14 @@ pub fn converse(
             Ok(Message::Call { tool, arguments, reply }) if ending.is_none() => {
                 ticker.add_call(&tool, &arguments);
                 let is_full = tool != VERDICT && !recipient.has_room_after(tally.get().turn_bytes);
+                let asked = Instant::now();
                 let answer = answer(&tally, |reviewer| {
                     if is_full { Served::Refused(TOO_MUCH_AT_ONCE.into()) } else { serve(reviewer, &tool, &arguments) }
                 });
+                // A pass may wait for the red evidence, which is not the reviewer's time.
+                if tool == VERDICT {
+                    ticker.started += asked.elapsed();
+                }
                 // A driver that no longer listens has hung up, or soon will.
                 let _ = reply.send(answer);
             }

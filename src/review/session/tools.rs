@@ -17,6 +17,7 @@ use crate::review::page_request::PageRequest;
 use crate::review::reading::{Case, Reading};
 use crate::review::recipient::{Recipient, Window};
 use crate::review::tree_tools;
+use crate::review::verdict::Verdict;
 
 /// Page 1 is in the reviewer's first message.
 const BEFORE_FIRST_TURN: u32 = 0;
@@ -33,6 +34,8 @@ pub struct ReviewSession<'a> {
     pub tree: Result<TreeId>,
     /// What they see with `base`. A design has changed nothing yet.
     pub base_tree: Option<TreeId>,
+    /// Waits for evidence that is still being gathered. It gives, once, what a reviewer must hear before its pass counts.
+    pub late_news: &'a dyn Fn() -> Result<Option<String>>,
     pub allowance: Allowance,
 }
 
@@ -104,6 +107,17 @@ impl ReviewSession<'_> {
             Ok(judgment) => judgment,
             Err(mistake) => return Served::Refused(self.words(&mistake)),
         };
+        if judgment.verdict == Verdict::Pass && reading.is_complete(reviewer.turn) {
+            match (self.late_news)() {
+                Ok(Some(news)) => return Served::Text(reading.add_late(news, reviewer.turn)),
+                Ok(None) => {}
+                Err(failure) if self.git.context.cancel.is_set() => return Served::Refused(self.words(&failure)),
+                Err(failure) => return Served::Overtaken(failure),
+            }
+        }
+        if let Some(news) = reading.unread_late(reviewer.turn) {
+            return Served::Text(news.into());
+        }
         let Err(failure) = take_verdict(reviewer, &judgment, reading) else { return Served::Verdict };
         match failure.problem() {
             Some(ReviewFailure::Undelivered(_)) => Served::Text(self.words(&failure)),

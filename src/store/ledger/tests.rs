@@ -17,6 +17,9 @@ const SAMPLE_V2: &str = include_str!("../../../__test__/fixtures/ledger-v2.jsonl
 /// Made up, so that it holds every value that a line of version 2 can.
 const SAMPLE_VALUES: &str = include_str!("../../../__test__/fixtures/ledger-v2-values.jsonl");
 
+/// The same, for what version 3 adds.
+const SAMPLE_V3: &str = include_str!("../../../__test__/fixtures/ledger-v3.jsonl");
+
 fn holding(text: &str) -> (TempDir, Ledger<State>) {
     let dir = tempfile::tempdir().unwrap();
     let ledger = Ledger::in_dir(dir.path().to_owned());
@@ -75,9 +78,12 @@ fn the_version_2_sample_opens_whole() {
 }
 
 #[test]
-fn every_value_of_version_2_is_written_back_as_it_was_read() {
-    assert_eq!(health(&holding(SAMPLE_VALUES).1), Health { events: SAMPLE_VALUES.lines().count(), flaw: None });
-    for line in SAMPLE_V2.lines().chain(SAMPLE_VALUES.lines()).filter(|line| line.starts_with(r#"{"v":2"#)) {
+fn every_value_from_version_2_on_is_written_back_as_it_was_read() {
+    for sample in [SAMPLE_VALUES, SAMPLE_V3] {
+        assert_eq!(health(&holding(sample).1), Health { events: sample.lines().count(), flaw: None });
+    }
+    let lines = [SAMPLE_V2, SAMPLE_VALUES, SAMPLE_V3].into_iter().flat_map(str::lines);
+    for line in lines.filter(|line| !line.starts_with(r#"{"v":1"#)) {
         let Entry { event, time, prev, .. } = decode(line.as_bytes()).unwrap();
         let kept = serde_json::json!(v2::StoredLine::from_event(event, time, prev));
         assert_eq!(kept, serde_json::from_str::<serde_json::Value>(line).unwrap());
@@ -142,7 +148,7 @@ fn damage_names_its_line_blocks_writes_and_deletes_nothing() {
         (with_line_2(|line| line[..40].into()), "line 2 of", "is not an event"),
         (with_line_2(|_| String::new()), "line 3 of", "does not follow"),
         (with_line_2(|line| line.replace("\"session\":\"", "\"session\":\"x")), "line 3 of", "move line 2 and"),
-        (with_line_2(|_| r#"{"v":3}"#.into()), "line 2 of", "needs a newer pi-countersign"),
+        (with_line_2(|_| r#"{"v":4}"#.into()), "line 2 of", "needs a newer pi-countersign"),
     ];
     for (text, line, problem) in cases {
         // A ledger that was open before the damage notices it too.

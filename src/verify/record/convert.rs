@@ -3,21 +3,27 @@ use std::collections::HashSet;
 
 use super::{Damage, Record};
 use crate::actor::Signature;
+use crate::evidence::red::RedCommand;
 use crate::git::file::{Edit, FileVersion};
 use crate::git::work::Delta;
 use crate::ids::{CommitId, TreeId, UnitId};
-use crate::store::record::{Stored, StoredCheck, StoredFile, StoredReview, StoredSignature, VERSION};
-use crate::verify::sign_off::{CheckResult, Judged, SignOff};
+use crate::store::record::{Stored, StoredCheck, StoredFile, StoredRedRun, StoredReview, StoredSignature};
+use crate::verify::sign_off::{CheckResult, Judged, RedRun, SignOff};
+
+/// The lowest that holds the record, so that one of version 1 keeps its name.
+fn version_for(has_newer_fields: bool) -> u64 {
+    if has_newer_fields { 2 } else { 1 }
+}
 
 impl From<&Record> for Stored {
     fn from(Record { sign_off, edits }: &Record) -> Self {
-        let SignOff { unit, summary, delta, checks, red, not_shown, authors, review, policy } = sign_off;
+        let SignOff { unit, summary, delta, checks, red, red_run, not_shown, authors, review, policy } = sign_off;
         let check = |CheckResult { name, command, cwd, passed }| StoredCheck { name, command, cwd, passed };
         let version = |version: &Option<FileVersion>| version.as_ref().map(|it| format!("{} {}", it.mode, it.id));
         let file =
             |edit: &Edit| StoredFile { path: edit.path.clone(), old: version(&edit.old), new: version(&edit.new) };
         Self {
-            version: VERSION,
+            version: version_for(red_run.is_some()),
             unit: unit.to_string(),
             summary: summary.clone(),
             review: StoredReview {
@@ -28,6 +34,11 @@ impl From<&Record> for Stored {
             authors: authors.iter().map(StoredSignature::from).collect(),
             checks: checks.iter().cloned().map(check).collect(),
             red: (*red).into(),
+            red_run: red_run.clone().map(|RedRun { command, only_build_failed }| StoredRedRun {
+                command: command.text,
+                focused: command.is_focused,
+                only_build_failed,
+            }),
             not_shown: not_shown.clone(),
             policy: policy.clone(),
             base: delta.base.as_ref().map(CommitId::to_string),
@@ -40,6 +51,9 @@ impl From<&Record> for Stored {
 
 impl Stored {
     pub fn into_record(self) -> Result<Record, Damage> {
+        if self.version != version_for(self.red_run.is_some()) {
+            return Err(Damage::Malformed(format!("its fields are not those of version {}", self.version)));
+        }
         let hashes = Hashes { length: self.tree.len() };
         let delta = Delta {
             base: self.base.map(|base| hashes.read("base", &base)).transpose()?.map(CommitId::new),
@@ -62,6 +76,10 @@ impl Stored {
             delta,
             checks: self.checks.into_iter().map(check).collect(),
             red: self.red.into(),
+            red_run: self.red_run.map(|StoredRedRun { command, focused, only_build_failed }| RedRun {
+                command: RedCommand { text: command, is_focused: focused },
+                only_build_failed,
+            }),
             not_shown: self.not_shown,
             authors: self.authors.into_iter().map(Signature::from).collect(),
             review: Judged { signature: reviewer.into(), verdict: verdict.into(), is_seen: seen },

@@ -22,7 +22,9 @@ impl Record {
             let places = places.iter().filter(|(path, _)| path.len() > 1);
             places.fold(masked, |text, (path, name)| text.replace(path, name))
         };
-        own_checks.for_each(|check| check.command = without_places(masker.command(&printable(&check.command))));
+        let commands =
+            own_checks.map(|check| &mut check.command).chain(sign_off.red_run.as_mut().map(|it| &mut it.command.text));
+        commands.for_each(|command| *command = without_places(masker.command(&printable(command))));
         words.for_each(|text| *text = without_places(masker.text(&printable(text))));
         self
     }

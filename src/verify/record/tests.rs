@@ -47,5 +47,5 @@ fn only_modes_and_full_hashes_can_reach_git() {
 
 #[test]
 fn a_newer_version_is_told_from_damage() {
-    assert_eq!(Record::parse(br#"{"version":2,"other":[]}"#), Err(Damage::Newer(2)));
+    assert_eq!(Record::parse(br#"{"version":3,"other":[]}"#), Err(Damage::Newer(3)));
 }

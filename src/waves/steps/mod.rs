@@ -42,7 +42,7 @@ pub fn perform(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
             Action::Design | Action::Replan => design::design(workspace, caller, call),
             Action::DesignReview | Action::ExecReview => review::by_hand(workspace, caller, call),
             Action::Execute => execute::execute(workspace, caller, call),
-            Action::Test => run_tests::test(workspace, caller, call, None, Occasion::Asked),
+            Action::Test => run_tests::test(workspace, caller, call, None, Occasion::Asked).map(|(answer, _)| answer),
             Action::Retrospect => close::retrospect(workspace, caller, call),
             Action::Closeout => close::close(workspace, caller, call),
             _ => abort::abort(workspace, caller, call.unit()?, || abort_reason(&call.input)),

@@ -3,6 +3,7 @@
 use super::permit;
 use crate::actor::Caller;
 use crate::candidate::Candidate;
+use crate::change::checked::Passed;
 use crate::change::checks::Occasion;
 use crate::change::dossier::Docket;
 use crate::change::requirements::Lack;
@@ -49,7 +50,7 @@ pub fn perform(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
                 .candidate(&change, None)?
                 .ok_or_else(|| workspace.refuse(&change, Obstacle::Lacks(Lack::Work)))?;
             let context = &guard::for_tests(workspace.context.clone(), &workspace.ledger)?;
-            let (tested, warnings) =
+            let Passed { tested, warnings, .. } =
                 steps::run_checks(&workspace.moved_to(context)?, caller, id, &candidate, Occasion::Asked)?;
             (Step::Checks(tested), [warnings, share::follow(workspace, id, &candidate, None)].concat())
         }

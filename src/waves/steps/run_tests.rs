@@ -4,13 +4,15 @@ use super::permit::{self, Permit};
 use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::change::changes::Changes;
-use crate::change::checks::{self, Checking, Extra, Occasion};
+use crate::change::checks::{Checking, Extra, Occasion};
 use crate::change::content::Drift;
+use crate::change::red::Owner;
 use crate::change::rules::Obstacle;
 use crate::change::share;
 use crate::change::state::Change;
 use crate::change::workspace::Workspace;
 use crate::evidence;
+use crate::evidence::red::Experiment;
 use crate::failure::Result;
 use crate::policy::Policy;
 use crate::store::event::Step;
@@ -25,13 +27,14 @@ use crate::waves::words::next::RETRY;
 /// Stored as the reason.
 const ABORTED_DURING_RUN: &str = "Aborted during its test run.";
 
+/// Also gives the red evidence that is to run beside the review.
 pub fn test(
     workspace: &Workspace<State>,
     caller: Caller,
     call: &Call,
     known: Option<&Candidate>,
     occasion: Occasion,
-) -> Result<Answer> {
+) -> Result<(Answer, Option<Box<Experiment>>)> {
     let id = call.unit()?;
     // The work says in which worktree the step begins, so it is needed before that.
     let change = workspace.read_state(|state| Ok(state.find(id).filter(|change| change.is_open()).cloned()))?;
@@ -52,16 +55,25 @@ pub fn test(
     // No lock is held while tests run.
     permit.engine.unlock();
     let standing = share::standing(workspace, id)?;
-    let checking = Checking::prepare(there, &permit.unit.change, &candidate, commands_in(&permit.unit.design_value()))?;
-    let is_submit = matches!(occasion, Occasion::Submit { .. });
+    let checking =
+        Checking::prepare(there, &permit.unit.change, &candidate, commands_in(&permit.unit.design_value()), occasion)?;
+    let is_submit = matches!(occasion, Occasion::Submit(_));
     let input = if is_submit { permit.engine.plain_test_input() } else { call.input.clone() };
     let (answer, extra) = ask_engine(there, &permit, &Call { input, ..call.clone() }, candidate.policy())?;
-    let (tested, warnings) = checking.run(holding, extra, occasion)?;
+    let mut checked = checking.run(holding, extra)?;
 
-    let recorded = permit.record(Step::Checks(tested.clone()), answer);
-    let answer = recorded.inspect_err(|_| repeat_abort(workspace, &permit))?;
-    let warnings = [answer.warnings, warnings, share::follow(workspace, id, &candidate, standing)].concat();
-    Ok(Answer { warnings: checks::require_green(&tested, (!is_submit).then_some(&RETRY), warnings)?, ..answer })
+    let recorded = permit.record(Step::Checks(checked.tested.clone()), answer);
+    let mut answer = recorded.inspect_err(|_| repeat_abort(workspace, &permit))?;
+    drop(permit);
+    let owner = Owner { caller, id, work: &candidate.work };
+    let due = checked.gather_red(workspace, owner)?;
+    if let Some(position) = &mut answer.position {
+        position.change.red = workspace.change(id)?.red;
+    }
+    let warnings =
+        [answer.warnings, checked.warnings.clone(), share::follow(workspace, id, &candidate, standing)].concat();
+    let warnings = checked.require_green(owner, (!is_submit).then_some(&RETRY), warnings)?;
+    Ok((Answer { warnings, ..answer }, due))
 }
 
 fn ask_engine(
