@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Child } from "../support/child.mts";
+import { benches } from "./benches.mts";
 import { disks } from "./disks.mts";
 import { faults } from "./faults.mts";
 import { growth } from "./growth.mts";
@@ -18,7 +19,7 @@ import { values } from "./values.mts";
 
 type Scenario = (run: Run) => Promise<Row[]>;
 
-const SCENARIOS: Scenario[] = [kills, races, spawns, faults, limits, values, submits, disks, growth];
+const SCENARIOS: Scenario[] = [kills, races, spawns, faults, limits, values, submits, benches, disks, growth];
 const NAMES = SCENARIOS.map(({ name }) => name);
 
 /** By default glibc keeps freed blocks in an arena for each thread, which would look like a leak or hide one. */
