@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Child } from "../support/child.mts";
 import { cw } from "./cw.mts";
 import { dossier } from "./dossier.mts";
+import { evidence } from "./evidence.mts";
 import { hook } from "./hook.mts";
 import { ledger } from "./ledger.mts";
 import type { Row } from "./measure.mts";
@@ -13,7 +14,18 @@ import { start } from "./start.mts";
 import { submit } from "./submit.mts";
 import { verify } from "./verify.mts";
 
-const BENCHMARKS: Array<() => Promise<Row[]>> = [review, submit, dossier, hook, spawn, cw, ledger, start, verify];
+const BENCHMARKS: Array<() => Promise<Row[]>> = [
+  review,
+  submit,
+  evidence,
+  dossier,
+  hook,
+  spawn,
+  cw,
+  ledger,
+  start,
+  verify,
+];
 const NAMES = BENCHMARKS.map(({ name }) => name);
 
 const chosen = process.argv.slice(2);
