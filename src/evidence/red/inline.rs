@@ -16,7 +16,8 @@ const STACK_BYTES: usize = 256 * 1024 * 1024;
 struct Scope {
     /// Those of the scopes round it, and its own.
     name: String,
-    /// Where an item can be added.
+    /// Where an item can be added before all others, and after them.
+    start: usize,
     end: usize,
     tests: Vec<Range<usize>>,
 }
@@ -72,13 +73,14 @@ impl<'a> Parted<'a> {
                     let tests =
                         block.items.iter().filter(|it| matches!(it, ImplItem::Fn(it) if is_for_tests(&it.attrs)));
                     let tests = tests.map(|it| it.span().byte_range()).collect();
-                    let name = format!("{name}::{}", squeezed(header));
-                    self.scopes.push(Scope { name, end: braces.close().byte_range().start, tests });
+                    let (name, end) = (format!("{name}::{}", squeezed(header)), braces.close().byte_range().start);
+                    self.scopes.push(Scope { name, start: end, end, tests });
                 }
                 _ => {}
             }
         }
-        self.scopes.push(Scope { name, end, tests });
+        let start = items.first().map_or(end, |item| item.span().byte_range().start);
+        self.scopes.push(Scope { name, start, end, tests });
     }
 
     fn tests(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -106,7 +108,10 @@ impl<'a> Parted<'a> {
 
     /// This file with the tests of `newer` in place of its own, and whether each of those has found its scope.
     pub fn with_tests_of(&self, newer: &Parted) -> (String, bool) {
-        let place = |(name, text)| Some((self.scopes.iter().find(|scope| scope.name == name)?.end, text));
+        let place = |(name, text)| {
+            let scope = self.scopes.iter().find(|scope| scope.name == name)?;
+            Some((if gives_macros(text) { scope.start } else { scope.end }, text))
+        };
         let placed: Vec<(usize, &str)> = newer.tests().filter_map(place).collect();
         let is_whole = placed.len() == newer.tests().count();
         (self.with(placed), is_whole)
@@ -117,7 +122,7 @@ impl<'a> Parted<'a> {
         let removals = self.scopes.iter().flat_map(|scope| &scope.tests).map(|at| (at.clone(), String::new()));
         let additions = added.into_iter().map(|(at, text)| (at..at, format!("\n{text}\n")));
         let mut edits: Vec<(Range<usize>, String)> = removals.chain(additions).collect();
-        edits.sort_by_key(|(at, _)| at.start);
+        edits.sort_by_key(|(at, _)| (at.start, at.end));
         let (mut text, mut done) = (String::new(), 0);
         for (at, new) in edits {
             text.extend([&self.text[done..at.start], &new]);
@@ -125,6 +130,11 @@ impl<'a> Parted<'a> {
         }
         text + &self.text[done..]
     }
+}
+
+/// A macro is known only below its definition.
+fn gives_macros(item: &str) -> bool {
+    item.split('{').next().is_some_and(|head| head.contains("macro_use") || head.contains("macro_rules!"))
 }
 
 fn squeezed(text: &str) -> String {
@@ -204,6 +214,12 @@ mod tests {
         let expected = "fn é() { 1 } impl A { fn a() {} #[cfg(test)] fn b() {} } mod m { #[tokio::test] fn t() {} } \
                         // end /// Doc #[cfg(all(unix, test))] mod tests { const S: &str = \"}\"; }";
         assert_eq!(grafted(old, new), (expected.into(), true));
+    }
+
+    #[test]
+    fn a_macro_for_tests_stays_above_those_that_use_it() {
+        let file = "#![no_std] #[cfg(test)] #[macro_use] mod a; #[cfg(test)] macro_rules! b { () => {} } mod user;";
+        assert_eq!(grafted(file, &format!("{file} fn new() {{}}")), (file.into(), true));
     }
 
     #[test]
