@@ -51,6 +51,8 @@ pub(super) fn is_secret(name: &str) -> bool {
         [.., last] if PLACES.contains(&&**last) || TRAITS.contains(&&**last) || name == "PWD" => false,
         [.., kind, last] if last == "KEY" && OPEN_KINDS.contains(&&**kind) => false,
         [.., last] if LAST_WORDS.contains(&&**last) => true,
+        // Bundler keeps a login under its host's name, as in `BUNDLE_GEMS__EXAMPLE__COM`.
+        [first, .., last] if first == "BUNDLE" && ["COM", "ORG", "NET", "IO", "DEV"].contains(&&**last) => true,
         _ => has_sure_word(&words),
     }
 }

@@ -62,14 +62,13 @@ pub struct Withholding {
     in_home: Vec<String>,
     /// The project's own, as they are met.
     files: RefCell<IndexSet<String>>,
-    lent: RefCell<IndexSet<String>>,
 }
 
 impl Withholding {
     pub fn new(context: &Context, lend: &Globs, worktree: &Path, beside_bench: &Path) -> Result<Self> {
         let variables = withheld_variables(context, lend)?;
-        let (files, lent) = Default::default();
-        let mut it = Self { lend: lend.clone(), variables, home: None, in_home: Vec::new(), files, lent };
+        let files = RefCell::default();
+        let mut it = Self { lend: lend.clone(), variables, home: None, in_home: Vec::new(), files };
         // Windows lets few users make links. A home inside the project is part of the bench.
         let home = context.env.get("HOME").map(Path::new).filter(|home| cfg!(unix) && !home.starts_with(worktree));
         if let Some(home) = home {
@@ -102,17 +101,9 @@ impl Withholding {
     /// Whether to leave a file of the worktree off the bench.
     pub fn keeps_back(&self, worktree: &Path, path: &str) -> bool {
         let file = worktree.join(path);
-        if !file.is_file() || !gives_access(&file, path) {
-            return false;
-        }
-        let is_lent = self.lend.matches(path);
-        if is_lent { &self.lent } else { &self.files }.borrow_mut().insert(path.into());
-        !is_lent
-    }
-
-    /// The project's credential files that were not kept back.
-    pub fn lent(&self) -> Vec<String> {
-        self.lent.borrow().iter().cloned().collect()
+        let is_kept_back = file.is_file() && !self.lend.matches(path) && gives_access(&file, path);
+        self.files.borrow_mut().extend(is_kept_back.then(|| path.into()));
+        is_kept_back
     }
 
     /// Whether `path` is lent, or is a folder in which something is.

@@ -1,12 +1,12 @@
 //! Keeping the supplies on a bench as the user has them. Only a folder that has changed, on either side, is copied.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,7 @@ pub struct Item {
 
 /// What is copied as a whole: a loose file, or what lies right inside a folder.
 pub struct Part {
-    target: PathBuf,
+    pub target: PathBuf,
     source: PathBuf,
     is_folder: bool,
     items: Vec<Item>,
@@ -111,12 +111,16 @@ impl Mirror<'_> {
         }
     }
 
-    fn copy_part(&mut self, part: &Part) -> Result<(), Inconclusive> {
+    pub fn copy_part(&mut self, part: &Part) -> Result<(), Inconclusive> {
         let Part { target, source, items, .. } = part;
         if !part.is_folder {
             self.make_folder(target.parent().unwrap_or(self.bench))?;
             remove_any(target);
-            return items.iter().try_for_each(|item| self.place(&item.kind, source, target));
+            items.iter().try_for_each(|item| self.place(&item.kind, source, target))?;
+            if !target.is_symlink() && is_built(target) {
+                set_time(target, SystemTime::UNIX_EPOCH + Duration::from_secs(1))?;
+            }
+            return Ok(());
         }
         self.make_folder(target)?;
         let folders: HashSet<_> =
@@ -166,11 +170,20 @@ impl Mirror<'_> {
         } else {
             fs::copy(source, target)?;
         }
-        let time = if self.keeps_times { metadata.modified()? } else { SystemTime::now() };
-        // Windows sets a time only through a handle that may write, and Unix gives none for a read-only file.
-        let file = File::options().read(true).write(cfg!(windows)).open(target);
-        file.and_then(|file| file.set_modified(time)).or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) })
+        set_time(target, if self.keeps_times { metadata.modified()? } else { SystemTime::now() })
     }
+}
+
+fn set_time(file: &Path, time: SystemTime) -> io::Result<()> {
+    // Windows sets a time only through a handle that may write, and Unix gives none for a read-only file.
+    let file = File::options().read(true).write(cfg!(windows)).open(file);
+    file.and_then(|file| file.set_modified(time)).or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) })
+}
+
+/// A program or a library, which the user may have built from the change. It must never look up to date.
+fn is_built(file: &Path) -> bool {
+    let is_library = ["a", "so", "dylib", "dll", "lib", "node", "wasm", "jar"].map(OsStr::new);
+    file.extension().is_some_and(|own| is_library.contains(&own)) || which::which(file).is_ok()
 }
 
 /// The files in which installers write absolute paths: launchers, `activate`, and Python's editable installs.

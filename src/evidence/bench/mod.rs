@@ -86,7 +86,7 @@ impl Site {
 pub(super) struct Memory {
     copied: Copied,
     /// Whether a command has run here since it was last cleared.
-    has_output: bool,
+    pub has_output: bool,
     /// One was stopped, and may have left half a file.
     was_stopped: bool,
     /// What a check printed on a base if it failed there, by the base and the command.
@@ -178,6 +178,7 @@ impl<'a> Bench<'a> {
         }
         remove_any(&dir.join(".git"));
         checkout.update(tree)?;
+        self.lend_left_out()?;
         let roots = self.supplies.as_ref().map_or(&[][..], |supplies| &supplies.roots);
         litter::clear(dir, &checkout.untracked(keep != Keep::Ignored)?, roots, keep);
         self.memory.has_output &= keep != Keep::Nothing;
@@ -210,6 +211,13 @@ impl<'a> Bench<'a> {
         let updated = self.mirror().update(&mut copied, &intact, &supplies.parts);
         (self.memory.copied, self.supplies) = (copied, Some(supplies));
         updated
+    }
+
+    /// The tree may have its own version of such a file, which would name another database.
+    fn lend_left_out(&self) -> Result<(), Inconclusive> {
+        let Some(Supplies { parts, over_tree, .. }) = &self.supplies else { return Ok(()) };
+        let mut lent = parts.iter().filter(|part| over_tree.contains(&part.target));
+        lent.try_for_each(|part| self.mirror().copy_part(part))
     }
 
     fn mirror(&self) -> Mirror<'_> {
@@ -259,7 +267,7 @@ impl<'a> Bench<'a> {
 
     /// A credential is lent for one use.
     fn keep(self) -> std::io::Result<()> {
-        self.withholding.lent().iter().for_each(|path| self.mirror().remove(&self.dir().join(path)));
+        self.supplies.iter().flat_map(|supplies| &supplies.lent).for_each(|path| self.mirror().remove(path));
         fs::write(self.slot.dir.join(MEMORY), serde_json::to_vec(&self.memory)?)?;
         let (roots, supplied) = self.supplies.as_ref().map_or((&[][..], 0), |it| (&it.roots[..], it.bytes));
         let bytes = supplied + litter::bytes_in(&self.slot.dir, roots);

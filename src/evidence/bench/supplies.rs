@@ -34,6 +34,10 @@ pub struct Supplies {
     pub links: Vec<(PathBuf, PathBuf, Option<Kind>)>,
     /// The ignored folders that were taken for build output.
     pub left_behind: Vec<String>,
+    /// Where all that is lent lies on the bench.
+    pub lent: Vec<PathBuf>,
+    /// Those of them that are not ignored.
+    pub over_tree: Vec<PathBuf>,
     pub bytes: u64,
 }
 
@@ -79,6 +83,7 @@ impl<'a> Survey<'a> {
         }
         let lent = left_out.iter().filter(|path| !self.withholding.keeps_back(&project.from, path));
         let lent: Vec<&Path> = lent.filter(|path| self.withholding.lend.matches(path)).map(Path::new).collect();
+        self.found.over_tree = lent.iter().map(|path| project.to.join(path)).collect();
         for path in lent.into_iter().chain(special.submodules.iter().map(PathBuf::as_path)) {
             self.add_root(project, path)?;
         }
@@ -100,11 +105,11 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    /// The keys that a dependency ships are no credentials of the user's.
+    /// The keys that a dependency ships are no credentials of the user's. The installer's own files, which lie
+    /// beside the dependencies, may be.
     fn add_folder(&mut self, origin: &Origin, path: &Path, is_in_dependency: bool) -> Result<(), Inconclusive> {
         self.clock.check()?;
         let source = origin.from.join(path);
-        let is_in_dependency = is_in_dependency || is_dependency_dir(&source);
         let mut items = Vec::new();
         for entry in fs::read_dir(&source)? {
             let (entry, is_skipped) = (entry?, |name| NEVER_COPIED.iter().any(|skipped| name == *skipped));
@@ -115,6 +120,7 @@ impl<'a> Survey<'a> {
         let folders = items.iter().filter(|item| matches!(item.kind, Kind::Folder));
         let folders: Vec<PathBuf> = folders.map(|item| path.join(&item.name)).collect();
         self.found.parts.push(Part::folder(origin.to.join(path).components().collect(), source, items));
+        let is_in_dependency = is_in_dependency || is_dependency_dir(&origin.from.join(path));
         folders.iter().try_for_each(|folder| self.add_folder(origin, folder, is_in_dependency))
     }
 
@@ -125,9 +131,11 @@ impl<'a> Survey<'a> {
         metadata: &Metadata,
         is_in_dependency: bool,
     ) -> Result<Option<Item>, Inconclusive> {
-        let is_kept_back =
-            || self.withholding.keeps_back(&origin.from, &path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
-        let kind = if !is_in_dependency && is_kept_back() {
+        let to_guard = (!is_in_dependency).then(|| path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+        if to_guard.as_ref().is_some_and(|path| self.withholding.lend.matches(path)) {
+            self.found.lent.push(origin.to.join(path));
+        }
+        let kind = if to_guard.is_some_and(|path| self.withholding.keeps_back(&origin.from, &path)) {
             None
         } else if metadata.is_symlink() {
             self.follow(origin, path)?
