@@ -1,23 +1,37 @@
 //! Whether a check that has failed fails without the change too.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use super::bench::{Bench, Inconclusive, Site, was_killed};
 use super::outcome::{CheckRun, Ending, OnBase};
-use super::red::RedReason;
+use super::red::{RedReason, may_change_dependencies};
 use super::signs::{Alarm, alarm};
 use crate::failure::Result;
+use crate::git::file::Edit;
 use crate::ids::{TreeId, sha256};
 use crate::policy::check::Check;
 
 /// How many such runs a bench remembers.
 const MAX_REMEMBERED: usize = 16;
 
+struct Base<'a> {
+    tree: &'a TreeId,
+    /// The edits for which it runs with the change's dependencies.
+    newer: Vec<Edit>,
+}
+
 /// For each of the `failed` runs with its check. All of them together get the policy's `redSeconds`.
 pub fn on_base(site: &Site, base_tree: &TreeId, failed: &[(&Check, &CheckRun)]) -> Result<Vec<OnBase>> {
+    let mut edits = site.git().edits(base_tree.as_str(), site.tree.as_str())?;
+    edits.retain(may_change_dependencies);
+    let base = &Base { tree: base_tree, newer: edits };
     let tried = Bench::with(site, |bench| {
-        let mut one = |(check, run): &(&Check, &CheckRun)| match failure_on_base(site, bench, base_tree, check, run) {
+        let mut one = |(check, run): &(&Check, &CheckRun)| match failure_on_base(site, bench, base, check, run) {
             Ok(None) => Ok(OnBase::Passes),
+            Ok(Some(_)) if !base.newer.is_empty() => {
+                Ok(OnBase::Untold(RedReason::Manifest { paths: base.newer.iter().map(Edit::shown_path).collect() }))
+            }
             Ok(Some(output)) => Ok(compare(site, &run.output, &output)),
             Err(doubt) if matches!(doubt.reason, RedReason::DiskFull | RedReason::NoCopy { .. }) => Err(doubt),
             Err(doubt) => Ok(OnBase::Untold(doubt.reason)),
@@ -37,26 +51,30 @@ pub fn is_worth_trying(run: &CheckRun) -> bool {
 fn failure_on_base(
     site: &Site,
     bench: &mut Bench,
-    base_tree: &TreeId,
+    Base { tree, newer }: &Base,
     check: &Check,
     run: &CheckRun,
 ) -> Result<Option<String>, Inconclusive> {
-    let key =
-        sha256(format!("{base_tree} {}\0{}\0{:?}", check.dir(), check.run, site.policy.lend.patterns()).as_bytes());
+    let key = sha256(
+        format!("{tree} {:?}", (newer, check.dir(), &check.run, site.policy.lend.patterns(), site.policy.red_seconds))
+            .as_bytes(),
+    );
     if let Some((_, known)) = bench.memory.on_base.iter().find(|(tried, _)| *tried == key) {
         return known.clone().map_err(Into::into);
     }
     if let Some(reason) = site.objection_to(check) {
         return Err(reason.into());
     }
-    if u128::from(run.duration_ms) > bench.clock.left().as_millis() {
-        return Err(
-            RedReason::TooSlow { seconds: run.duration_ms / 1000, allowed: site.policy.red_seconds.into() }.into()
-        );
-    }
-    bench.hold(base_tree)?;
+    let require_time = |bench: &Bench| match Duration::from_millis(run.duration_ms) {
+        needed if needed <= bench.clock.left() => Ok(()),
+        needed => Err(RedReason::TooSlow { seconds: needed.as_secs(), allowed: site.policy.red_seconds.into() }),
+    };
+    require_time(bench)?;
+    bench.hold(tree)?;
+    require_time(bench)?;
     let failure = match bench.run(&format!("{} on the base", check.name), check, |_| {}) {
-        Ok(run) if was_killed(&run) || run.broken.is_some() => Err(Untold::DidNotRun),
+        Ok(run) if was_killed(&run) => return Err(RedReason::DidNotRun.into()),
+        Ok(run) if run.broken.is_some() => Err(Untold::DidNotRun),
         Ok(run) => Ok((!run.passed).then_some(run.output)),
         Err(Inconclusive { reason: RedReason::OutOfTime { seconds }, .. }) => Err(Untold::OutOfTime(seconds)),
         Err(doubt) => return Err(doubt),

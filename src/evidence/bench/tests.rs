@@ -205,3 +205,40 @@ fn a_failing_check_is_tried_once_on_the_base() {
         assert_eq!(project.sh("wc -l <$TMPDIR/runs; rm $TMPDIR/runs"), "2");
     }
 }
+
+#[test]
+fn a_failure_on_the_base_with_the_changes_dependencies_is_not_called_older() {
+    let project = Project::shell_fix("true");
+    project.commit(&[("yarn.lock", "2"), ("node_modules/dep", "2")]);
+    let check = Check::own("grep 1 node_modules/dep || ! echo not ok", None);
+    let found = on_base(&project.site(), &project.tree("HEAD~"), &[(&check, &project.run(&check).unwrap())]);
+    assert_eq!(found.unwrap(), [OnBase::Untold(RedReason::Manifest { paths: vec!["yarn.lock".into()] })]);
+}
+
+#[test]
+fn a_library_that_the_user_has_built_never_looks_up_to_date() {
+    let project = Project::shell_fix("[ lib.so -nt lib.sh ] || cp lib.sh lib.so; . ./lib.so; [ $value = 2 ]");
+    project.write(&[(".git/info/exclude", "lib.so")]);
+    project.red(TEST);
+    project.write(&[("lib.so", "value=2")]);
+    let check = Check::own(". ./lib.sh; [ lib.so -nt lib.sh ] || cp lib.sh lib.so; . ./lib.so; [ $value = 1 ]", None);
+    let found = on_base(&project.site(), &project.tree("HEAD~"), &[(&check, &project.run(&check).unwrap())]);
+    assert_eq!(found.unwrap(), [OnBase::Passes]);
+}
+
+#[test]
+fn a_lent_edit_stands_in_for_the_committed_file_and_all_that_is_lent_goes_again() {
+    let mut project = Project::new();
+    project.commit(&[("db.txt", "real"), ("lib.sh", "value=1"), (".gitignore", "keys/\n.bundle/")]);
+    project
+        .commit(&[("lib.sh", "value=2"), ("tests/t.sh", ". ./lib.sh; cat db.txt keys/a; ls .bundle; [ $value = 2 ]")]);
+    let login = "BUNDLE_GEMS__EXAMPLE__COM: \"a1b2c3d4:e5f6a7b8\"";
+    project.write(&[("db.txt", "scratch "), ("keys/a", "opaque"), (".bundle/config", login)]);
+    project.policy = Policy::parse(r#"{"lend":["db.txt","keys/"]}"#).unwrap();
+    let (site, check) = (&Site { left_out: vec!["db.txt".into()], ..project.site() }, &Check::own(TEST, None));
+    for _ in 0..2 {
+        let run = Bench::with(site, |bench| bench.hold(&site.tree).and_then(|()| bench.run("", check, |_| {})));
+        assert_eq!(run.ok().map(|run| run.output), Some("scratch opaque".into()));
+        assert_eq!(["db.txt", "keys/a"].map(|path| project.bench().join(path).exists()), [false, false]);
+    }
+}

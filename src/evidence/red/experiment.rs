@@ -16,7 +16,8 @@ use crate::ids::TreeId;
 use crate::policy::check::Check;
 use crate::process::read_file;
 
-/// A red run is repeated if the tests take no longer than this.
+/// A red run is repeated if the tests take no longer than this, or if it was the first on its bench, where some
+/// tests fail until they have written a baseline.
 const QUICK: Duration = Duration::from_secs(10);
 
 pub struct Experiment {
@@ -34,6 +35,12 @@ struct Trial {
     has_build_error: bool,
     has_probe_message: bool,
     tests_run: TestsRun,
+}
+
+impl Trial {
+    fn took(&self) -> Duration {
+        Duration::from_millis(self.run.duration_ms)
+    }
 }
 
 /// What was found, and the output that shows it.
@@ -57,6 +64,7 @@ impl Experiment {
 
     fn find(&self, bench: &mut Bench) -> Finding {
         let (with_change, without_source) = (&self.site.tree, &self.tree_without(&[])?);
+        let is_first_use = !bench.memory.has_output;
         let mut without = self.trial(bench, "without the change", without_source, &[])?;
         let mut control = self.trial(bench, "with the change", with_change, &[])?;
         if !control.run.passed {
@@ -71,16 +79,22 @@ impl Experiment {
         if without.run.passed {
             return self.confirm_pass(bench, &control);
         }
-        self.confirm_failure(bench, without, without_source, &control)
+        self.confirm_failure(
+            bench,
+            without,
+            without_source,
+            (is_first_use || control.took() <= QUICK).then_some(&control),
+        )
     }
 
-    fn confirm_failure(&self, bench: &mut Bench, red: Trial, tree: &TreeId, control: &Trial) -> Finding {
-        let took = Duration::from_millis(control.run.duration_ms);
-        let is_repeated = took <= QUICK && took * 2 < bench.clock.left();
+    /// It is run again if there is a run `to_time` that by, and time for it.
+    fn confirm_failure(&self, bench: &mut Bench, red: Trial, tree: &TreeId, to_time: Option<&Trial>) -> Finding {
+        let is_repeated = to_time.is_some_and(|trial| trial.took() * 2 < bench.clock.left());
+        let suspects = if red.has_build_error { self.split.build_files() } else { self.split.locks() };
         let reason = if was_killed(&red.run) || red.run.broken.is_some() {
             RedReason::DidNotRun
-        } else if red.has_build_error && !self.split.manifests.is_empty() {
-            RedReason::Manifest { paths: self.split.manifests.clone() }
+        } else if !suspects.is_empty() {
+            RedReason::Manifest { paths: suspects }
         } else if is_repeated && !self.fails_again(bench, tree)? {
             RedReason::Flaky
         } else if red.has_build_error {
@@ -91,14 +105,16 @@ impl Experiment {
         Ok((reason, red.run.output))
     }
 
-    /// What the run with the change has built may be why it does not. It must then fail twice without that.
+    /// What the run with the change has built may be why it does not. On a clean bench it must then fail twice,
+    /// where the change passes.
     fn fails_again(&self, bench: &mut Bench, tree: &TreeId) -> Result<bool, Inconclusive> {
         let fails = |bench: &mut Bench| self.trial(bench, "again without it", tree, &[]).map(|it| !it.run.passed);
         if fails(bench)? {
             return Ok(true);
         }
         let was_clean = std::mem::replace(&mut bench.is_kept_clean, true);
-        Ok(!was_clean && fails(bench)? && fails(bench)?)
+        let passes_with_it = |bench| self.trial(bench, "with the change, on a clean bench", &self.site.tree, &[]);
+        Ok(!was_clean && fails(bench)? && fails(bench)? && passes_with_it(bench)?.run.passed)
     }
 
     fn confirm_pass(&self, bench: &mut Bench, control: &Trial) -> Finding {
@@ -120,7 +136,7 @@ impl Experiment {
             if !control.run.passed {
                 return Ok((self.why_control_failed(bench, &control), control.run.output));
             }
-            return self.confirm_failure(bench, clean, tree, &control);
+            return self.confirm_failure(bench, clean, tree, (control.took() <= QUICK).then_some(&control));
         }
         Ok((self.probe(bench)?, String::new()))
     }

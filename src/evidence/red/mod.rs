@@ -22,6 +22,7 @@ use split::Split;
 pub use experiment::Experiment;
 pub use outcome::{Red, RedCommand, RedOutcome, RedReason};
 pub(super) use probe::is_source_file;
+pub(super) use split::may_change_dependencies;
 
 pub struct RedRequest<'a> {
     pub site: &'a Site,
@@ -92,7 +93,7 @@ fn nothing_to_run(site: &Site, split: &Split) -> Option<RedReason> {
     if some(&split.restored()).is_some() {
         return None;
     }
-    let manifests = some(&split.manifests).map(|paths| RedReason::Manifest { paths });
+    let manifests = some(&split.build_files()).map(|paths| RedReason::Manifest { paths });
     manifests.or(some(&split.unclear).map(|paths| RedReason::NotSource { paths })).or(Some(RedReason::OnlyTestsChanged))
 }
 

@@ -8,8 +8,8 @@ use crate::git::file::{Edit, FileVersion};
 use crate::policy::{Policy, is_lock_file, is_ours};
 use crate::process::read_file;
 
-/// They say what is installed, built or run. The bench has the dependencies of the change, whatever these say.
-const MANIFESTS: [&str; 22] = [
+/// They name dependencies. The bench has those of the change, whatever these say.
+const MANIFESTS: [&str; 16] = [
     "package.json",
     "pnpm-workspace.yaml",
     "deno.json",
@@ -17,8 +17,6 @@ const MANIFESTS: [&str; 22] = [
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
-    "tox.ini",
-    "pytest.ini",
     "pipfile",
     "go.mod",
     "go.work",
@@ -28,12 +26,26 @@ const MANIFESTS: [&str; 22] = [
     "pom.xml",
     "build.gradle",
     "build.gradle.kts",
+];
+/// The starts of the names of files that say what is built or run.
+const RECIPES: [&str; 16] = [
     "cmakelists.txt",
     "meson.build",
     "makefile",
     "justfile",
+    "tox.ini",
+    "pytest.ini",
+    "vitest.config.",
+    "jest.config.",
+    "playwright.config.",
+    ".mocharc",
+    "vite.config.",
+    "vitest.setup.",
+    "jest.setup.",
+    "setuptests.",
+    "babel.config.",
+    "tsconfig.",
 ];
-const RUNNERS: [&str; 4] = ["vitest.config.", "jest.config.", "playwright.config.", ".mocharc"];
 
 /// Folders of what tests use, written without `-` and `_`.
 const SUPPORT_DIRS: [&str; 9] =
@@ -51,6 +63,7 @@ enum Role {
     Support,
     /// A new data file, or a file that only its folder makes a test, as in `src/spec`. It may be the change.
     Unclear,
+    Recipe,
     Manifest,
 }
 
@@ -64,6 +77,8 @@ pub struct Split {
     pub doubtful: Vec<PutBack>,
     /// Those of them that may well be the change.
     pub unclear: Vec<String>,
+    /// Those of them that may name source that was put back.
+    pub recipes: Vec<String>,
     pub manifests: Vec<String>,
     /// The files with new or changed tests.
     pub tests: Vec<String>,
@@ -86,6 +101,10 @@ impl Split {
                 Role::Test => {}
                 Role::Manifest => split.manifests.push(path),
                 Role::Support => split.doubtful.push(put_back),
+                Role::Recipe => {
+                    split.doubtful.push(put_back);
+                    split.recipes.push(path);
+                }
                 Role::Unclear => {
                     split.doubtful.push(put_back);
                     split.unclear.push(path);
@@ -98,6 +117,16 @@ impl Split {
             }
         }
         Ok(split)
+    }
+
+    /// The files that stay, and that say how the project is put together.
+    pub fn build_files(&self) -> Vec<String> {
+        [&*self.manifests, &*self.recipes].concat()
+    }
+
+    /// The manifests that show that a dependency has changed. The old source may fail on the new one.
+    pub fn locks(&self) -> Vec<String> {
+        self.manifests.iter().filter(|path| pins_versions(path)).cloned().collect()
     }
 
     pub fn restored(&self) -> Vec<String> {
@@ -134,21 +163,32 @@ impl Split {
     }
 }
 
+fn pins_versions(path: &str) -> bool {
+    is_lock_file(path) || (path.to_lowercase().contains("requirements") && path.ends_with(".txt"))
+}
+
+fn is_manifest(path: &str) -> bool {
+    pins_versions(path) || path.rsplit('/').next().is_some_and(|name| MANIFESTS.contains(&&*name.to_lowercase()))
+}
+
+/// Whether a bench may hold something for this edit that the base would not have.
+pub fn may_change_dependencies(edit: &Edit) -> bool {
+    is_manifest(&edit.path) || edit.old.iter().chain(&edit.new).any(FileVersion::is_submodule)
+}
+
 fn role_of(edit: &Edit, policy: &Policy) -> Role {
     let path = &edit.path.to_lowercase();
     let mut folders: Vec<&str> = path.split('/').collect();
     let name = folders.pop().unwrap_or_default();
     let is_in = |names: &[&str]| folders.iter().any(|folder| names.contains(&&*folder.replace(['-', '_'], "")));
-    let is_manifest = MANIFESTS.contains(&name)
-        || RUNNERS.iter().any(|start| name.starts_with(start))
-        || (path.contains("requirements") && name.ends_with(".txt"))
-        || is_lock_file(&edit.path);
     if policy.is_test_file(&edit.path) {
         let is_named_so = edit.path.rsplit('/').next().is_some_and(|name| policy.is_test_file(name));
         let is_sure = is_named_so || path.contains("__/") || !policy.has_default_test_files();
         if !is_sure && is_in(&["src", "lib", "spec"]) { Role::Unclear } else { Role::Test }
-    } else if is_manifest {
+    } else if is_manifest(&edit.path) {
         Role::Manifest
+    } else if RECIPES.iter().any(|start| name.starts_with(start)) {
+        Role::Recipe
     } else if is_in(&SUPPORT_DIRS) || (edit.old.is_none() && PROSE.iter().any(|end| name.ends_with(end))) {
         Role::Support
     } else if edit.old.is_none() && !is_source_file(&edit.path) {

@@ -25,7 +25,8 @@ fn a_test_that_notices_fails_with_its_output() {
 
 #[test]
 fn a_test_that_does_not_notice_passes() {
-    assert_eq!(Project::shell_fix("[ $value -gt 0 ]").red(TEST).reason, RedReason::TestsPass);
+    let ctest = "[ $value -gt 0 ]; echo '1/1 Test #8: misc_tests ....   Passed    0.00 sec'";
+    assert_eq!(Project::shell_fix(ctest).red(TEST).reason, RedReason::TestsPass);
 }
 
 #[test]
@@ -60,6 +61,7 @@ fn a_failure_that_proves_nothing_is_inconclusive() {
         ("[ $value = 2 ] || no-such-program", RedReason::DidNotRun),
         ("[ $value = 2 ] || kill -9 $$", RedReason::DidNotRun),
         ("[ $value = 2 ] || ! mkdir $TMPDIR/once", RedReason::Flaky),
+        ("[ -d out ] || ! mkdir out", RedReason::Flaky),
         ("[ $value = 2 ] || { echo 'write: No space left on device'; false; }", RedReason::DiskFull),
         ("echo 'test result: ok. 0 passed; 0 failed; 4 filtered out'", RedReason::RanNoTest),
     ];
@@ -195,12 +197,20 @@ fn an_empty_test_does_not_fail_for_lack_of_what_it_reads() {
 }
 
 #[test]
+fn a_pass_counts_beside_a_changed_build_file_only_if_it_holds_without_that() {
+    assert_eq!(amended("true", &[("tox.ini", "x")]).red(TEST).reason, RedReason::TestsPass);
+    let fixed_by_a_flag = amended("grep O2 Makefile", &[("Makefile", "-O2")]).red(TEST);
+    assert_eq!(fixed_by_a_flag.reason, RedReason::NotSource { paths: vec!["Makefile".into()] });
+}
+
+#[test]
 fn a_manifest_or_a_dependency_that_may_be_the_cause_is_named() {
     let in_manifest = |path: &str| RedReason::Manifest { paths: vec![path.into()] };
     let first_script = amended("true", &[("package.json", r#"{"scripts":{"test":"sh tests/t.sh"}}"#)]);
     assert_eq!(first_script.red("grep test package.json && sh tests/t.sh").reason, in_manifest("package.json"));
     let new_version = amended("grep 2 node_modules/dep", &[("yarn.lock", "2"), ("node_modules/dep", "2")]);
     assert_eq!(new_version.red(TEST).reason, in_manifest("yarn.lock"));
+    assert_eq!(amended("[ $value = 2 ]", &[("yarn.lock", "2")]).red(TEST).reason, in_manifest("yarn.lock"));
     assert_eq!(amended("[ $value = 2 ]", &[("package.json", "{}")]).red(TEST).reason, RedReason::TestsFail);
 }
 

@@ -85,7 +85,7 @@ pub fn remedy(reason: &RedReason) -> Option<String> {
             "Give a focusCommand that builds the changed code and runs its tests.".into()
         }
         RedReason::NotSource { .. } => format!("{BY_HAND} The policy's testFiles says which files are for tests."),
-        RedReason::Unfinished => "The next submit runs it again.".into(),
+        RedReason::Unfinished => "Until the change has closed, another submit runs it again.".into(),
         _ => BY_HAND.into(),
     })
 }
@@ -103,24 +103,14 @@ pub fn red_line(red: &Red) -> String {
     let Some(remedy) = remedy(&red.reason) else { return outcome_line(red) };
     let lines = || red.output.lines().filter(|line| !line.trim().is_empty());
     let complaint = lines().find(|line| alarm(line) == Alarm::Error).or(lines().next_back());
-    let complaint = complaint
-        .map(|line| {
-            format!(
-                "
-{}",
-                quoted(&excerpt(line.trim()))
-            )
-        })
-        .unwrap_or_default();
+    let complaint = complaint.map(|line| format!("\n{}", quoted(&excerpt(line.trim())))).unwrap_or_default();
     format!("{} {remedy}{complaint}", outcome_line(red))
 }
 
 /// For a reviewer that has passed the change before this came.
 pub fn late_for_reviewer(red: &Red) -> String {
     format!(
-        "Your verdict is not recorded yet, because this has come in since.
-{}
-Call verdict again.",
+        "Your verdict is not recorded yet, because this has come in since.\n{}\nCall verdict again.",
         red_for_reviewer(red)
     )
 }
