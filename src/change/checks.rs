@@ -195,12 +195,15 @@ impl<'a, S: Changes> Checking<'a, S> {
     /// Red evidence is kept if it is of just these commands, or if a reviewer has passed the change with it.
     fn keeps_red(&self, runs: &[CheckRun], voids_review: bool) -> bool {
         let Some(red) = &self.change.red else { return false };
+        if red.reason == RedReason::Unfinished {
+            return false;
+        }
         if self.change.is_approved() && !voids_review && red.reason != RedReason::NoTestCommand {
             return true;
         }
         let focus = self.occasion.given().and_then(|given| given.focus);
         let has_other_focus = focus.is_some_and(|focus| red.command.as_ref().is_none_or(|it| it.text != focus.run));
-        self.change.has_passed(runs) && red.reason != RedReason::Unfinished && !has_other_focus
+        self.change.has_passed(runs) && !has_other_focus
     }
 
     fn site(&self, holding: &Holding) -> Site {

@@ -41,7 +41,8 @@ fn globs(patterns: &[String]) -> String {
 
 fn check_line(check: &Check) -> String {
     let when = if check.paths.is_empty() { String::new() } else { format!(", for {}", globs(check.paths.patterns())) };
-    format!("Check \"{}\": `{}` {}{when}", excerpt(&check.name), excerpt(&check.run), place(check.dir()))
+    let focus = check.focus.as_ref().map(|focus| format!(", with the focus `{}`", excerpt(focus))).unwrap_or_default();
+    format!("Check \"{}\": `{}` {}{when}{focus}", excerpt(&check.name), excerpt(&check.run), place(check.dir()))
 }
 
 /// The policy in force, a fact a line.
