@@ -56,7 +56,7 @@ const PROSE: [&str; 4] = [".md", ".mdx", ".rst", ".adoc"];
 const MAX_PARSED_BYTES: u64 = 2 * 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Role {
+enum Kind {
     Source,
     Test,
     /// What tests use, or a new page of prose. It is unlikely to be the change.
@@ -97,23 +97,23 @@ impl Split {
             let is_test = policy.is_test_file(&path);
             split.touches_tests |= is_test;
             split.tests.extend((is_test && edit.new.is_some()).then(|| path.clone()));
-            match role_of(edit, policy) {
-                Role::Test => {}
-                Role::Manifest => split.manifests.push(path),
-                Role::Support => split.doubtful.push(put_back),
-                Role::Recipe => {
+            match kind_of(edit, policy) {
+                Kind::Test => {}
+                Kind::Manifest => split.manifests.push(path),
+                Kind::Support => split.doubtful.push(put_back),
+                Kind::Recipe => {
                     split.doubtful.push(put_back);
                     split.recipes.push(path);
                 }
-                Role::Unclear => {
+                Kind::Unclear => {
                     split.doubtful.push(put_back);
                     split.unclear.push(path);
                 }
-                Role::Source if edit.old.iter().chain(&edit.new).any(FileVersion::is_submodule) => {
+                Kind::Source if edit.old.iter().chain(&edit.new).any(FileVersion::is_submodule) => {
                     split.submodule = Some(path);
                 }
-                Role::Source if path.ends_with(".rs") => split.add_rust(git, edit)?,
-                Role::Source => split.source.push(put_back),
+                Kind::Source if path.ends_with(".rs") => split.add_rust(git, edit)?,
+                Kind::Source => split.source.push(put_back),
             }
         }
         Ok(split)
@@ -176,7 +176,7 @@ pub fn may_change_dependencies(edit: &Edit) -> bool {
     is_manifest(&edit.path) || edit.old.iter().chain(&edit.new).any(FileVersion::is_submodule)
 }
 
-fn role_of(edit: &Edit, policy: &Policy) -> Role {
+fn kind_of(edit: &Edit, policy: &Policy) -> Kind {
     let path = &edit.path.to_lowercase();
     let mut folders: Vec<&str> = path.split('/').collect();
     let name = folders.pop().unwrap_or_default();
@@ -184,17 +184,17 @@ fn role_of(edit: &Edit, policy: &Policy) -> Role {
     if policy.is_test_file(&edit.path) {
         let is_named_so = edit.path.rsplit('/').next().is_some_and(|name| policy.is_test_file(name));
         let is_sure = is_named_so || path.contains("__/") || !policy.has_default_test_files();
-        if !is_sure && is_in(&["src", "lib", "spec"]) { Role::Unclear } else { Role::Test }
+        if !is_sure && is_in(&["src", "lib", "spec"]) { Kind::Unclear } else { Kind::Test }
     } else if is_manifest(&edit.path) {
-        Role::Manifest
+        Kind::Manifest
     } else if RECIPES.iter().any(|start| name.starts_with(start)) {
-        Role::Recipe
+        Kind::Recipe
     } else if is_in(&SUPPORT_DIRS) || (edit.old.is_none() && PROSE.iter().any(|end| name.ends_with(end))) {
-        Role::Support
+        Kind::Support
     } else if edit.old.is_none() && !is_source_file(&edit.path) {
-        Role::Unclear
+        Kind::Unclear
     } else {
-        Role::Source
+        Kind::Source
     }
 }
 
