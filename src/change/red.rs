@@ -48,7 +48,11 @@ impl<'a> Gathering<'a> {
         let (context, is_shown) = (&mut experiment.site.context, is_awaited.clone());
         context.cancel = stop.clone();
         context.progress = context.progress.take().map(|report| -> Progress {
-            Arc::new(move |text| is_shown.load(Ordering::Relaxed).then(|| report(text)).unwrap_or_default())
+            Arc::new(move |text| {
+                if is_shown.load(Ordering::Relaxed) {
+                    report(text);
+                }
+            })
         });
         let thread = thread::Builder::new().spawn(move || experiment.run());
         let thread = thread.map_err(|error| Failure::io("start the red evidence", error))?;
