@@ -113,9 +113,10 @@ export async function disks({ quick }: Run): Promise<Row[]> {
   if (mayMount()) {
     await using first = new Child(import.meta.url, OWN_MOUNTS);
     await using second = new Child(import.meta.url, OWN_MOUNTS);
+    await using third = new Child(import.meta.url, OWN_MOUNTS);
     rows.push(await first.call(fullRepository, (quick ? 32 : 4) * KB));
     rows.push(await second.call(fullFolder, "TMPDIR", (quick ? 16 : 4) * KB));
-    rows.push(await second.call(fullFolder, "HOME", (quick ? 40 : 8) * KB));
+    rows.push(await third.call(fullFolder, "HOME", (quick ? 40 : 8) * KB));
   }
   await using child = new Child(import.meta.url);
   return [...rows, await child.call(fileSizeLimit)];
