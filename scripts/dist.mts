@@ -8,6 +8,8 @@ import { binaryName, type Target, TARGETS } from "./dist/targets.mts";
 import { PACKAGE_DIR } from "./support/project.mts";
 
 const DIST_DIR = join(PACKAGE_DIR, "target/dist");
+/** Every user downloads every binary, so growth should be a decision and not an accident. */
+const LINUX_SIZE_LIMIT = 8_000_000;
 const USAGE = `Usage: npm run dist -- [--pack-only] [target...]
 
   --pack-only  Build nothing, and pack the binaries that are in target/dist.
@@ -41,6 +43,8 @@ function main(): void {
   const missing = targets.filter((target) => !existsSync(binaryPath(target)));
   if (missing.length > 0) throw new Error(`${DIST_DIR} lacks ${missing.map(binaryName).join(", ")}.`);
   const binaries = targets.map(binaryPath);
+  const large = binaries.find((file) => file.includes(".linux-") && statSync(file).size >= LINUX_SIZE_LIMIT);
+  if (large) throw new Error(`${large} must have fewer than ${LINUX_SIZE_LIMIT} bytes.`);
   for (const file of [...binaries, pack(binaries, DIST_DIR)]) {
     const kilobytes = Math.round(statSync(file).size / 1000);
     console.log(`${String(kilobytes).padStart(6)} kB  ${relative(process.cwd(), file)}`);

@@ -1,13 +1,10 @@
 // Packs the npm tarball: the package's files, binaries beside the loader, and nothing to run at install time.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, cpSync, globSync, mkdtempDisposableSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, globSync, mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { PACKAGE_DIR } from "../support/project.mts";
-
-/** Every user downloads every binary, so growth should be a decision and not an accident. */
-const LINUX_SIZE_LIMIT = 8_000_000;
 
 /** Gives the path of a new tarball in `destination`, which holds these binaries and no others. */
 export function pack(binaries: string[], destination: string): string {
@@ -19,13 +16,7 @@ export function pack(binaries: string[], destination: string): string {
       filter: (path) => !path.endsWith(".node") && basename(path) !== "node_modules",
     });
   }
-  for (const binary of binaries) {
-    const [name, { size }] = [basename(binary), statSync(binary)];
-    if (name.includes(".linux-") && size >= LINUX_SIZE_LIMIT) {
-      throw new Error(`${name} has ${size} bytes, and a Linux binary must have fewer than ${LINUX_SIZE_LIMIT}.`);
-    }
-    copyFileSync(binary, join(stage.path, name));
-  }
+  for (const binary of binaries) copyFileSync(binary, join(stage.path, basename(binary)));
   const forUsers = { ...manifest, scripts: undefined, devDependencies: undefined, allowScripts: undefined };
   writeFileSync(join(stage.path, "package.json"), `${JSON.stringify(forUsers, null, 2)}\n`);
 
