@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::parse::{escaped, records};
+use super::parse::{escaped, path_of, records};
 use super::run::{Command, temporary};
 use super::work::{Branch, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
 use super::{Git, Repo};
@@ -59,16 +59,6 @@ impl IndexCopy {
     }
 }
 
-#[cfg(unix)]
-fn on_disk(dir: &Path, path: &[u8]) -> PathBuf {
-    dir.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path))
-}
-
-#[cfg(not(unix))]
-fn on_disk(dir: &Path, path: &[u8]) -> PathBuf {
-    dir.join(&*String::from_utf8_lossy(path))
-}
-
 pub(super) fn is_signoff(path: &[u8]) -> bool {
     path.strip_prefix(SIGNOFF_DIR.as_bytes()).is_some_and(|rest| rest.starts_with(b"/"))
 }
@@ -80,7 +70,7 @@ impl WorktreeStatus {
 
     /// Why a snapshot does not take this untracked file, if it does not. A large one is not even opened.
     pub fn why_left_out(&self, path: &[u8]) -> Option<Unasked> {
-        let file = on_disk(&self.dir, path);
+        let file = self.dir.join(path_of(path));
         let metadata = file.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
         if metadata.len() > MAX_UNTRACKED_BYTES {
             return Some(Unasked::Large);
@@ -187,7 +177,7 @@ impl Git<'_> {
             if tag.is_ascii_lowercase() {
                 assumed.push(path.to_vec());
             }
-            if tag.eq_ignore_ascii_case(&b'S') && on_disk(dir, path).symlink_metadata().is_ok() {
+            if tag.eq_ignore_ascii_case(&b'S') && dir.join(path_of(path)).symlink_metadata().is_ok() {
                 skipped.push(path.to_vec());
             }
         }
