@@ -69,8 +69,7 @@ impl Experiment {
         let mut control = self.trial(bench, "with the change", with_change, &[])?;
         if !control.run.passed {
             // What the run before it left may be the cause.
-            bench.is_kept_clean = true;
-            control = self.trial(bench, "with the change, on a clean bench", with_change, &[])?;
+            control = self.clean_control(bench)?;
             if !control.run.passed {
                 return Ok((self.why_control_failed(bench, &control), control.run.output));
             }
@@ -113,8 +112,7 @@ impl Experiment {
             return Ok(true);
         }
         let was_clean = std::mem::replace(&mut bench.is_kept_clean, true);
-        let passes_with_it = |bench| self.trial(bench, "with the change, on a clean bench", &self.site.tree, &[]);
-        Ok(!was_clean && fails(bench)? && fails(bench)? && passes_with_it(bench)?.run.passed)
+        Ok(!was_clean && fails(bench)? && fails(bench)? && self.clean_control(bench)?.run.passed)
     }
 
     fn confirm_pass(&self, bench: &mut Bench, control: &Trial) -> Finding {
@@ -131,8 +129,7 @@ impl Experiment {
             return Ok((RedReason::NotSource { paths }, clean.run.output));
         }
         if !clean.run.passed {
-            bench.is_kept_clean = true;
-            let control = self.trial(bench, "with the change, on a clean bench", &self.site.tree, &[])?;
+            let control = self.clean_control(bench)?;
             if !control.run.passed {
                 return Ok((self.why_control_failed(bench, &control), control.run.output));
             }
@@ -198,6 +195,12 @@ impl Experiment {
         } else {
             RedReason::NeedsOutput { paths }
         }
+    }
+
+    /// Runs the tests with the change and without any build output. Later runs then have none either.
+    fn clean_control(&self, bench: &mut Bench) -> Result<Trial, Inconclusive> {
+        bench.is_kept_clean = true;
+        self.trial(bench, "with the change, on a clean bench", &self.site.tree, &[])
     }
 
     /// The change with its source put back, and `also`.
