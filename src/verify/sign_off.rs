@@ -83,8 +83,9 @@ impl SignOff {
     /// To show it, whoever wrote it. Its checks can then no longer be compared with the policy's.
     pub fn mask(&mut self, masker: &Masker) {
         self.summary = masker.text(&self.summary);
-        for check in &mut self.checks {
-            check.command = masker.command(&check.command);
+        let of_red = self.red_run.as_mut().map(|run| &mut run.command.text);
+        for command in self.checks.iter_mut().map(|check| &mut check.command).chain(of_red) {
+            *command = masker.command(command);
         }
     }
 }

@@ -1,5 +1,8 @@
 use super::*;
+use crate::evidence::red::RedCommand;
 use crate::review::verdict::Verdict;
+use crate::secrets::Masker;
+use crate::verify::sign_off::RedRun;
 
 /// Written by a real pass. Every later release must open it.
 const NAME: &str = "a2e1184670440e26b4ad782db34b1aaeb7617b69877479bab1a5d7d1f994f663.json";
@@ -48,4 +51,13 @@ fn only_modes_and_full_hashes_can_reach_git() {
 #[test]
 fn a_newer_version_is_told_from_damage() {
     assert_eq!(Record::parse(br#"{"version":3,"other":[]}"#), Err(Damage::Newer(3)));
+}
+
+#[test]
+fn the_command_of_a_strangers_red_evidence_is_masked_when_it_is_shown() {
+    let mut sign_off = Record::parse(SAMPLE.as_bytes()).unwrap().sign_off;
+    let command = RedCommand { text: "PGPASSWORD=hunter2 npm test".into(), is_focused: true };
+    sign_off.red_run = Some(RedRun { command, only_build_failed: false });
+    sign_off.mask(&Masker::new([]));
+    assert_eq!(sign_off.red_run.unwrap().command.text, "PGPASSWORD=*** npm test");
 }
