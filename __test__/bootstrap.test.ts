@@ -18,7 +18,7 @@ const skills = (request) => [...textOf(request.messages[0]).matchAll(/<name>(.*)
 
 function copyOfPackage(project, dir = join(project.root, "package")) {
   const binaries = readdirSync(PACKAGE_DIR).filter((name) => name.endsWith(".node"));
-  for (const name of ["package.json", "index.js", "extension", "skills", ...binaries]) {
+  for (const name of ["package.json", "index.js", "countersign.ts", "extension", "skills", ...binaries]) {
     cpSync(join(PACKAGE_DIR, name), join(dir, name), { recursive: true });
   }
   return { dir, binaries };
@@ -158,7 +158,7 @@ test("as an installed package, a user's skills filter holds", async () => {
 });
 
 test("loaded by its entry alone, it reports its skills itself", async () => {
-  const pi = await openPi(scratch(), { extension: join(PACKAGE_DIR, "extension/index.ts") });
+  const pi = await openPi(scratch(), { extension: join(PACKAGE_DIR, "countersign.ts") });
   expect(skills((await pi.prompt("Hello.")).requests[0])).toHaveLength(LISTED_SKILLS);
 });
 

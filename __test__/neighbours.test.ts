@@ -86,7 +86,7 @@ test.each([
       return result;
     });
     countersign({ ...pi, on });`,
-    `import countersign from ${JSON.stringify(join(PACKAGE_DIR, "extension/index.ts"))};`,
+    `import countersign from ${JSON.stringify(join(PACKAGE_DIR, "countersign.ts"))};`,
   );
   await (await openPi(project, { extension: spy, env: { PI_COUNTERSIGN_BOOTSTRAP: mode } })).prompt("Hello.");
   expect(notes(project, "spy")).toEqual(expected);

@@ -1,9 +1,9 @@
 // Pi's entry. It only connects Pi's events and tools to the addon, where every rule lives.
 // Each file that it imports slows Pi's start, so tool calls, the command and the views load on first use.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { ReportRow } from "../index.js";
-import { registerGuard } from "./guard.ts";
-import { registerHooks } from "./hooks.ts";
+import type { ReportRow } from "./index.js";
+import { registerGuard } from "./extension/guard.ts";
+import { registerHooks } from "./extension/hooks.ts";
 import {
   BOOTSTRAP_FLAG,
   COMMAND,
@@ -15,8 +15,8 @@ import {
   REPORT_ENTRY,
   say,
   SKILLS_DIR,
-} from "./host.ts";
-import { registerTools } from "./tools.ts";
+} from "./extension/host.ts";
+import { registerTools } from "./extension/tools.ts";
 
 export default function countersign(pi: ExtensionAPI): void {
   pi.registerFlag(BOOTSTRAP_FLAG, { type: "string", description: "When to send the bootstrap: always, once or off" });
@@ -44,11 +44,11 @@ function registerCommand(host: Host): void {
   host.pi.registerCommand(COMMAND, {
     description: "Show the units and who signed them",
     async getArgumentCompletions(typed) {
-      const { complete } = await import("./command.ts");
+      const { complete } = await import("./extension/command.ts");
       return complete(host, typed).catch(() => []);
     },
     async handler(args, ctx) {
-      const { handle } = await import("./command.ts");
+      const { handle } = await import("./extension/command.ts");
       await handle(host, args, ctx);
     },
   });
