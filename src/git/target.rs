@@ -42,6 +42,7 @@ struct Ref {
     commit: CommitId,
     points_to: String,
     upstream: String,
+    is_checked_out: bool,
 }
 
 /// Every local and remote branch, those of `origin` first.
@@ -88,21 +89,49 @@ impl Git<'_> {
     pub fn target(&self, setting: Option<&str>) -> Result<Option<Target>> {
         let refs = self.branch_refs()?;
         let Some(setting) = setting else {
-            return Ok(refs.remote_default().into_iter().chain(USUAL_NAMES).find_map(|name| refs.target(name)));
+            let usual = refs.remote_default().into_iter().chain(USUAL_NAMES).find_map(|name| refs.target(name));
+            return usual.map(|target| self.past_stale_fork(&refs, target)).transpose();
         };
         let name = setting.strip_prefix(LOCAL).or(setting.strip_prefix(REMOTE)).unwrap_or(setting);
-        match refs.target(name).or_else(|| refs.target_on_remote(name)) {
+        let on_any = refs.target(name).map(|target| self.past_stale_fork(&refs, target)).transpose()?;
+        match on_any.or_else(|| refs.target_on_remote(name)) {
             None => Err(GitFailure::UnknownTarget { setting: setting.into() }.into()),
             target => Ok(target),
         }
     }
 
+    /// `origin` may be a fork that lags. The copy that the branch tracks counts if it has more. So does `upstream`'s,
+    /// unless the fork has commits of its own, among which its policy may be.
+    fn past_stale_fork(&self, refs: &Refs, target: Target) -> Result<Target> {
+        let tracked = refs.0.iter().find(|it| it.is_checked_out).and_then(|it| refs.get(&it.upstream));
+        let tracked = tracked.filter(|it| name_on_remote(&it.name) == Some(&target.name));
+        let Some(remote) = &target.remote else { return Ok(target) };
+        let upstream = refs.get(&format!("{REMOTE}upstream/{}", target.name));
+        for (other, is_chosen) in [(tracked, true), (upstream, false)] {
+            if let Some(Ref { commit, .. }) = other
+                && !self.contains(remote, commit)?
+                && (is_chosen || self.contains(commit, remote)?)
+            {
+                return Ok(Target { remote: Some(commit.clone()), ..target });
+            }
+        }
+        Ok(target)
+    }
+
     fn branch_refs(&self) -> Result<Refs> {
-        let format = "--format=%(refname) %(objectname) %(symref) %(upstream)";
+        let format = "--format=%(refname) %(objectname) %(symref) %(upstream) %(if)%(HEAD)%(then)*%(end)";
         let parse = |line: &str| {
-            let [name, commit, points_to, upstream] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
+            let [name, commit, points_to, upstream, mark] = line.split(' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
             let commit = CommitId::new(commit);
-            Some(Ref { name: name.into(), commit, points_to: points_to.into(), upstream: upstream.into() })
+            Some(Ref {
+                name: name.into(),
+                commit,
+                points_to: points_to.into(),
+                upstream: upstream.into(),
+                is_checked_out: mark == "*",
+            })
         };
         let listed = self.command(&["for-each-ref", format, LOCAL, REMOTE])?.text()?;
         let mut refs: Vec<Ref> = listed.lines().filter_map(parse).collect();
