@@ -58,10 +58,10 @@ export declare class Session {
   /** `turn` counts the calling model's answers. */
   callTool(tool: string, parameters: ToolParameters, call: ToolCall, actor: Actor, turn: number): Promise<ToolReply>
   requestReview(unitId: string | undefined | null, call: ToolCall, driver: PiDriver): Promise<ToolReply>
-  /** `prompts` are the user's latest, oldest first. */
-  submit(submission: Submission, call: ToolCall, driver: PiDriver, prompts: Array<string>, actor: Actor): Promise<ToolReply>
+  /** `prompts` are the user's, oldest first. */
+  submit(submission: Submission, call: ToolCall, driver: PiDriver, prompts: Array<Prompt>, actor: Actor): Promise<ToolReply>
   shellPrefix(): Promise<string | null>
-  /** The id that a short name stands for. */
+  /** The id that a short name stands for or, with none, the only one that fits. */
   findUnit(name: string): Promise<string>
   /** A unit's change or, with no name, the current branch's. */
   diff(name?: string | undefined | null): Promise<Report>
@@ -75,15 +75,21 @@ export declare class Session {
   doctor(facts: HostFacts): Promise<Report>
   /** The question that a person confirms before `decide`. */
   propose(name: string, unitId: string): Promise<Dialog>
+  /** From `<check> <reason>`, the question that a person confirms before `waive`. */
+  proposeWaiver(typed: string): Promise<WaiverQuestion>
+  waive(question: WaiverQuestion): Promise<Report>
   /** Records the decision and gives the unit tree as it then stands. */
   decide(name: string, unitId: string, comment: string, call: ToolCall): Promise<Report>
   footer(): Promise<string | null>
+  /** What to give a resumed session as its `memory`, if that has changed. */
+  newMemory(): string | null
   /** `startedAt` is in milliseconds since 1970. */
   beginRun(startedAt: number, signal: AbortSignal): Promise<void>
-  /** A run that called no tool changed nothing, whatever the user saved meanwhile. */
-  endRun(hasActed: boolean, signal: AbortSignal): Promise<void>
-  /** For after a step that may have signed something. */
-  recountUnsigned(signal: AbortSignal): Promise<void>
+  toolStarted(id: string, tool: string): void
+  /** Gives whether it may have written a file, which `look` then finds. */
+  toolEnded(id: string): boolean
+  look(signal: AbortSignal): Promise<void>
+  endRun(signal: AbortSignal): Promise<void>
   isReminderWanted(): Promise<boolean>
   /** Null unless this run has changed files that are neither signed nor exempt. */
   reminder(signal: AbortSignal): Promise<string | null>
@@ -198,13 +204,22 @@ export interface CallSuccess {
 export declare function checkAction(tool: string, action: string): void
 
 /** @internal */
+export interface CommandAnswer {
+  question: string
+  memo: string
+  isYes: boolean
+}
+
+/** @internal */
 export interface CommandLine {
   /** The arguments, without the program's name. */
   args: Array<string>
   /** Standard input, once the command has asked for it. */
   input?: string
-  /** The answer to the command's question, once it has asked one. */
-  confirmed?: boolean
+  /** Whether a person is there to answer a question. */
+  canAsk: boolean
+  /** To the questions that the command has asked so far. */
+  answers: Array<CommandAnswer>
   cwd: string
   agentDir: string
   /** The folders whose settings file applies. */
@@ -215,9 +230,15 @@ export interface CommandLine {
 }
 
 /** @internal */
+export interface CommandQuestion {
+  question: string
+  memo: string
+}
+
+/** @internal */
 export type CommandResult =
   | { kind: 'NeedsInput' }
-  | { kind: 'Output'; exitCode: number; report: Report; isError: boolean; question?: string; warnings: Array<string> }
+  | { kind: 'Output'; exitCode: number; report: Report; isError: boolean; question?: CommandQuestion; warnings: Array<string> }
 
 /**
  * Pi's settings of these names.
@@ -263,8 +284,11 @@ export interface DamagedRecord {
 }
 
 export interface Decision {
-  decision: 'approve' | 'reject' | 'abort'
+  decision: 'approve' | 'reject' | 'abort' | 'waive'
   unitId: string
+  /** For `waive`: the name of the failing check. */
+  check?: string
+  /** A waiver needs one, as its reason. */
   comment?: string
   /** What `status` gave as `about`. The decision is then refused if the unit has changed since. */
   about?: string
@@ -324,6 +348,13 @@ export declare function printable(text: string): string
  * @internal
  */
 export declare function projectSettingsDirs(cwd: string): Array<string>
+
+/** @internal */
+export interface Prompt {
+  text: string
+  /** In milliseconds since 1970. */
+  time: number
+}
 
 /** @internal */
 export interface Report {
@@ -399,6 +430,9 @@ export interface SessionOptions {
   bootstrapFlag?: string
   systemPrompt: string
   skillFile: string
+  sessionId: string
+  /** The last that `newMemory` gave, for a session that is resumed or forked. */
+  memory?: string
 }
 
 export interface SignedCheck {
@@ -406,6 +440,8 @@ export interface SignedCheck {
   command: string
   cwd: string
   passed: boolean
+  /** The reason for which a person has let it fail. */
+  waived?: string
 }
 
 export interface Signer {
@@ -416,15 +452,19 @@ export interface Signer {
 
 /** A change to have checked and reviewed. */
 export interface Submission {
-  /** What the change is for, as the user asked. Needed unless there is a `unitId`. */
+  /** The change's title: what the user asked for. Needed unless there is a `unitId`. */
   summary?: string
+  /** Design choices, and answers to findings. A new one lets unchanged work go back to a reviewer. */
+  note?: string
+  /** Git pathspecs for the uncommitted files that belong to the change. Default: all. */
+  paths?: ReadonlyArray<string>
   /** Runs in the workflow's `cwd`, beside the policy's checks. */
   testCommand?: string
   /** Runs just the new and changed tests, for the red evidence. */
   focusCommand?: string
   /** Default: the working tree as it stands. */
   commitHash?: string
-  /** The commit before the work. Default: where the branch left the target. */
+  /** The commit before the work. Default: the newest point that is signed, or else where the branch left the target. */
   base?: string
   /** A wave with an approved design. */
   unitId?: string
@@ -535,6 +575,16 @@ export interface VerifyOptions {
   /** The limit on each run of git. Default: 300. */
   timeoutSeconds?: number
   signal?: AbortSignal
+}
+
+/** @internal */
+export interface WaiverQuestion {
+  title: string
+  facts: string
+  unitId: string
+  check: string
+  reason: string
+  about: string
 }
 
 export interface WorkflowOptions {

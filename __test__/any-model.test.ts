@@ -128,7 +128,7 @@ describe("a model that fills every optional field", () => {
     project.git("commit", "-am", "New");
     project.write({ "a.txt": "newer\n" });
     const submit = (commitHash) => pi.call("cw_submit", { summary: "Edit a", testCommand: "true", commitHash });
-    expect((await submit("HEAD")).text).toContain("submit it with no commitHash or an empty one");
+    expect((await submit("HEAD")).text).toContain("without the edits to a.txt");
     expect(ok(await submit("")).data.signed).toBe(true);
   });
 });

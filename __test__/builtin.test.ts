@@ -185,7 +185,7 @@ describe("test runs", () => {
     const pid = await stubborn.started();
     refused(await running, "timeout", /compiling.*timeoutSeconds/s);
     await expectEnded(pid);
-    expect(reports.at(-1)).toMatch(/^\d+ s\ncompiling$/);
+    expect(reports.at(-1)).toMatch(/^tests: \d+ s\ncompiling$/);
   });
 
   test("no lock is held while tests run, and their result is dropped if the unit moved", async () => {

@@ -89,7 +89,7 @@ describe("a run", () => {
 
   test("tells a broken command from a red test", async () => {
     refused((await ran("no-such-runner")).result, "tests_failed", /could not run.*Install the project's dependencies/s);
-    refused((await ran("exit 1")).result, "tests_failed", "Fix the failure, then submit again.");
+    refused((await ran("exit 1")).result, "tests_failed", "fix the failure, then submit again.");
   });
 
   test("names an early failure among many, and where the whole log is", async () => {
@@ -148,15 +148,13 @@ describe("a run", () => {
     expect(ok(await it.dossier()).dossier).toMatch(/60 untracked files \(.* and 10 more\)/);
   });
 
-  test("takes a clean worktree when the caller's holds the user's own edit", async () => {
+  test("takes the bench, or a clean worktree, when the caller's holds the user's own edit", async () => {
     const it = apiWave();
     await it.run("create", "execute");
     it.project.write({ "README.md": "The user's own edit\n" });
-    const { text } = await it.test();
-    expect(text).toMatch(/git worktree add/);
-    expect(text).not.toMatch(/stash|revert|Commit the/);
+    expect(ok(await it.test()).warning).toContain("in a private checkout, without the edits to README.md");
     it.project.git("worktree", "add", "--detach", "../clean");
-    ok(await it.test());
+    expect(ok(await it.test()).warning ?? "").not.toContain("private checkout");
   });
 
   test("is at the top for a design, with a warning, and in the session's folder for a submit", async () => {
@@ -220,7 +218,8 @@ describe("red evidence", () => {
     const heads = new Set();
     const onProgress = (text) => heads.add(text.split("\n")[0].replace(/\d+ s$/, "N s"));
     ok(await it.submit({ testCommand: "echo testing; node test/sum.js" }, { onProgress }));
-    await expect.poll(() => [...heads]).toEqual(["N s", ...labels.map((label) => `red evidence, ${label}: N s`)]);
+    const phases = ["tests", "preparing a private checkout", ...labels.map((label) => `red evidence, ${label}`)];
+    await expect.poll(() => [...heads]).toEqual(phases.map((phase) => `${phase}: N s`));
   });
 
   test("is gathered by a wave's test under a policy", async () => {

@@ -77,7 +77,7 @@ test("a wrong command line exits with 2 and says what is wrong", () => {
     [["verify", "-v"], "unexpected argument '-v'"],
     [["verify", "--base"], "a value is required for '--base <REF>'"],
     [["prune", "--head=x"], "unexpected argument '--head'"],
-    [["log"], "<UNIT>"],
+    [["log"], "There is no unit here yet"],
     [["hook"], "Verify before each push"],
   ]) {
     expect(it.cli(...words)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
@@ -119,8 +119,10 @@ describe("init", () => {
 
   test.runIf(hasTerminal)("asks on a terminal", () => {
     const it = setUp(files);
-    expect(it.terminal("init", { input: "n\n" })).toContain("Nothing was written");
-    expect(it.terminal("init", { input: "y\n" })).toContain(`Wrote ${POLICY}`);
+    expect(it.terminal("init --share --try", { input: "n\n" })).toMatch(
+      /npm run test` cannot run[^]*Nothing was written/,
+    );
+    expect(it.terminal("init --share --try", { input: "y\n" })).toContain(`Wrote ${POLICY}`);
   });
 });
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { withReviewer } from "../scripts/support/model.mts";
-import { check, ENGINES } from "./support/engines.ts";
+import { builtin, check, ENGINES } from "./support/engines.ts";
 import {
   expectEnded,
   FAIL,
@@ -81,13 +81,15 @@ describe.each(ENGINES)("on $name", (engine) => {
     expect(ok(await it.reviewCode(FAIL)).status).toBe("tested");
     refused(await it.closeout(), "unproven", /was rejected.*fix the findings/);
     for (const action of ["status", "handoff"])
-      expect((await it.author.call("cw_dev", { action, unitId: it.unitId })).text).toContain(FAIL.comment);
+      expect((await it.author.call("cw_dev", { action, unitId: it.unitId })).text).toContain(
+        "Negative numbers are wrong",
+      );
     ok(await it.execute(it.commit("wrong")));
     refused(await it.test(), "tests_failed");
     await it.run("execute", "test");
     expect(ok(await it.status()).next).toContain(`at commit ${it.project.git("rev-parse", "HEAD").slice(0, 10)}`);
     const { text } = await it.dossier();
-    for (const part of ["Do add", "The plan", FAIL.comment, "passed", "Write add.txt", "+right"])
+    for (const part of ["Do add", "The plan", "Negative numbers are wrong", "passed", "Write add.txt", "+right"])
       expect(text).toContain(part);
     expect(await it.run("reviewCode", "closeout")).toMatchObject({ status: "closed" });
   });
@@ -109,10 +111,13 @@ describe.each(ENGINES)("on $name", (engine) => {
   test("tests do not run on a tree that differs from the commit", async () => {
     const it = await team();
     await it.run("create", "execute");
-    it.project.write({ "add.txt": "right, but not committed" });
-    refused(await it.test(), "unproven", /no worktree holds commit.*add\.txt/);
+    it.project.write({ "add.txt": "wrong, and not committed" });
+    const tested = await it.test();
+    if (engine === builtin) expect(ok(tested).warning).toContain("without the edits to add.txt");
+    else refused(tested, "unproven", /differ from the change: add\.txt.*git worktree add/);
     it.project.commit({ "add.txt": "right, but not recorded" });
-    refused(await it.test(), "unproven", "record its newest commit");
+    if (engine === builtin) expect(ok(await it.test()).warning).toContain("without the edits to add.txt");
+    else refused(await it.test(), "unproven", "record its newest commit");
   });
 
   test("a replan that swaps the test command needs a new design review", async () => {

@@ -62,7 +62,7 @@ test("a new unit starts with no failed rounds", async () => {
   await it.run("create", "design");
   ok(await it.reviewDesign(FAIL));
   refused(await it.design(), "needs_person");
-  ok(await it.abort());
+  refused(await it.abort(), "needs_person");
   const { project, author, reviewer } = it;
   const again = wave({ project, author, reviewer, slug: "add-again" });
   expect((await again.run("create", "reviewDesign")).status).toBe("design-reviewed");

@@ -118,7 +118,5 @@ test("in Pi, the agent and a person are told, and a left-out file is not called 
   const last = JSON.stringify(requests.at(-1).messages.at(-1));
   expect(last).toMatch(/Signed: .*New in the change: fix\.js\..*Left out of the change.*\.env/);
   project.write({ "more.js": "more\n" });
-  expect((await pi.prompt("/countersign review")).notices).toMatch(
-    /New in the change: fix\.js, more\.js.*Left out.*\.env/s,
-  );
+  expect((await pi.prompt("/countersign review")).notices).toMatch(/New in the change: more\.js.*Left out.*\.env/s);
 });

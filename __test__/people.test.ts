@@ -70,7 +70,9 @@ test("review takes a base, and an answer to the findings; its mistakes are named
 
 test("a failed check starts no reviewer", async () => {
   const { pi, run } = await onBranch("right", "echo Broken; false");
-  expect(await run("review")).toMatch(/the checks failed.*Broken.*then run \/countersign review again\.$/s);
+  expect(await run("review")).toMatch(
+    /the checks failed.*Broken.*then run \/countersign review again\..*waive test <reason>$/s,
+  );
   expect(pi.requests).toEqual([]);
 });
 

@@ -100,7 +100,7 @@ test("a submit through the API is answered from its checks to its abort", async 
   await author.submit({ summary });
   log.note("More work is submitted, and the branch gets a later commit before the pass");
   project.commit({ "more.txt": "More\n" });
-  await author.submit({ summary: "Add more" });
+  await author.submit({ summary });
   project.commit({ "later.txt": "Later\n" });
   await reviewer.call("cw_review", { action: "status", unitId });
   await reviewer.call("cw_review", pass);

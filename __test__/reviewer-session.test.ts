@@ -201,8 +201,8 @@ describe("how a review ends", () => {
   test("a slow review shows its latest calls, and times out with no other cause", async () => {
     const reads = ["1", "2", "3", "4", "5", "6\n\u001B[2J"].map(read);
     const attempt = await it.review([{ status: 429 }, reads, never], { reviewTimeoutSeconds: 3 });
-    expect([attempt.ending, attempt.cause, attempt.progress[0]]).toEqual(["timeout", undefined, "0 s"]);
-    expect(attempt.progress.at(-1)).toMatch(/^\d+ s\nread 2\nread 3\nread 4\nread 5\nread 6$/);
+    expect([attempt.ending, attempt.cause, attempt.progress[0]]).toEqual(["timeout", undefined, "review: 0 s"]);
+    expect(attempt.progress.at(-1)).toMatch(/^review: \d+ s\nread 2\nread 3\nread 4\nread 5\nread 6$/);
   });
 
   test("a long review compacts, and its summaries are counted", async () => {

@@ -34,7 +34,7 @@ test("one plain session plays every author's role and closes a wave, one reject 
   const updates = it.author.events.filter(
     (event) => event.type === "tool_execution_update" && event.toolName === "cw_request_review",
   );
-  expect(textOf(updates[0].partialResult)).toMatch(/^\d+ s/);
+  expect(textOf(updates[0].partialResult)).toMatch(/^review: \d+ s/);
 });
 
 test("the reviewer has our brief, read-only tools and the caller's model, and nothing that the author wrote for it", async () => {

@@ -114,11 +114,11 @@ describe("/countersign", () => {
     await it.run("create", "test");
     ok(await it.reviewCode(FAIL));
     expect((await pi.prompt("/countersign")).notices.split("\n")).toEqual([
-      "● wave:add [tested] Do add",
+      "● wave:add [rejected] Do add",
       "  written by author",
       "  design signed by reviewer",
       "  code rejected by reviewer",
-      "  - F1 blocker: - Negative numbers are wrong",
+      "  - F1 blocker: Negative numbers are wrong",
       "  waits for a fix to its rejected code",
     ]);
     expect((await pi.prompt("/countersign LOG wave:add")).notices).toMatch(
@@ -147,7 +147,7 @@ describe("/countersign", () => {
   test("mistakes are named", async () => {
     const pi = await openPi(scratch());
     expect((await pi.prompt("/countersign aprove")).notices).toContain("Try: review, diff, log, approve, reject");
-    expect((await pi.prompt("/countersign log")).notices).toContain("Name the unit");
+    expect((await pi.prompt("/countersign log")).notices).toContain("There is no unit here yet");
     expect((await pi.prompt("/countersign abort nope")).notices).toContain('There is no unit "nope"');
   });
 

@@ -121,14 +121,17 @@ test("a pass writes its record and says so, and so does a new run of the checks 
   const it = edited(setUp());
   const { warning, status } = await it.pass();
   expect(status).toBe("closed");
-  expect(warning).toContain(`${SIGNOFF_DIR}/${it.records()[0]}. The author should commit it`);
+  expect(warning).toContain(`${SIGNOFF_DIR}/${it.records()[0]}. Commit it with the work`);
   rmSync(join(it.cwd, SIGNOFF_DIR), { recursive: true });
   expect((await it.submit()).warning).toBe(warning);
   it.commitAll();
   it.rebase();
   expect(await it.inClone()).toMatchObject({ ok: true, signOffs: [{ rebased: true }] });
 
-  expect(await it.submit()).toMatchObject({ data: { signed: true }, warning: expect.stringContaining("commit it") });
+  expect(await it.submit()).toMatchObject({
+    data: { signed: true },
+    warning: expect.stringContaining("Commit that folder"),
+  });
   it.commitAll();
   expect(await it.inClone()).toMatchObject({ ok: true, signOffs: [{ rebased: false }] });
 });
@@ -207,7 +210,7 @@ test("a veto takes the record away, and a committed copy no longer counts here",
 test("in Pi, cw_submit tells the author of the record, and /countersign has the command's work", async () => {
   const it = edited(setUp());
   const pi = await openPi(it, { script: withReviewer(() => PASS) });
-  expect((await pi.call("cw_submit", { summary: "Edit a" })).text).toMatch(/^Signed[^]*should commit it/);
+  expect((await pi.call("cw_submit", { summary: "Edit a" })).text).toMatch(/^Signed[^]*Commit it with the work/);
   it.commitAll();
   for (const [words, reply] of [
     ["verify", "✓ Signed"],

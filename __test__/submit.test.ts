@@ -81,14 +81,14 @@ describe("through the typed API", () => {
     const it = await signed();
     const first = it.project.commit(CODE);
     it.project.commit({ "b.js": "three\n" });
-    ok(await it.submit({ summary: "Count to three" }));
-    ok(await it.review(FAIL));
+    const { unitId } = ok(await it.submit({ summary: "Count to three" }));
+    ok(await it.review(FAIL, unitId));
     it.project.commit({ "b.js": "three\nfour\n" });
     ok(await it.submit({ summary: "Count to four" }));
-    ok(await it.review());
+    ok(await it.review(PASS, unitId));
     const { cwd, env } = it.project;
     const summaries = async (head) => (await verify({ cwd, env, head })).signOffs.map(({ summary }) => summary);
-    expect([await summaries(first), await summaries("HEAD")]).toEqual([["Fix it"], ["Count to four"]]);
+    expect([await summaries(first), await summaries("HEAD")]).toEqual([["Fix it"], ["Fix it", "Count to four"]]);
   });
 
   test("work after a signed change has been merged is a unit of its own", async () => {
@@ -96,7 +96,7 @@ describe("through the typed API", () => {
     it.project.commit(CODE);
     it.project.git("branch", "-f", "main", "HEAD");
     it.project.write({ "b.js": "three\n" });
-    expect(ok(await it.submit()).unitId).toBe("change:empty-key-2");
+    expect(ok(await it.submit()).unitId).toBe("change:fix-it");
   });
 
   test("on the target itself, committing rejected work does not take it out of the diff", async () => {
@@ -163,20 +163,20 @@ describe("through the typed API", () => {
     refused(await it.submit({ summary: "Please" }), "out_of_order", "A person rejected");
   });
 
-  test("a person's reject outlasts its unit, until a person approves", async () => {
+  test("a person's reject outlasts an abort, until a person approves", async () => {
     const it = branch();
     it.project.write(CODE);
     ok(await it.submit());
     await it.author.workflow.decide({ decision: "reject", unitId: it.unitId });
     ok(await it.author.call("cw_lead", { action: "abort", unitId: it.unitId, input: { reason: "Start afresh" } }));
     refused(await it.submit(), "out_of_order", "A person rejected");
-    const unitId = "change:empty-key-2";
+    const { unitId } = it;
     refused(await it.reviewer.call("cw_review", { action: "exec-review", unitId, input: PASS }), "out_of_order");
     expect((await it.author.workflow.decide({ decision: "approve", unitId })).status).toBe("closed");
     expect(ok(await it.submit()).data.signed).toBe(true);
   });
 
-  test("a person's reject follows a rebase, through an edit and back, and into a new unit", async () => {
+  test("a person's reject follows a rebase, through an edit and back, and past an abort", async () => {
     const it = branch();
     it.project.commit(CODE);
     ok(await it.submit());
@@ -190,18 +190,14 @@ describe("through the typed API", () => {
     refused(await it.submit(), "out_of_order", "A person rejected");
     ok(await it.author.call("cw_lead", { action: "abort", unitId: it.unitId, input: { reason: "Start afresh" } }));
     refused(await it.submit(), "out_of_order", "A person rejected");
-    expect((await it.author.workflow.decide({ decision: "approve", unitId: "change:empty-key-2" })).status).toBe(
-      "closed",
-    );
+    expect((await it.author.workflow.decide({ decision: "approve", unitId: it.unitId })).status).toBe("closed");
   });
 
   test("an older commit can be signed, and its unit stays open while the branch has more", async () => {
     const it = branch();
     const commitHash = it.project.commit(CODE);
     it.project.commit({ "b.js": "three\n" });
-    refused(await it.submit({ commitHash }), "unproven", "git worktree add --detach");
-    it.project.git("worktree", "add", "--detach", "../older", commitHash);
-    ok(await it.submit({ commitHash }));
+    ok(await it.submit({ commitHash, testCommand: "test ! -e b.js" }));
     expect(ok(await it.review())).toMatchObject({
       status: "exec-reviewed",
       warning: expect.stringContaining("Write b.js"),

@@ -68,13 +68,16 @@ test("the user's own work, a checkout and exempt files trigger nothing", async (
   project.write({ "mine.js": "1\n", "README.md": "Mine\n" });
   rmSync(join(project.cwd, "gone.js"));
   const [session, { signal }] = [createSession(project), new AbortController()];
-  const run = async (command, hasActed = true) => {
+  const run = async (command, tool = "bash") => {
     await session.beginRun(Date.now(), signal);
+    session.toolStarted(command, tool);
     execSync(command, { ...project, stdio: "pipe" });
-    await session.endRun(hasActed, signal);
+    session.toolEnded(command);
+    await session.look(signal);
+    await session.endRun(signal);
     return session.footer();
   };
-  expect(await run("echo 1 >saved-during-a-chat.js", false)).toBeNull();
+  expect(await run("echo 1 >saved-during-a-chat.js", "read")).toBeNull();
   expect(await run("mkdir docs; echo 1 >docs/a.md; touch mine.js; git stash -u; git stash pop")).toBeNull();
   expect(await run("git switch theirs")).toBeNull();
   expect(await run("git add -A; git commit -m Theirs")).toBeNull();

@@ -24,7 +24,7 @@ function printReport({ report, isError }) {
 
 /** @param {string} question */
 async function confirm(question) {
-  if (!process.stdin.isTTY) return false;
+  if (process.stdin.readableEnded) return false;
   const terminal = require("node:readline").createInterface({ input: process.stdin, output: process.stderr });
   /** @type {string} */
   const answer = await new Promise((resolve) => {
@@ -56,12 +56,15 @@ async function main() {
     trustedDirs: [],
     node: process.execPath,
     cli: __filename,
+    canAsk: Boolean(process.stdin.isTTY),
+    answers: [],
   };
   let output = await run(line);
   for (const warning of output.warnings) console.error(warning);
-  if (output.question) {
+  while (output.question) {
     printReport(output);
-    output = await run({ ...line, confirmed: await confirm(output.question) });
+    line.answers.push({ ...output.question, isYes: await confirm(output.question.question) });
+    output = await run(line);
   }
   process.exitCode = output.exitCode;
   printReport(output);

@@ -6,7 +6,7 @@ import {
   parseSessionEntries,
   parseSkillBlock,
 } from "@earendil-works/pi-coding-agent";
-import type { Actor, PastCall } from "../index.js";
+import type { Actor, PastCall, Prompt } from "../index.js";
 import type { Host } from "./host.ts";
 
 function modelOf(ctx: ExtensionContext): string | undefined {
@@ -66,18 +66,16 @@ export function turnOf(ctx: ExtensionContext): number {
     .filter((entry) => entry.type === "message" && entry.message.role === "assistant").length;
 }
 
-/** What the user typed on this branch of the session, oldest first. The addon keeps the newest that fit. */
-export function promptsOf(ctx: ExtensionContext): string[] {
-  const prompts = ctx.sessionManager.getBranch().flatMap((entry) => {
+/** What the user typed on this branch of the session, oldest first. The addon picks the task's. */
+export function promptsOf(ctx: ExtensionContext): Prompt[] {
+  return ctx.sessionManager.getBranch().flatMap((entry) => {
     if (entry.type !== "message" || entry.message.role !== "user") return [];
     const { content } = entry.message;
-    if (typeof content === "string") return [content];
-    return [content.map((part) => (part.type === "text" ? part.text : "")).join("\n")];
-  });
-  // Pi expands `/skill:name` into the skill's whole text, which is not the user's.
-  return prompts.map((prompt) => {
-    const skill = parseSkillBlock(prompt);
-    return skill ? (skill.userMessage ?? "") : prompt;
+    const typed =
+      typeof content === "string" ? content : content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+    // Pi expands `/skill:name` into the skill's whole text, which is not the user's.
+    const skill = parseSkillBlock(typed);
+    return [{ text: skill ? (skill.userMessage ?? "") : typed, time: Date.parse(entry.timestamp) }];
   });
 }
 

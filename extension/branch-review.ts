@@ -1,7 +1,7 @@
 // `/countersign review [base] [--test command] [-- summary]`: a person's submit. Loaded only when it is run.
 import { DynamicBorder, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import type { LeaveQuestion, Report, ReviewLine } from "../index.js";
+import type { LeaveQuestion, Report } from "../index.js";
 import { COMMAND, type Host, say } from "./host.ts";
 import { plain } from "./render.ts";
 import { driver } from "./reviewer/index.ts";
@@ -10,7 +10,7 @@ import { toolCall } from "./shell.ts";
 interface Progress {
   signal: AbortSignal;
   step(name: string): void;
-  /** The time taken, then the latest lines of output. */
+  /** The phase and the time taken, then the latest lines of output. */
   update(text: string): void;
   /** Pi's own dialog would take the place of the progress for good. */
   confirm?(question: LeaveQuestion): Promise<boolean>;
@@ -32,13 +32,8 @@ async function review(host: Host, ctx: ExtensionContext, args: string, progress:
   if (typeof summary !== "string") return summary;
 
   const call = toolCall(host.pi, ctx, { signal, onProgress: progress.update }, progress.confirm);
-  progress.step("Running the checks");
-  const reviewer = driver(host, ctx);
-  const start = (line: ReviewLine): void => {
-    progress.step("Reviewing");
-    reviewer.start(line);
-  };
-  return session.review({ summary, base, testCommand }, call, { ...reviewer, start });
+  progress.step("Checking and reviewing");
+  return session.review({ summary, base, testCommand }, call, driver(host, ctx));
 }
 
 /** Shows the work's progress in place of the editor. Escape stops it, and waits until it has stopped. */

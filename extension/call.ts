@@ -17,6 +17,8 @@ async function dispatch(
   switch (name) {
     case "cw_submit": {
       const { driver } = await import("./reviewer/index.ts");
+      // After the looks at the worktree that are still to come.
+      await host.watch(ctx, async () => {});
       const prompts = session.isDelegated ? [] : promptsOf(ctx);
       return session.submit(args as Submission, call, driver(host, ctx), prompts, actorOf(ctx));
     }

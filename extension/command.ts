@@ -38,6 +38,13 @@ async function decide({ host, ctx, name, unitId: typed, comment }: Invocation): 
   return host.session(ctx).decide(name, unitId, comment, call);
 }
 
+async function waive({ host, ctx, rest }: Invocation): Promise<Report> {
+  if (!ctx.hasUI) throw new Error("waive needs your confirmation. Run it in an interactive Pi.");
+  const question = await host.session(ctx).proposeWaiver(rest);
+  if (!(await ctx.ui.confirm(question.title, question.facts))) return plain("Nothing was recorded.");
+  return host.session(ctx).waive(question);
+}
+
 function switchBootstrap({ host, ctx, name }: Invocation): Report {
   host.session(ctx).switchBootstrap(name === "on");
   host.pi.appendEntry(SWITCH_ENTRY, name);
@@ -56,6 +63,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
   ["log", { description: "Show a unit's history and evidence", units: "all", run: (it) => board(it, it.unitId) }],
   ["approve", { description: "Approve a unit's design or code yourself", units: "open", run: decide }],
   ["reject", { description: "Reject a unit's design or code yourself", units: "open", run: decide }],
+  ["waive", { description: "Let one check fail for this change: waive <check> <reason>", run: waive }],
   ["abort", { description: "Give up a unit and all below it", units: "open", run: decide }],
   ...TEAM_SUBCOMMANDS,
   ["doctor", { description: "Check the set-up", run: doctor }],
@@ -68,12 +76,10 @@ function board({ host, ctx }: Invocation, unitId?: string): Promise<Report> {
 }
 
 function run(invocation: Invocation): Promise<Report | undefined> | Report {
-  const { name, unitId } = invocation;
+  const { name } = invocation;
   if (!name) return board(invocation);
   const subcommand = SUBCOMMANDS.get(name);
   if (!subcommand) throw new Error(`There is no /${COMMAND} ${name}. Try: ${[...SUBCOMMANDS.keys()].join(", ")}.`);
-  if (subcommand.units && !subcommand.isUnitOptional && !unitId)
-    throw new Error(`Name the unit: /${COMMAND} ${name} <unit>. /${COMMAND} lists them.`);
   return subcommand.run(invocation);
 }
 
@@ -112,6 +118,6 @@ export async function handle(host: Host, args: string, ctx: ExtensionCommandCont
     if (host.lifetime.signal.aborted) return;
     say(ctx, host.addon.printable((error as Error).message), "error");
   }
-  void host.watch(ctx, (session, signal) => session.recountUnsigned(signal));
+  void host.watch(ctx, (session, signal) => session.look(signal));
   await host.refreshFooter(ctx);
 }

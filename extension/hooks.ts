@@ -1,12 +1,10 @@
 // Pi's events, but for those of the shell guard.
+import { setTimeout } from "node:timers/promises";
 import type { ContextEvent, ContextEventResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { COMMAND, type Host, say } from "./host.ts";
 
-/** Pi's own tools that change no file. */
-const READERS: ReadonlySet<string> = new Set(["read", "grep", "find", "ls"]);
-
 export function registerHooks(host: Host): void {
-  const { pi, session, lifetime, refreshFooter } = host;
+  const { pi, session, refreshFooter } = host;
   pi.on("session_start", (_event, ctx) => {
     session(ctx).arm();
     const { problems } = session(ctx);
@@ -17,7 +15,6 @@ export function registerHooks(host: Host): void {
   pi.on("session_compact", (_event, ctx) => session(ctx).arm());
   // Not `agent_end`, which also comes before each retry.
   pi.on("agent_settled", (_event, ctx) => session(ctx).settle());
-  pi.on("session_shutdown", () => lifetime.abort());
 
   function inject(
     withSystem: boolean,
@@ -33,22 +30,35 @@ export function registerHooks(host: Host): void {
   watchRuns(host);
 }
 
-/** Keeps the footer up to date, and sends the agent back once. Only that reminder ever waits for git. */
-function watchRuns({ pi, session, refreshFooter, watch }: Host): void {
-  let [hasActed, hasReminded] = [false, false];
+/** How long the end of a session waits for git, so that a resume knows what the last run wrote. */
+const LAST_LOOK_MS = 2000;
+
+/** Notes what the session writes, keeps the footer up to date, and sends the agent back once. No tool waits for git. */
+function watchRuns({ pi, session, lifetime, refreshFooter, watch }: Host): void {
+  let [hasActed, hasReminded, isLookQueued] = [false, false, false];
 
   pi.on("before_agent_start", (_event, ctx) => {
     [hasActed, hasReminded] = [false, false];
     const startedAt = Date.now();
-    if (!session(ctx).isDelegated) void watch(ctx, (own, signal) => own.beginRun(startedAt, signal));
+    void watch(ctx, (own, signal) => own.beginRun(startedAt, signal));
   });
 
-  pi.on("tool_execution_end", ({ toolName }, ctx) => {
-    if (READERS.has(toolName)) return;
-    hasActed = true;
-    // After any other tool, since a delegated agent moves units too.
+  pi.on("tool_execution_start", ({ toolCallId, toolName }, ctx) => session(ctx).toolStarted(toolCallId, toolName));
+
+  pi.on("tool_execution_end", ({ toolCallId, toolName }, ctx) => {
+    const mayHaveWritten = session(ctx).toolEnded(toolCallId);
+    hasActed ||= mayHaveWritten;
+    // Our own tools move units, and so may a delegated agent.
+    if (!mayHaveWritten && !toolName.startsWith("cw_")) return;
     void refreshFooter(ctx);
-    if (toolName === "cw_submit") void watch(ctx, (own, signal) => own.recountUnsigned(signal));
+    if (isLookQueued) return;
+    isLookQueued = true;
+    void watch(ctx, (own, signal) => ((isLookQueued = false), own.look(signal)));
+  });
+
+  pi.on("session_shutdown", async (_event, ctx) => {
+    if (hasActed) await Promise.race([watch(ctx, async () => {}), setTimeout(LAST_LOOK_MS, undefined, { ref: false })]);
+    lifetime.abort();
   });
 
   pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
@@ -66,8 +76,5 @@ function watchRuns({ pi, session, refreshFooter, watch }: Host): void {
     };
   });
 
-  pi.on("agent_settled", (_event, ctx) => {
-    const mayHaveChanged = hasActed;
-    if (!session(ctx).isDelegated) void watch(ctx, (own, signal) => own.endRun(mayHaveChanged, signal));
-  });
+  pi.on("agent_settled", (_event, ctx) => void watch(ctx, (own, signal) => own.endRun(signal)));
 }

@@ -24,6 +24,9 @@ export const SKILLS_DIR = join(PACKAGE_DIR, "skills");
 /** The session entry in which `/countersign on|off` outlasts a resume. */
 export const SWITCH_ENTRY = "countersign-bootstrap";
 
+/** The session entry in which the files that it has written outlast a resume or a fork. */
+const MEMORY_ENTRY = "countersign-files";
+
 /** A report is kept as a session entry, which people see and the model does not. */
 export const REPORT_ENTRY = "countersign-report";
 
@@ -89,7 +92,11 @@ export function trustedDirs(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContex
 }
 
 function openSession(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): Native.Session {
+  const entries = ctx.sessionManager.getEntries().filter((entry) => entry.type === "custom");
+  const memory = entries.findLast(({ customType }) => customType === MEMORY_ENTRY)?.data;
   const session = new addon.Session({
+    sessionId: ctx.sessionManager.getSessionId(),
+    memory: typeof memory === "string" ? memory : undefined,
     piVersion: VERSION,
     cwd: ctx.cwd,
     agentDir: getAgentDir(),
@@ -98,8 +105,8 @@ function openSession(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): Nat
     systemPrompt: ctx.getSystemPrompt(),
     skillFile: join(SKILLS_DIR, "using-superpowers", "SKILL.md"),
   });
-  for (const entry of ctx.sessionManager.getEntries()) {
-    if (entry.type === "custom" && entry.customType === SWITCH_ENTRY) session.switchBootstrap(entry.data === "on");
+  for (const entry of entries) {
+    if (entry.customType === SWITCH_ENTRY) session.switchBootstrap(entry.data === "on");
   }
   return session;
 }
@@ -132,7 +139,14 @@ export function connect(pi: ExtensionAPI, addon: Addon): Host {
     watch(ctx, look) {
       const own = host.session(ctx);
       const result = looks.then(() => look(own, host.lifetime.signal)).catch(() => undefined);
-      looks = result.then(() => host.refreshFooter(ctx));
+      const keep = (): void => {
+        const memory = own.newMemory();
+        if (memory && !host.lifetime.signal.aborted) pi.appendEntry(MEMORY_ENTRY, memory);
+      };
+      looks = result.then(keep).then(
+        () => host.refreshFooter(ctx),
+        () => {},
+      );
       return result;
     },
   };

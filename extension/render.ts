@@ -64,6 +64,8 @@ function submitSummary(data: Record<string, any>, findings: Finding[]): string {
   if (!data.signed) return data.verdict === "fail" ? `rejected, ${counted(blockers, "blocker")}` : "not signed yet";
   if (data.checks?.some((check: { hidesExitCode?: true }) => check.hidesExitCode))
     return "signed, but a check hides its exit code";
+  if (data.edited) return "signed, but edited since";
+  if (data.checks?.some((check: { waived?: string }) => check.waived)) return "signed, with a waived check";
   if (data.red?.outcome === "passes") return "signed, but its tests pass without it";
   return `signed, ${data.checks?.length ? `${counted(data.checks.length, "check")} passed` : "no check ran"}`;
 }
@@ -119,7 +121,8 @@ export function renderers({ printable }: Addon, tool: string): Renderers {
         : details?.ok && details.data?.verdict === "fail"
           ? "warning"
           : "success";
-      const warned = details?.ok && details.warning ? theme.fg("warning", ` ! ${oneLine(details.warning)}`) : "";
+      const warning = details?.ok && details.warning && /^Warning: (.*)/m.exec(text)?.[1];
+      const warned = warning ? theme.fg("warning", ` ! ${oneLine(warning)}`) : "";
       const outcome = theme.fg(colour, `${context.isError ? "✗" : "→"} ${oneLine(summary(details, text))}`);
       const headline = (width: number): string => {
         // A long name gives way to a short outcome.
@@ -130,6 +133,8 @@ export function renderers({ printable }: Addon, tool: string): Renderers {
       if (!expanded) {
         const listed = findings.slice(0, FINDINGS_SHOWN).map((finding) => `  - ${oneLine(findingLine(finding))}`);
         if (findings.length > FINDINGS_SHOWN) listed.push(`  and ${findings.length - FINDINGS_SHOWN} more`);
+        const leftOut: string[] = (details?.ok && details.data?.leftOut) || [];
+        if (leftOut.length > 0) listed.push(`  left out: ${oneLine(leftOut.join(", "))}`);
         return lines((width) => [headline(width), ...listed.map((row) => output(truncateToWidth(row, width, "…")))]);
       }
       const { summary: purpose } = args as { summary?: unknown };

@@ -5,13 +5,14 @@ import type { CommandLine, CommandResult, Report } from "../index.js";
 import { PACKAGE_DIR, trustedDirs } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 
-type Request = Pick<CommandLine, "args" | "input" | "confirmed">;
+type Request = Pick<CommandLine, "args" | "input" | "answers">;
 type Output = Extract<CommandResult, { kind: "Output" }>;
 
 async function send(invocation: Invocation, request: Request): Promise<Output> {
   const { host, ctx } = invocation;
   const line: CommandLine = {
     ...request,
+    canAsk: ctx.hasUI,
     cwd: ctx.cwd,
     agentDir: getAgentDir(),
     trustedDirs: trustedDirs(host.pi, host.addon, ctx),
@@ -29,10 +30,12 @@ async function send(invocation: Invocation, request: Request): Promise<Output> {
 async function run(invocation: Invocation): Promise<Report> {
   const { ctx, name, unitId, comment } = invocation;
   const args = [name, unitId, ...comment.split(/\s+/)].filter(Boolean);
-  const { question, report } = await send(invocation, { args });
-  if (!question) return report;
-  if (!ctx.hasUI) throw new Error(`${report.text}\n${name} needs your confirmation. Add --yes to give it.`);
-  return (await send(invocation, { args, confirmed: await ctx.ui.confirm(question, report.text) })).report;
+  const answers: Request["answers"] = [];
+  for (;;) {
+    const { question, report } = await send(invocation, { args, answers });
+    if (!question) return report;
+    answers.push({ ...question, isYes: await ctx.ui.confirm(question.question, report.text) });
+  }
 }
 
 export const TEAM_SUBCOMMANDS: Array<[string, { description: string; run: typeof run }]> = [

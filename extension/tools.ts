@@ -2,11 +2,14 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Host, loadViews } from "./host.ts";
 
-/** Models often send `input` as the object itself, and `null` for what they leave out. */
+/** Models often send `input` as the object itself, one path in place of a list, and `null` for what they leave out. */
 export function tidy(args: unknown): Record<string, unknown> {
   const given = Object.entries(args ?? {}).filter(([, value]) => value !== null);
   return Object.fromEntries(
-    given.map(([key, value]) => [key, key === "input" && typeof value === "object" ? JSON.stringify(value) : value]),
+    given.map(([key, value]) => {
+      if (key === "paths" && typeof value === "string") return [key, [value]];
+      return [key, key === "input" && typeof value === "object" ? JSON.stringify(value) : value];
+    }),
   );
 }
 

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use strum::{IntoStaticStr, VariantArray};
 
+use crate::ids::UnitId;
+
 /// Why a call failed. Callers branch on this, never on the wording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -63,13 +65,15 @@ pub struct Failure {
     problem: Arc<dyn Problem>,
     /// What outer steps know about it, a line each.
     advice: Vec<String>,
+    /// The unit that the call had found or begun.
+    pub unit: Option<UnitId>,
 }
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl<P: Problem> From<P> for Failure {
     fn from(problem: P) -> Self {
-        Self { problem: Arc::new(problem), advice: Vec::new() }
+        Self { problem: Arc::new(problem), advice: Vec::new(), unit: None }
     }
 }
 
@@ -90,6 +94,10 @@ impl Failure {
 
     pub fn is<P: Problem + PartialEq>(&self, problem: &P) -> bool {
         self.problem() == Some(problem)
+    }
+
+    pub fn about(self, unit: &UnitId) -> Self {
+        Self { unit: Some(unit.clone()), ..self }
     }
 
     pub fn advise(mut self, advice: impl Into<String>) -> Self {
@@ -154,16 +162,27 @@ impl Problem for FileFailure {
 pub struct Warning {
     text: String,
     cause: Option<Failure>,
+    /// Nothing is amiss.
+    pub is_news: bool,
 }
 
 impl Warning {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), cause: None }
+        Self { text: text.into(), cause: None, is_news: false }
+    }
+
+    pub fn news(text: impl Into<String>) -> Self {
+        Self { is_news: true, ..Self::new(text) }
+    }
+
+    /// As a line of a reply.
+    pub fn line(&self, audience: Audience) -> String {
+        format!("{}{}", if self.is_news { "" } else { "Warning: " }, self.words(audience))
     }
 
     /// The cause's own words follow the text.
     pub fn because(text: &str, cause: Failure) -> Self {
-        Self { text: format!("{text} "), cause: Some(cause) }
+        Self { cause: Some(cause), ..Self::new(format!("{text} ")) }
     }
 
     pub fn words(&self, audience: Audience) -> String {
@@ -174,7 +193,7 @@ impl Warning {
 /// A side task failed.
 impl From<Failure> for Warning {
     fn from(cause: Failure) -> Self {
-        Self { text: String::new(), cause: Some(cause) }
+        Self { cause: Some(cause), ..Self::new("") }
     }
 }
 

@@ -72,6 +72,11 @@ impl View {
         self.push(format!("{}{sign} ", " ".repeat(indent)), text, tone);
     }
 
+    /// A warning gets a mark, and mere news does not.
+    pub fn remark(&mut self, is_news: bool, text: &str) {
+        if is_news { self.line(0, text) } else { self.marked(0, Mark::Attention, text) }
+    }
+
     pub fn labelled(&mut self, label: &str, text: &str) {
         self.push(format!("{label:<LABEL_WIDTH$} "), text, Tone::Text);
     }

@@ -27,10 +27,11 @@ export function branch(onMain = {}, options = {}, project = scratch()) {
       );
       return { details, isError: !details.ok, text: details.ok ? details.stdout : details.error };
     },
-    dossier: async (input) => ok(await reviewer.call("cw_review", { action: "status", unitId, input })).dossier,
-    async review(input = PASS) {
-      await it.dossier();
-      return reviewer.call("cw_review", { action: "exec-review", unitId, input });
+    dossier: async (input, id = unitId) =>
+      ok(await reviewer.call("cw_review", { action: "status", unitId: id, input })).dossier,
+    async review(input = PASS, id = unitId) {
+      await it.dossier(undefined, id);
+      return reviewer.call("cw_review", { action: "exec-review", unitId: id, input });
     },
     /** Commits to main from a worktree of its own, as a teammate's merge would. */
     moveMain(files) {

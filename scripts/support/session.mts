@@ -6,7 +6,15 @@ import { AUTHOR } from "./wave.mts";
 
 export function createSession({ cwd, agentDir }: Pick<Project, "cwd" | "agentDir">): Session {
   const skillFile = join(PACKAGE_DIR, "skills/using-superpowers/SKILL.md");
-  return new Session({ piVersion: "1.11.0", cwd, agentDir, trustedDirs: [], systemPrompt: "", skillFile });
+  return new Session({
+    piVersion: "1.11.0",
+    cwd,
+    agentDir,
+    trustedDirs: [],
+    systemPrompt: "",
+    skillFile,
+    sessionId: "author",
+  });
 }
 
 /** A call that is never aborted, from an agent with a shell in a trusted project. */

@@ -7,6 +7,8 @@ use std::fs;
 
 use crate::change::changes::Changes;
 use crate::change::next::Position;
+use crate::change::state::Change;
+use crate::change::unsigned;
 use crate::change::workspace::Workspace;
 use crate::failure::{Result, Warning};
 use crate::ids::UnitId;
@@ -31,6 +33,8 @@ pub struct Board {
     pub hidden_trees: usize,
     /// Each with its depth.
     pub units: Vec<(usize, Position)>,
+    /// The files of signed work that have unsigned edits by now.
+    pub edited: Vec<(UnitId, Vec<String>)>,
     /// What would stop a unit from closing.
     pub problems: Vec<(UnitId, Warning)>,
     pub transcripts: Transcripts,
@@ -45,12 +49,23 @@ pub fn board(workspace: &Workspace<State>) -> Result<Board> {
         let shown = finished[hidden_trees..].iter().chain(&open).flat_map(|root| state.subtree(root));
         Ok((hidden_trees, shown.map(|(depth, item)| (depth, item.clone())).collect::<Vec<_>>()))
     })?;
-    let mut board =
-        Board { hidden_trees, units: Vec::new(), problems: Vec::new(), transcripts: transcripts(workspace), flaw };
+    let mut board = Board {
+        hidden_trees,
+        units: Vec::new(),
+        edited: Vec::new(),
+        problems: Vec::new(),
+        transcripts: transcripts(workspace),
+        flaw,
+    };
     for (depth, item) in shown {
         let (facts, problem) = close::foresee(workspace, &item)?;
         board.problems.extend(problem.map(|problem| (item.change().id.clone(), problem)));
         board.units.push((depth, workspace.read_state(|state| Ok(state.position(item.change(), &facts)))?));
+    }
+    let signed = board.units.iter().map(|(_, it)| &it.change).filter(|it| it.is_approved() && !it.is_aborted());
+    let signed: Vec<&Change> = signed.collect();
+    if !signed.is_empty() {
+        board.edited = unsigned::edited_since(workspace, &signed)?;
     }
     Ok(board)
 }

@@ -3,17 +3,19 @@
 pub mod words;
 
 use crate::actor::Caller;
-use crate::change;
 use crate::change::content::Ahead;
 use crate::change::decide::to_accept;
 use crate::change::next::Position;
 use crate::change::person::{Decision, Ruling};
+use crate::change::state::Change;
 use crate::change::workspace::Workspace;
+use crate::change::{self, waive};
 use crate::failure::Result;
 use crate::ids::UnitId;
 use crate::review::outline::Outline;
 use crate::review::reading::Reading;
 use crate::review::verdict::Subject;
+use crate::store::event::{Step, Waiver};
 use crate::waves;
 use crate::waves::answer::Answer;
 use crate::waves::cw::guard;
@@ -42,7 +44,7 @@ pub fn propose(workspace: &Workspace<State>, decision: Decision, id: &UnitId) ->
         (None, Some(verdict)) => {
             workspace.ask(id, |it, facts| change::rules::may_judge(it, facts, Caller::Person, verdict)).map(drop)?
         }
-        (None, None) => workspace.ask(id, |it, _| change::rules::require_open(it)).map(drop)?,
+        (None, None) => workspace.ask(id, |it, facts| change::rules::may_abort(it, facts, Caller::Person)).map(drop)?,
     }
     let position = workspace.position(id, Vec::new())?;
     let ahead = to_accept(workspace, &position, decision)?;
@@ -75,6 +77,30 @@ pub fn decide(workspace: &Workspace<State>, id: &UnitId, ruling: &Ruling) -> Res
         Ok(Answer { warnings, ..Answer::default() }.of_step(step, workspace.position(id, Vec::new())?))
     };
     with_ledger(workspace, || workspace.readings.with(Caller::Person, id, decide))
+}
+
+/// What a person who has typed `<check> <reason>` is asked to confirm.
+pub fn propose_waiver(workspace: &Workspace<State>, typed: &str) -> Result<(Change, Waiver)> {
+    workspace.require_sound_ledger()?;
+    let (id, waiver) = waive::from_words(workspace, typed)?;
+    Ok((workspace.change(&id)?, waiver))
+}
+
+pub fn waive(
+    workspace: &Workspace<State>,
+    id: &UnitId,
+    check: &str,
+    reason: &str,
+    about: Option<&str>,
+) -> Result<Answer> {
+    let waiver = waive::waiver(current(workspace, id)?.change(), check, reason)?;
+    change::secrets::learn(workspace)?;
+    waive::waive(workspace, id, waiver.clone(), about)?;
+    // A pass that stood before the check failed counts again.
+    let sealed =
+        workspace.stands_alone(id)?.then(|| change::seal::seal(workspace, Caller::Person, id, None)).transpose()?;
+    let warnings = sealed.map(|it| it.warnings).unwrap_or_default();
+    Ok(Answer { warnings, ..Answer::default() }.of_step(Step::Waive(waiver), workspace.position(id, Vec::new())?))
 }
 
 fn current(workspace: &Workspace<State>, id: &UnitId) -> Result<Item> {

@@ -4,7 +4,7 @@ pub mod words;
 
 use crate::candidate::Candidate;
 use crate::change::changes::Changes;
-use crate::change::find;
+use crate::change::find::{self, Resolved, Whereabouts};
 use crate::change::state::Change;
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
@@ -43,9 +43,9 @@ pub fn viewed(workspace: &Workspace<State>, name: Option<&str>) -> Result<Viewed
             let item = workspace.read_state(|state| state.item(&id).cloned())?;
             (Some(item.change().clone()), work_of(&workspace.git(), &item, target.as_ref())?)
         }
-        None => match find::work_and_change(workspace, None, None, target.as_ref())? {
-            ((work, _), Some(change)) => (Some(change), Some(work)),
-            ((work, _), None) => match change_holding(workspace, &work)? {
+        None => match find::resolve(workspace, &Whereabouts::default(), (None, None), target.as_ref())? {
+            Resolved { found: (work, _), change: Some(change), .. } => (Some(change), Some(work)),
+            Resolved { found: (work, _), .. } => match change_holding(workspace, &work)? {
                 // On a target with no upstream, only a wave knows where its commits start.
                 Some(change) if work.delta.is_empty() => (Some(change.clone()), change.work().cloned()),
                 change => (change, Some(work)),

@@ -7,7 +7,7 @@ use crate::failure::Result;
 use crate::verify::branch::{Verification, verify_commit};
 use crate::verify::failure::SignOffFailure;
 use crate::verify::tip::{Named, Tip};
-use crate::verify::weigh::{Evidence, Source};
+use crate::verify::weigh::Source;
 use crate::verify::{Record, folder};
 use crate::waves::names;
 use crate::waves::state::State;
@@ -27,8 +27,9 @@ pub fn export(workspace: &Workspace<State>, base: Option<&str>) -> Result<Export
     let verification =
         verify_commit(workspace, Named::find(&git, base, workspace.settings)?.tip_for(&git, &head)?, head)?;
     let local = verification.used.iter().filter(|evidence| evidence.source == Source::Ledger);
-    let write = |evidence: &Evidence| folder::write(&git.repo.root, &evidence.record.clone().for_others(&git));
-    let written = local.map(write).collect::<Result<_>>()?;
+    let records: Vec<Record> = local.map(|evidence| evidence.record.clone().for_others(&git)).collect();
+    let new = records.iter().filter(|record| !folder::holds(&git.repo.root, record));
+    let written = new.map(|record| folder::write(&git.repo.root, record)).collect::<Result<_>>()?;
     Ok(Export { written, verification: verification.masked(&workspace.context.masker()) })
 }
 
@@ -40,7 +41,7 @@ pub fn export_unit(workspace: &Workspace<State>, name: &str) -> Result<String> {
     let sign_off = workspace.read_state(|state| Ok(state.standing_sign_off(state.change(id)?)))?;
     let (git, sign_off) = (workspace.git(), sign_off.ok_or_else(|| SignOffFailure::NotSigned(id.clone()))?);
     let edits = git.edits(sign_off.delta.base_tree.as_str(), sign_off.delta.tree.as_str())?;
-    folder::write(&git.repo.root, &Record { sign_off, edits }.for_others(&git))
+    folder::write(&git.repo.root, &Record::new(sign_off, edits).for_others(&git))
 }
 
 pub struct Pruned {

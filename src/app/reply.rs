@@ -28,6 +28,8 @@ pub struct Outcome {
     pub data: Option<Value>,
     pub brief: Brief,
     pub warnings: Vec<String>,
+    /// The same, with a label on those that are more than news.
+    pub warning_lines: Vec<String>,
     pub status: Option<Status>,
     /// What comes next, and who does it.
     pub next: Option<String>,
@@ -54,6 +56,7 @@ impl Outcome {
             status: position.map(|position| position.status),
             next: position.map(guidance),
             warnings: warnings.iter().map(|warning| warning.words(audience)).collect(),
+            warning_lines: warnings.iter().map(|warning| warning.line(audience)).collect(),
             ..Self::default()
         }
     }
@@ -73,10 +76,15 @@ pub type Reply = Result<Outcome, Failed>;
 pub struct Failed {
     pub code: Code,
     pub error: String,
+    pub unit_id: Option<UnitId>,
 }
 
 pub fn reply(masker: &Masker, result: Result<impl Worded>, audience: Audience) -> Reply {
-    let failed = |failure: Failure| Failed { code: failure.code(), error: masked_words(&failure, audience, masker) };
+    let failed = |failure: Failure| Failed {
+        code: failure.code(),
+        error: masked_words(&failure, audience, masker),
+        unit_id: failure.unit,
+    };
     let mut outcome = result.map_err(failed)?.outcome(audience);
     match &mut outcome.data {
         Some(data) => {
@@ -92,7 +100,13 @@ pub fn reply(masker: &Masker, result: Result<impl Worded>, audience: Audience) -
         Brief::None => None,
         Brief::Instead(text) | Brief::Alone(text) => Some(text),
     };
-    outcome.warnings.iter_mut().chain(&mut outcome.next).chain(brief).for_each(|text| *text = masker.text(text));
+    outcome
+        .warnings
+        .iter_mut()
+        .chain(&mut outcome.warning_lines)
+        .chain(&mut outcome.next)
+        .chain(brief)
+        .for_each(|text| *text = masker.text(text));
     Ok(outcome)
 }
 
@@ -110,7 +124,7 @@ pub fn blocks(tool: &str, action: &str, reply: &Reply) -> Vec<String> {
         Brief::Instead(text) => (text, outcome.next.clone()),
         Brief::Alone(text) => (text, None),
     };
-    let warnings = outcome.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    let warnings = outcome.warning_lines.iter().cloned();
     let second = list_by(warnings.chain(next.filter(|_| outcome.dossier.is_none())), "\n");
     // A page counts as delivered, so it is never cut.
     let room = MAX_BYTES.saturating_sub(outcome.dossier.as_ref().map_or(0, String::len));

@@ -2,14 +2,15 @@
 
 use super::submit::{SubmitArguments, submit};
 use crate::actor::{Caller, who};
-use crate::change::find;
+use crate::change::find::{self, Resolved, Whereabouts};
 use crate::change::next::{Position, Wait};
 use crate::change::review::Reviewer;
 use crate::change::rounds::is_unanswered;
+use crate::change::session::SessionWork;
 use crate::change::state::Change;
 use crate::change::submit::Reached;
 use crate::change::words::rounds;
-use crate::change::words::submit::concluding_review;
+use crate::change::words::submit::{concluding_review, edited_line};
 use crate::change::workspace::Workspace;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::red_line;
@@ -17,8 +18,7 @@ use crate::evidence::words::run_line;
 use crate::failure::{Audience, Result};
 use crate::git::words as git_words;
 use crate::git::work::WorkNote;
-use crate::review::finding::words as finding_words;
-use crate::review::finding::words::list_findings;
+use crate::review::finding::words::{self as finding_words, list_findings};
 use crate::review::outline::Outline;
 use crate::review::session::Driver;
 use crate::review::verdict::{Subject, Verdict};
@@ -31,21 +31,27 @@ const MOST_SUBJECTS: usize = 20;
 
 /// A person's submit. A failure is told as they can mend it.
 pub fn review(workspace: &Workspace<State>, arguments: &SubmitArguments, driver: &dyn Driver) -> Result<View> {
-    let submitted = submit(workspace, Caller::Person, arguments, Some(Reviewer::new(driver, &[])))?;
+    let submitted =
+        submit(workspace, Caller::Person, arguments, &SessionWork::default(), Some(Reviewer::new(driver, &[])))?;
     let masker = workspace.context.masker();
     let mut view = match &submitted.progress {
         Reached::Checked { position, is_signed, .. } => verdict(position, *is_signed, &submitted.new_files),
         Reached::Settled(..) => plain(&masker.text(&submitted.text())),
     };
+    if !submitted.edited.is_empty() {
+        view.remark(false, &edited_line(&submitted.edited));
+    }
     for warning in &submitted.warnings {
-        view.marked(0, Mark::Attention, &masker.text(&warning.words(Audience::Submitter)));
+        view.remark(warning.is_news, &masker.text(&warning.words(Audience::Submitter)));
     }
     Ok(view)
 }
 
 /// The summary to submit: the person's own, or else one from the commits. Or, why there is nothing to submit.
 pub fn summary(workspace: &Workspace<State>, base: Option<&str>, own: Option<&str>) -> Result<Result<String, View>> {
-    let ((work, notes), change) = find::work_and_change(workspace, None, base, workspace.target()?.as_ref())?;
+    let at = &Whereabouts { base: base.map(str::to_owned), ..Whereabouts::default() };
+    let Resolved { found: (work, notes), change, .. } =
+        find::resolve(workspace, at, (own, None), workspace.target()?.as_ref())?;
     let unchanged = change.filter(|change| change.is_open() && change.is_of(&work.delta));
     Ok(choose_summary(&super::diff::outline(workspace, &work)?, &notes, unchanged.as_ref(), own))
 }

@@ -7,8 +7,10 @@ use super::reply::{Brief, Outcome, Worded};
 use crate::actor::{Caller, who};
 use crate::change;
 use crate::change::failure::SubmitFailure;
+use crate::change::find::{Files, Whereabouts};
 use crate::change::review::{Reviewed, Reviewer};
 use crate::change::seal::Conclusion;
+use crate::change::session::SessionWork;
 use crate::change::signed::Settled;
 use crate::change::submit::{Proposed, Reached, Submitted};
 use crate::change::workspace::Workspace;
@@ -34,13 +36,19 @@ const MAX_TEXT_BYTES: usize = 16 * 1024;
 #[derive(Clone, Debug, Default, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SubmitArguments {
-    /// What the user asked for
+    /// Title: what the user asked for. Keep it through the rounds
     pub summary: Option<String>,
+    /// Design choices; answers to findings
+    pub note: Option<String>,
+    /// Runs the suite, if no policy does
     pub test_command: Option<String>,
     /// Runs only the new or changed tests
     pub focus_command: Option<String>,
+    /// Pathspecs. Default: files you changed
+    pub paths: Option<Vec<String>>,
     /// Default: the working tree
     pub commit_hash: Option<String>,
+    /// Commit before the work; rarely needed
     pub base: Option<String>,
     /// Only for a wave
     pub unit_id: Option<String>,
@@ -51,15 +59,16 @@ pub fn submit(
     workspace: &Workspace<State>,
     caller: Caller,
     arguments: &SubmitArguments,
+    session: &SessionWork,
     reviewer: Option<Reviewer>,
 ) -> Result<Submitted> {
     workspace.context.cancel.check()?;
     workspace.require_sound_ledger()?;
-    let proposed = &admit(workspace, arguments)?;
+    let proposed = &admit(workspace, arguments, session)?;
     for typed in proposed.given_check().iter().chain(&proposed.focus).filter(|_| caller.is_person()) {
         workspace.context.leave.allow(&typed.run);
     }
-    if let Some(id) = &proposed.id
+    if let Some(id) = &proposed.at.id
         && !workspace.stands_alone(id)?
     {
         return waves::submit::submit(workspace, caller, id, proposed, reviewer);
@@ -68,7 +77,7 @@ pub fn submit(
     change::submit::submit(&workspace.moved_to(context)?, caller, proposed, reviewer)
 }
 
-fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments) -> Result<Proposed> {
+fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments, session: &SessionWork) -> Result<Proposed> {
     let text = |parameter, value| match given(value) {
         Some(text) if text.len() > MAX_TEXT_BYTES => {
             Err(InputFailure::TooLong { parameter, max_bytes: MAX_TEXT_BYTES })
@@ -91,12 +100,23 @@ fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments) -> Result<Pr
     let summary = summary.map(|summary| workspace.context.masker().text(&summary));
     let test_command = command.map(|command| TestCommand { command, cwd: workspace.folder_in_worktree() });
     let revision = one_line("commitHash", &arguments.commit_hash)?;
+    let note = text("note", &arguments.note)?;
+    let pathspecs: Vec<String> = arguments.paths.iter().flatten().filter(|it| !it.trim().is_empty()).cloned().collect();
+    let files = match &session.files {
+        _ if !pathspecs.is_empty() => Files::Named(workspace.git().matching(&pathspecs)?),
+        Some(own) => Files::OfSession(own.clone()),
+        None => Files::All,
+    };
     Ok(Proposed {
-        submission: Submission { summary, test_command },
+        submission: Submission { summary, note, test_command },
         focus: focus.map(|focus| Check::own(&focus, workspace.folder_in_worktree().as_deref())),
-        commit: revision.map(|revision| workspace.git().expand(&revision)).transpose()?,
-        base: one_line("base", &arguments.base)?,
-        id,
+        at: Whereabouts {
+            commit: revision.map(|revision| workspace.git().expand(&revision)).transpose()?,
+            base: one_line("base", &arguments.base)?,
+            id,
+            files,
+            began: session.began.clone(),
+        },
     })
 }
 
@@ -153,3 +173,7 @@ impl Worded for Reviewed {
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
+
+#[cfg(test)]
+#[cfg(unix)]
+mod task_tests;

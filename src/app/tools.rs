@@ -50,3 +50,8 @@ fn submit() -> Tool {
         parameters::<SubmitArguments>(),
     )
 }
+
+/// Whether what is written during a call of that tool is the agent's work. Ours run long, and write none of it.
+pub fn may_write(tool: &str) -> bool {
+    !["read", "grep", "find", "ls", SUBMIT, REQUEST_REVIEW].contains(&tool) && Role::of_tool(tool).is_none()
+}

@@ -42,6 +42,8 @@ pub struct SignedCheck {
     pub command: String,
     pub cwd: String,
     pub passed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -110,8 +112,13 @@ impl From<&Evidence> for VerifiedSignOff {
     fn from(evidence: &Evidence) -> Self {
         let sign_off = &evidence.record.sign_off;
         let checks = sign_off.checks.iter().cloned();
-        let checks =
-            checks.map(|it| SignedCheck { name: it.name, command: it.command, cwd: it.cwd, passed: it.passed });
+        let checks = checks.map(|it| SignedCheck {
+            name: it.name,
+            command: it.command,
+            cwd: it.cwd,
+            passed: it.passed,
+            waived: it.waiver,
+        });
         Self {
             unit_id: sign_off.unit.to_string(),
             summary: sign_off.summary.clone(),

@@ -11,14 +11,31 @@ use crate::process::Context;
 use crate::verify::hook::Program;
 
 /// @internal
+#[napi(object, object_from_js = false)]
+pub struct CommandQuestion {
+    pub question: String,
+    pub memo: String,
+}
+
+/// @internal
+#[napi(object, object_to_js = false)]
+pub struct CommandAnswer {
+    pub question: String,
+    pub memo: String,
+    pub is_yes: bool,
+}
+
+/// @internal
 #[napi(object, object_to_js = false)]
 pub struct CommandLine {
     /// The arguments, without the program's name.
     pub args: Vec<String>,
     /// Standard input, once the command has asked for it.
     pub input: Option<String>,
-    /// The answer to the command's question, once it has asked one.
-    pub confirmed: Option<bool>,
+    /// Whether a person is there to answer a question.
+    pub can_ask: bool,
+    /// To the questions that the command has asked so far.
+    pub answers: Vec<CommandAnswer>,
     pub cwd: String,
     pub agent_dir: String,
     /// The folders whose settings file applies.
@@ -34,7 +51,7 @@ pub enum CommandResult {
     /// Nothing has been done. Run the command again, with `input`.
     NeedsInput,
     /// The fields of [`Output`].
-    Output { exit_code: u32, report: Report, is_error: bool, question: Option<String>, warnings: Vec<String> },
+    Output { exit_code: u32, report: Report, is_error: bool, question: Option<CommandQuestion>, warnings: Vec<String> },
 }
 
 impl From<CommandLine> for Request {
@@ -42,7 +59,12 @@ impl From<CommandLine> for Request {
         Self {
             args: line.args,
             input: line.input,
-            confirmed: line.confirmed,
+            can_ask: line.can_ask,
+            answers: line
+                .answers
+                .into_iter()
+                .map(|CommandAnswer { question, memo, is_yes }| cli::Response { question, memo, is_yes })
+                .collect(),
             agent_dir: line.agent_dir.into(),
             trusted_dirs: line.trusted_dirs.into_iter().map(Into::into).collect(),
             program: Program { node: line.node, cli: line.cli },
@@ -58,7 +80,7 @@ impl From<CliOutcome> for CommandResult {
                 exit_code: exit as u32,
                 report: view.into(),
                 is_error,
-                question: question.map(Into::into),
+                question: question.map(|(question, memo)| CommandQuestion { question: question.into(), memo }),
                 warnings,
             },
         }
@@ -73,5 +95,5 @@ pub fn run_command<'env>(
     #[napi(ts_arg_type = "AbortSignal")] signal: Option<Object>,
 ) -> Result<Object<'env>> {
     let (context, _) = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
-    task::spawn(env, signal, move |cancel| CommandResult::from(cli::run(&line.into(), Context { cancel, ..context })))
+    task::spawn(env, signal, move |cancel| CommandResult::from(cli::run(line.into(), Context { cancel, ..context })))
 }

@@ -68,6 +68,9 @@ pub(super) fn call_result(action: &str, unit_id: Option<String>, reply: Reply) -
             dossier,
             about,
         }),
-        Err(Failed { code, error }) => Either::B(CallFailure { ok: false, action, unit_id, error, code: code.into() }),
+        Err(Failed { code, error, unit_id: found }) => {
+            let unit_id = found.map(|id| id.to_string()).or(unit_id);
+            Either::B(CallFailure { ok: false, action, unit_id, error, code: code.into() })
+        }
     }
 }

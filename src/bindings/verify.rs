@@ -48,6 +48,8 @@ pub struct SignedCheck {
     pub command: String,
     pub cwd: String,
     pub passed: bool,
+    /// The reason for which a person has let it fail.
+    pub waived: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]

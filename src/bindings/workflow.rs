@@ -1,12 +1,7 @@
 //! The `Workflow` class.
 
-use crate::app::decide;
-use crate::app::roles;
-use crate::app::submit;
-use crate::change::workspace;
-use crate::waves::past_calls;
-use crate::waves::past_calls::shaping_call;
 use std::sync::Arc;
+use std::time::Instant;
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -18,11 +13,15 @@ use super::results::call_result;
 use super::task::{self, Listener};
 use crate::actor::{self, Caller};
 use crate::app::reply::{Worded, reply};
-use crate::app::submit::SubmitArguments;
+use crate::app::submit::{self, SubmitArguments};
+use crate::app::{decide, roles};
 use crate::change::person::{self, Ruling};
+use crate::change::session::SessionWork;
+use crate::change::workspace;
 use crate::failure::{self, Audience};
 use crate::ids::{SessionId, UnitId};
 use crate::process::Context;
+use crate::waves::past_calls::{self, shaping_call};
 use crate::waves::state::State;
 
 #[napi(object, object_to_js = false)]
@@ -104,9 +103,12 @@ pub struct RunOptions<'env> {
 
 #[napi(object, object_to_js = false)]
 pub struct Decision {
-    #[napi(ts_type = "'approve' | 'reject' | 'abort'")]
+    #[napi(ts_type = "'approve' | 'reject' | 'abort' | 'waive'")]
     pub decision: String,
     pub unit_id: String,
+    /// For `waive`: the name of the failing check.
+    pub check: Option<String>,
+    /// A waiver needs one, as its reason.
     pub comment: Option<String>,
     /// What `status` gave as `about`. The decision is then refused if the unit has changed since.
     pub about: Option<String>,
@@ -114,29 +116,40 @@ pub struct Decision {
 
 /// A change to have checked and reviewed.
 #[napi(object, object_to_js = false)]
-pub struct Submission {
-    /// What the change is for, as the user asked. Needed unless there is a `unitId`.
+pub struct Submission<'env> {
+    /// The change's title: what the user asked for. Needed unless there is a `unitId`.
     pub summary: Option<String>,
+    /// Design choices, and answers to findings. A new one lets unchanged work go back to a reviewer.
+    pub note: Option<String>,
+    /// Git pathspecs for the uncommitted files that belong to the change. Default: all.
+    #[napi(ts_type = "ReadonlyArray<string>")]
+    pub paths: Option<Object<'env>>,
     /// Runs in the workflow's `cwd`, beside the policy's checks.
     pub test_command: Option<String>,
     /// Runs just the new and changed tests, for the red evidence.
     pub focus_command: Option<String>,
     /// Default: the working tree as it stands.
     pub commit_hash: Option<String>,
-    /// The commit before the work. Default: where the branch left the target.
+    /// The commit before the work. Default: the newest point that is signed, or else where the branch left the target.
     pub base: Option<String>,
     /// A wave with an approved design.
     pub unit_id: Option<String>,
 }
 
-impl From<Submission> for SubmitArguments {
-    fn from(Submission { summary, test_command, focus_command, commit_hash, base, unit_id }: Submission) -> Self {
-        Self { summary, test_command, focus_command, commit_hash, base, unit_id }
+impl TryFrom<Submission<'_>> for SubmitArguments {
+    type Error = Error;
+
+    fn try_from(submission: Submission) -> Result<Self> {
+        let Submission { summary, note, paths, test_command, focus_command, commit_hash, base, unit_id } = submission;
+        let paths = Some(convert::list("paths", paths)?);
+        Ok(Self { summary, note, paths, test_command, focus_command, commit_hash, base, unit_id })
     }
 }
 
+const WAIVE: &str = "waive";
+
 pub(super) fn decision(name: &str) -> Result<person::Decision> {
-    convert::word("decision", name, "approve, reject or abort")
+    convert::word("decision", name, "approve, reject, abort or waive")
 }
 
 /// A repository's workflow under the countersign rules. Keep one: it reads only what the ledger has gained.
@@ -156,7 +169,8 @@ impl Workflow {
     ) -> Result<Object<'env>> {
         let RunOptions { signal, on_progress } = options.unwrap_or_default();
         let workflow = self.inner.clone();
-        let context = Context { progress: task::progress(on_progress), ..self.context.clone() };
+        let context =
+            Context { progress: task::progress(on_progress), started: Instant::now(), ..self.context.clone() };
         task::spawn(env, signal, move |cancel| {
             let context = Context { cancel, ..context };
             let result = call(&workflow, &context);
@@ -208,9 +222,9 @@ impl Workflow {
         submission: Submission,
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
-        let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.into());
+        let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.try_into()?);
         self.spawn(env, options, ("submit".into(), arguments.unit_id.clone()), move |workflow, context| {
-            submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, None)
+            submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, &SessionWork::default(), None)
         })
     }
 
@@ -227,12 +241,17 @@ impl Workflow {
         decision: Decision,
         options: Option<RunOptions>,
     ) -> Result<Object<'env>> {
-        let Decision { decision, unit_id, comment, about } = decision;
-        let decision = self::decision(&decision)?;
+        let Decision { decision, unit_id, check, comment, about } = decision;
+        let decision = (!decision.trim().eq_ignore_ascii_case(WAIVE)).then(|| self::decision(&decision)).transpose()?;
         let options = options.map(|options| RunOptions { on_progress: None, ..options });
-        self.spawn(env, options, (decision.to_string(), Some(unit_id.clone())), move |workflow, context| {
-            let ruling = Ruling { decision, comment: comment.unwrap_or_default(), about };
-            decide::decide(&workflow.open(context)?, &UnitId::new(unit_id), &ruling)
+        let name = decision.map_or(WAIVE.into(), |decision| decision.to_string());
+        self.spawn(env, options, (name, Some(unit_id.clone())), move |workflow, context| {
+            let (workspace, id, comment) =
+                (&workflow.open(context)?, &UnitId::new(unit_id), comment.unwrap_or_default());
+            match decision {
+                Some(decision) => decide::decide(workspace, id, &Ruling { decision, comment, about }),
+                None => decide::waive(workspace, id, &check.unwrap_or_default(), &comment, about.as_deref()),
+            }
         })
     }
 }

@@ -23,7 +23,7 @@ pub struct Candidate {
     pub target: Option<Target>,
     pub in_force: InForce,
     /// It was taken from the caller's working tree in this very call.
-    is_on_disk: bool,
+    pub is_on_disk: bool,
 }
 
 impl Candidate {
@@ -73,13 +73,13 @@ impl Candidate {
 
     /// The worktree in which its checks can run. A snapshot has just seen all that there is to know about its own.
     pub fn holding(&self, git: &Git) -> Result<Holding> {
-        let paths = |is_overlooked: bool| -> Vec<String> {
-            let files = self.left_out().iter().filter(|file| (file.why == Unasked::Overlooked) == is_overlooked);
-            files.map(|file| file.path.clone()).collect()
+        let paths = |kinds: &[Unasked]| -> Vec<String> {
+            self.left_out().iter().filter(|file| kinds.contains(&file.why)).map(|file| file.path.clone()).collect()
         };
-        let (untracked, overlooked) = (paths(false), paths(true));
+        let untracked = paths(&[Unasked::Credential, Unasked::Large, Unasked::OtherFile]);
+        let (differs, overlooked) = (paths(&[Unasked::OtherEdit]), paths(&[Unasked::Overlooked]));
         if self.is_on_disk && !overlooked.iter().any(|path| self.in_force.paths.contains(path)) {
-            return Ok(Holding { dir: git.repo.root.clone(), differs: Vec::new(), untracked, overlooked });
+            return Ok(Holding { dir: git.repo.root.clone(), differs, untracked, overlooked });
         }
         git.worktree_holding(&self.work)
     }

@@ -54,24 +54,34 @@ pub trait Changes: Fold {
         self.sign_off_of(change).filter(|it| !change.is_aborted() && self.refuted().why(&it.delta.tree).is_none())
     }
 
-    /// What has overturned a sign-off since it was given: a reject, or a red run on its files.
+    /// What has overturned a sign-off since it was given: a reject, a red run on its files, or a blocker in one.
     fn overturning(&self, sign_off: &SignOff) -> Option<Shortfall> {
+        self.refutation(sign_off)
+            .or_else(|| self.refuted().contester(&sign_off.delta.tree).cloned().map(Shortfall::Contested))
+    }
+
+    /// The same, without a blocker that is still to be answered.
+    fn refutation(&self, sign_off: &SignOff) -> Option<Shortfall> {
         let is_rejected = self.find(&sign_off.unit).is_some_and(|change| change.has_rejected(&sign_off.delta));
         is_rejected.then_some(Shortfall::Rejected).or_else(|| self.refuted().why(&sign_off.delta.tree))
     }
 
     /// The sign-offs that stand, oldest change first.
     fn sign_offs(&self, is_wanted: impl Fn(&Delta) -> bool) -> Vec<SignOff> {
-        let mut found = Vec::new();
-        for change in self.all() {
-            let earlier =
-                change.earlier_sign_offs.iter().filter(|it| is_wanted(&it.delta) && self.overturning(it).is_none());
-            found.extend(earlier.cloned());
-            if change.delta().is_some_and(&is_wanted) {
-                found.extend(self.standing_sign_off(change));
-            }
-        }
-        found
+        let has_any = |change: &&Change| {
+            change.delta().into_iter().chain(change.earlier_sign_offs.iter().map(|it| &it.delta)).any(&is_wanted)
+        };
+        self.all()
+            .filter(has_any)
+            .flat_map(|change| self.sign_offs_of(change))
+            .filter(|it| is_wanted(&it.delta))
+            .collect()
+    }
+
+    /// Those of one change, oldest first.
+    fn sign_offs_of(&self, change: &Change) -> Vec<SignOff> {
+        let earlier = change.earlier_sign_offs.iter().filter(|it| self.refutation(it).is_none());
+        earlier.cloned().chain(self.standing_sign_off(change)).collect()
     }
 }
 
@@ -79,11 +89,11 @@ impl Change {
     /// That of its current work, if that has passed its checks and its review.
     pub fn sign_off(&self) -> Option<SignOff> {
         let tested = self.tested.as_ref().filter(|tested| tested.passed())?;
-        let SignedReview { review, signature, summary, .. } =
+        let SignedReview { review, signature, said, .. } =
             self.history.current(Subject::Code).filter(|_| self.is_approved())?;
         let mut sign_off = SignOff {
             unit: self.id.clone(),
-            summary: summary.as_ref().unwrap_or(&self.objective).clone(),
+            summary: said.summary.as_ref().unwrap_or(&self.objective).clone(),
             delta: self.delta()?.clone(),
             checks: tested.runs.iter().map(CheckResult::from).collect(),
             red: self.red.as_ref().map_or(RedOutcome::None, |red| red.outcome),

@@ -1,23 +1,18 @@
 //! Running a change's checks, and finding what the bench is to do after them.
 
-use std::path::Path;
-use std::slice;
-
 use super::changes::Changes;
 use super::checked::Checked;
-use super::failure::SubmitFailure;
+use super::runs::{credentials_in, require_untouched, run_all, site};
 use super::state::Change;
 use super::workspace::Workspace;
-use super::{content, secrets};
+use super::{content, secrets, words};
 use crate::candidate::Candidate;
-use crate::evidence;
-use crate::evidence::bench::Site;
 use crate::evidence::on_base::is_worth_trying;
+use crate::evidence::on_bench::Ran;
 use crate::evidence::outcome::{CheckRun, Tested};
 use crate::evidence::red::{self, Plan, RedOutcome, RedReason, RedRequest};
-use crate::failure::{Failure, Result, Warning};
+use crate::failure::{Result, Warning};
 use crate::git::Holding;
-use crate::git::failure::GitFailure;
 use crate::policy::check::{Check, TestCommand};
 
 /// A project can have thousands of loose files. The untracked ones are all counted.
@@ -99,26 +94,38 @@ impl<'a, S: Changes> Checking<'a, S> {
         let own: Vec<Check> = designed.into_iter().chain(self.submitted.clone()).collect();
         let in_force = &self.candidate.in_force;
         let tests = in_force.policy.tests_for(&in_force.paths).or(own.last());
-        let mut failed = Vec::new();
+        let mut checks: Vec<&Check> = Vec::new();
         for check in self.required.iter().copied().chain(&own) {
-            if !runs.iter().any(|run| run.is_of(check)) {
-                runs.push(self.run_or_reuse(check)?);
-                failed.extend(self.is_for_the_base(check, runs.last()).then(|| (check.clone(), runs.len() - 1)));
-            }
+            let is_repeat = runs.iter().any(|run| run.is_of(check))
+                || checks.iter().any(|it| it.is_run_by(&check.run, check.dir()));
+            checks.extend((!is_repeat).then_some(check));
+        }
+        let due: Vec<&Check> = checks.iter().copied().filter(|check| self.reused(check).is_none()).collect();
+        let Ran { runs: fresh, touched, lacking } = run_all(self.workspace, self.candidate, &holding, &due)?;
+        let mut failed = Vec::new();
+        for check in checks {
+            runs.extend(self.reused(check).or_else(|| fresh.iter().find(|run| run.is_of(check)).cloned()));
+            failed.extend(self.is_for_the_base(check, runs.last()).then(|| (check.clone(), runs.len() - 1)));
         }
         let usual_run = runs.iter().position(|run| tests.is_some_and(|check| run.is_of(check)));
         self.mask_own_commands(&mut runs);
+        runs.iter_mut().for_each(|run| self.change.waivers.iter().for_each(|waiver| waiver.excuse(run)));
+        failed.retain(|(_, place)| runs[*place].blocks());
+        let is_green = !runs.iter().any(CheckRun::blocks);
         let mut warnings = Vec::from_iter(
             in_force
                 .is_being_mended
                 .then(|| Warning::new("The target's policy is invalid, so its mend is judged under the defaults.")),
         );
-        warnings.extend(self.require_untouched(&runs)?);
+        warnings.extend(require_untouched(&holding, touched, is_green)?);
+        let was_on_bench = !holding.differs.is_empty() && !due.is_empty();
+        warnings.extend(
+            was_on_bench.then(|| words::evidence::on_bench(&holding.differs, if is_green { &[] } else { &lacking })),
+        );
 
         let voids_review = content::drops_a_red_run(self.change, &runs);
-        let site = self.site(&holding);
-        let wants_red =
-            runs.iter().all(|run| run.passed) && self.may_use_bench() && !self.keeps_red(&runs, voids_review);
+        let site = site(self.workspace, self.candidate, &holding);
+        let wants_red = is_green && self.may_use_bench() && !self.keeps_red(&runs, voids_review);
         let request = RedRequest {
             site: &site,
             base_tree: &self.candidate.work.delta.base_tree,
@@ -134,7 +141,8 @@ impl<'a, S: Changes> Checking<'a, S> {
         let failed = failed.into_iter().map(|(check, place)| (check, runs[place].clone())).collect();
         let is_reviewed = self.change.is_approved() && !voids_review;
         let has_review_next = !is_reviewed && self.occasion.given().is_some_and(|given| given.has_reviewer);
-        let Holding { mut untracked, mut overlooked, .. } = holding;
+        let mut untracked = if holding.differs.is_empty() { holding.untracked } else { credentials_in(&holding) };
+        let mut overlooked = holding.overlooked;
         let (commit, policy, untracked_count) = (self.candidate.work.commit.clone(), in_force.hash(), untracked.len());
         untracked.truncate(MAX_NAMED);
         overlooked.truncate(MAX_NAMED);
@@ -146,13 +154,11 @@ impl<'a, S: Changes> Checking<'a, S> {
         Ok(self.workspace.given_commands.to_run(self.workspace.context, &self.change.id, stored)?.as_check())
     }
 
-    fn run_or_reuse(&self, check: &Check) -> Result<CheckRun> {
+    fn reused(&self, check: &Check) -> Option<CheckRun> {
         let is_given = |given: Given| given.test.is_some_and(|it| it.is_run_by(&check.run, check.dir()));
         let may_reuse = self.occasion.given().is_some_and(|given| !is_given(given));
-        match self.change.passing_run(check).filter(|_| may_reuse) {
-            Some(run) => Ok(CheckRun { name: check.name.clone(), ..run.clone() }),
-            None => run(self.workspace, &self.workspace.repo.root, check),
-        }
+        let run = self.change.passing_run(check).filter(|_| may_reuse)?;
+        Some(CheckRun { name: check.name.clone(), ..run.clone() })
     }
 
     /// The policy's commands are committed already, and a sign-off has to name them as they stand.
@@ -161,22 +167,6 @@ impl<'a, S: Changes> Checking<'a, S> {
         for run in runs.iter_mut().filter(|run| !self.required.iter().any(|check| run.is_of(check))) {
             run.command = masker.command(&run.command);
         }
-    }
-
-    /// A green run counts only if the files are still the change's. A red one is kept, with a warning: its output is
-    /// what the author needs.
-    fn require_untouched(&self, runs: &[CheckRun]) -> Result<Option<Warning>> {
-        let worktree = &self.workspace.repo.root;
-        let files = if runs.is_empty() {
-            Vec::new()
-        } else {
-            self.workspace.git().differences(worktree, &self.candidate.work)?
-        };
-        if files.is_empty() {
-            return Ok(None);
-        }
-        let changed = Failure::from(GitFailure::ChangedDuringRun { worktree: worktree.clone(), files });
-        if runs.iter().all(|run| run.passed) { Err(changed) } else { Ok(Some(changed.into())) }
     }
 
     fn may_use_bench(&self) -> bool {
@@ -205,27 +195,4 @@ impl<'a, S: Changes> Checking<'a, S> {
         let has_other_focus = focus.is_some_and(|focus| red.command.as_ref().is_none_or(|it| it.text != focus.run));
         self.change.has_passed(runs) && !has_other_focus
     }
-
-    fn site(&self, holding: &Holding) -> Site {
-        Site {
-            context: self.workspace.context.clone(),
-            repo: self.workspace.repo.clone(),
-            policy: self.candidate.policy().clone(),
-            tree: self.candidate.work.delta.tree.clone(),
-            left_out: [&holding.untracked[..], &holding.overlooked].concat(),
-        }
-    }
-}
-
-fn run(workspace: &Workspace<impl Changes>, worktree: &Path, check: &Check) -> Result<CheckRun> {
-    evidence::run(workspace.context, worktree, check, &workspace.ledger.dir().join("logs"))
-}
-
-/// Runs a command on work that has no change to record it.
-pub fn run_alone(workspace: &Workspace<impl Changes>, candidate: &Candidate, check: &Check) -> Result<CheckRun> {
-    let context = workspace.context;
-    context.leave.require(&context.cancel, &[], slice::from_ref(&check.run))?;
-    let mut run = run(workspace, &candidate.holding(&workspace.git())?.dir, check)?;
-    run.command = context.masker().command(&run.command);
-    if run.passed { Ok(run) } else { Err(SubmitFailure::GivenCommandFailed(Box::new(run)).into()) }
 }

@@ -97,8 +97,8 @@ pub(super) fn void_verdict(change: &mut Change) {
 pub fn drops_a_red_run(change: &Change, runs: &[CheckRun]) -> bool {
     let is_rerun = |old: &CheckRun| runs.iter().any(|run| (&run.command, &run.cwd) == (&old.command, &old.cwd));
     change.is_approved()
-        && runs.iter().all(|run| run.passed)
-        && change.runs_on_this_tree().any(|old| !old.passed && !is_rerun(old))
+        && !runs.iter().any(CheckRun::blocks)
+        && change.runs_on_this_tree().any(|old| old.blocks() && !is_rerun(old))
 }
 
 /// A verdict lands only on what its reviewer was last shown, or says that it judged.

@@ -9,7 +9,7 @@ use super::rules::Obstacle;
 use super::state::Change;
 use super::words::evidence::for_reviewer;
 use super::workspace::Workspace;
-use super::{content, secrets, signed};
+use super::{content, inherit, secrets, signed};
 use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::candidate::in_force::InForce;
@@ -78,6 +78,7 @@ impl<S: Changes> Case for Docket<'_, S> {
             guidelines,
             evidence: for_reviewer(change).unwrap_or_default(),
             open_blockers: change.history.open_blockers(subject),
+            open_minors: change.history.open_minors(subject),
             code,
             masker,
         })
@@ -140,7 +141,7 @@ impl<'a, S: Changes> Docket<'a, S> {
         content::require_as_shown(change, reading.content.as_ref(), about.as_deref())
             .map_err(|obstacle| self.workspace.refuse(change, obstacle))?;
         let work = if subject == Subject::Code { change.require_work()? } else { None };
-        judgment.require_consistent(&change.history.open_blockers(subject))?;
+        judgment.require_consistent(&change.history.current_findings(subject))?;
         require_places(&self.workspace.git(), work.map(|work| &work.delta), &remarks)?;
         if verdict == Verdict::Pass && !caller.is_person() {
             reading.require_complete(self, caller.turn())?;
@@ -149,6 +150,8 @@ impl<'a, S: Changes> Docket<'a, S> {
             change.content_id(subject).ok_or_else(|| self.workspace.refuse(change, Obstacle::Lacks(Lack::Work)))?;
         let is_seen = caller.is_person() || reading.is_complete(caller.turn());
         let not_shown = if subject == Subject::Code { reading.not_shown.clone() } else { Vec::new() };
-        Ok(Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted: None })
+        let contests =
+            work.map(|work| inherit::contested_by(self.workspace, work, &remarks)).transpose()?.unwrap_or_default();
+        Ok(Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted: None, contests })
     }
 }

@@ -1,10 +1,10 @@
 //! Why a submit stops short of a review.
 
+use super::work::about_left_out;
 use crate::evidence::outcome::{CheckRun, Ending, OnBase};
 use crate::evidence::tests_exist::SignOfTests;
-use crate::evidence::words::{base_line, diagnosis, failed_run, run_line, with_output};
+use crate::evidence::words::{base_line, diagnosis, failed_run, run_line, waive_command, with_output};
 use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN, Warning};
-use crate::git::words as git_words;
 use crate::git::work::LeftOut;
 use crate::policy::POLICY_FILE;
 use crate::policy::check::OWN_CHECK;
@@ -48,7 +48,7 @@ impl Problem for SubmitFailure {
             Self::NoTestCommand(_) => Code::Unproven,
             Self::GivenCommandFailed(run) => code_of_red(run),
             Self::ChecksFailed { runs, .. } => {
-                runs.iter().map(|(run, _)| run).find(|run| !run.passed).map_or(Code::TestsFailed, code_of_red)
+                runs.iter().map(|(run, _)| run).find(|run| run.blocks()).map_or(Code::TestsFailed, code_of_red)
             }
         }
     }
@@ -78,7 +78,8 @@ impl Problem for SubmitFailure {
             Self::EmptyChange { left_out, .. } => {
                 let text = "There is nothing to submit: the work does not differ from its base. If it is committed \
                 already, give base: the commit before it.";
-                format!("{text}\n{}", git_words::left_out(left_out)).trim_end().into()
+                let lines = about_left_out(left_out).into_iter().map(|warning| warning.words(audience));
+                list_by([text.to_owned()].into_iter().chain(lines), "\n")
             }
             Self::MaskedCommand(command) => format!(
                 "The test command `{}` has {MASK} in place of a secret, so it is not run. Submit with the real one as \
@@ -98,7 +99,7 @@ impl Problem for SubmitFailure {
             Self::ChecksFailed { runs, retry, warnings } => {
                 let opening =
                     if retry.is_none() { "Not signed: the checks failed, so no reviewer was started.\n" } else { "" };
-                let warnings: String = warnings.iter().map(|it| format!("\nWarning: {}", it.words(audience))).collect();
+                let warnings: String = warnings.iter().map(|it| format!("\n{}", it.line(audience))).collect();
                 format!("{opening}{}{warnings}", failures(runs, *retry))
             }
         }
@@ -110,12 +111,13 @@ fn code_of_red(run: &CheckRun) -> Code {
 }
 
 fn check_run(run: &CheckRun, on_base: Option<&OnBase>) -> String {
-    if run.passed {
+    if !run.blocks() {
         return run_line(run);
     }
     let may_be_the_command = run.broken.is_some() || matches!(run.ending, Ending::TimedOut { .. });
     let otherwise = match (may_be_the_command, run.name == OWN_CHECK) {
-        (false, _) => String::new(),
+        (false, _) if on_base == Some(&OnBase::Passes) => String::new(),
+        (false, _) => format!(" To let it fail for this change: {}", waive_command(run)),
         (true, false) => format!(" If the check itself is wrong, mend it in {POLICY_FILE} on the target branch."),
         (true, true) => " If the command itself is wrong, give another with --test \"<the command>\".".into(),
     };
@@ -130,7 +132,7 @@ fn failures(runs: &[(CheckRun, Option<OnBase>)], retry: Option<&Retry>) -> Strin
     };
     list_by(
         runs.iter().map(
-            |(run, on_base)| if run.passed { run_line(run) } else { failed_run(run, on_base.as_ref(), again(run)) },
+            |(run, on_base)| if !run.blocks() { run_line(run) } else { failed_run(run, on_base.as_ref(), again(run)) },
         ),
         "\n",
     )

@@ -8,7 +8,7 @@ use crate::evidence::outcome::Tested;
 use crate::git::work::Work;
 use crate::review::history::Used;
 use crate::review::verdict::{Review, SignedReview, Subject, Verdict};
-use crate::store::event::{NewWork, Recorded, Step};
+use crate::store::event::{NewWork, Recorded, Step, Waiver};
 
 /// Enough for several rounds of several checks.
 const MAX_RUNS_KEPT: usize = 32;
@@ -31,10 +31,14 @@ impl Change {
                 self.take_checks(tested, refuted);
             }
             Step::Red(red) => self.red = Some(red),
+            Step::Waive(waiver) => self.take_waiver(waiver, refuted),
             Step::Review(review) => self.take_review(review, signature, refuted),
             Step::Attempt(spent) => self.history.add_attempt(signature, spent),
             Step::Close => self.finish(Status::Closed),
-            Step::Abort { .. } => self.finish(Status::Aborted),
+            Step::Abort { .. } => {
+                self.is_let_be = signature.by == By::Person;
+                self.finish(Status::Aborted);
+            }
             // The rest are steps of the wave around it.
             _ => {}
         }
@@ -52,18 +56,21 @@ impl Change {
         self.runs = Vec::new();
     }
 
-    fn take_recorded(&mut self, Recorded { code, submission, .. }: Recorded, refuted: &mut Refuted) {
+    fn take_recorded(&mut self, Recorded { code, submission, inherited, .. }: Recorded, refuted: &mut Refuted) {
         if self.end == Some(Status::Closed) {
-            let sign_off = self.sign_off();
-            self.earlier_sign_offs.extend(sign_off);
-            self.end = None;
+            self.earlier_sign_offs.extend(self.sign_off());
+        }
+        // An agent's abort gives no new rounds.
+        if self.end.take() == Some(Status::Closed) || std::mem::take(&mut self.is_let_be) {
             self.history.used = Used::default();
         }
         self.submission.summary = submission.summary.or(self.submission.summary.take());
+        self.submission.note = submission.note.or(self.submission.note.take());
         self.submission.test_command = submission.test_command.or(self.submission.test_command.take());
         let Some(new) = code else { return };
         let is_replay = new.is_replay;
         self.take_work(new);
+        self.history.inherit(inherited);
         // A person's reject goes with the work to its new tree.
         let is_veto = |it: &SignedReview| it.signature.by == By::Person && it.review.verdict == Verdict::Fail;
         if is_replay
@@ -105,6 +112,15 @@ impl Change {
         self.tested = Some(Box::new(tested));
     }
 
+    fn take_waiver(&mut self, waiver: Waiver, refuted: &mut Refuted) {
+        let current = self.tested.iter_mut().flat_map(|tested| &mut tested.runs);
+        self.runs.iter_mut().map(|(_, run)| run).chain(current).for_each(|run| waiver.excuse(run));
+        if let Some(delta) = self.delta() {
+            refuted.note_runs(&delta.tree, self.current_runs());
+        }
+        self.waivers.push(waiver);
+    }
+
     fn take_review(&mut self, mut review: Review, signature: Signature, refuted: &mut Refuted) {
         if let Some(work) = review.accepted.take() {
             self.take_work(NewWork { unsigned_before: self.unsigned_before, ..NewWork::of(work) });
@@ -116,6 +132,7 @@ impl Change {
         {
             refuted.note_decision(&delta.tree, review.verdict);
         }
-        self.history.add(review, signature, delta, self.submission.summary.clone());
+        refuted.note_review(&self.id, &review);
+        self.history.add(review, signature, delta, self.submission.said());
     }
 }

@@ -67,7 +67,7 @@ impl Problem for Refusal {
             Obstacle::ApprovedAlready(subject) => format!("The {subject} of {id} is approved already. {advice}"),
             Obstacle::Unanswered(blockers) => format!(
                 "Not signed: {id} is unchanged since it was rejected. Fix the blockers or, if they are wrong, submit with \
-                 a new summary that says why; that uses a round.\n{}",
+                 a note that says why; that uses a round.\n{}",
                 findings::list(blockers)
             ),
         }

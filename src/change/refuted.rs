@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::evidence::outcome::CheckRun;
-use crate::ids::TreeId;
-use crate::review::verdict::Verdict;
+use crate::ids::{TreeId, UnitId};
+use crate::review::verdict::{Review, Verdict};
 use crate::verify::sign_off::Shortfall;
 
 #[derive(Debug, Default)]
@@ -13,6 +13,8 @@ pub struct Refuted {
     vetoed: HashSet<TreeId>,
     /// The newest run on these was red, each with the check that failed.
     red: HashMap<TreeId, String>,
+    /// These were signed, and then a review of that change found a blocker in them.
+    contested: HashMap<TreeId, UnitId>,
 }
 
 impl Refuted {
@@ -25,8 +27,19 @@ impl Refuted {
         self.is_vetoed(tree).then_some(Shortfall::Rejected).or(failed)
     }
 
+    pub fn contester(&self, tree: &TreeId) -> Option<&UnitId> {
+        self.contested.get(tree)
+    }
+
+    pub(super) fn note_review(&mut self, id: &UnitId, review: &Review) {
+        match review.verdict {
+            Verdict::Fail => self.contested.extend(review.contests.iter().map(|tree| (tree.clone(), id.clone()))),
+            Verdict::Pass => self.contested.retain(|_, contester| contester != id),
+        }
+    }
+
     pub(super) fn note_runs(&mut self, tree: &TreeId, runs: &[CheckRun]) {
-        match runs.iter().find(|run| !run.passed) {
+        match runs.iter().find(|run| run.blocks()) {
             Some(run) => self.red.insert(tree.clone(), run.name.clone()),
             None => self.red.remove(tree),
         };

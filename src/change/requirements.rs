@@ -60,7 +60,7 @@ pub fn lacks(change: &Change, facts: &Facts) -> Vec<Lack> {
     let Some(commit) = &change.commit else { return vec![Lack::Work] };
     let (of_checks, of_review): (Vec<_>, Vec<_>) =
         facts.shortfalls.iter().cloned().partition(Shortfall::is_about_checks);
-    let failed = change.current_runs().iter().find(|run| !run.passed);
+    let failed = change.current_runs().iter().find(|run| run.blocks());
     let shortfall = failed.map(|run| Shortfall::CheckFailed(run.name.clone())).or(of_checks.into_iter().next());
     let why = unapproved(&change.history, Subject::Code).or(of_review.into_iter().next().map(Unapproved::DoesNotCount));
 

@@ -50,11 +50,10 @@ pub fn require_rounds_left(change: &Change, facts: &Facts, caller: Caller) -> Re
 }
 
 /// Whether the change's rounds count against this work too, so that it gets no new ones under another name. On the
-/// target, where several changes are made, only the same files do.
+/// target or a detached HEAD, where several changes are made, only the same files do.
 pub fn count_against(change: &Change, work: &Work, target: Option<&Target>) -> bool {
     let Some(theirs) = change.work() else { return false };
-    let is_on_target = target.is_some_and(|target| target.is(work.branch.as_ref()));
-    theirs.delta.tree == work.delta.tree || (!is_on_target && theirs.branch == work.branch)
+    theirs.delta.tree == work.delta.tree || (work.is_on_topic_branch(target) && theirs.branch == work.branch)
 }
 
 /// The tokens that the next review may spend.
@@ -62,10 +61,10 @@ pub fn tokens_left(change: &Change, limits: Limits) -> Option<u64> {
     limits.tokens.map(|limit| limit.saturating_sub(change.history.used.tokens))
 }
 
-/// Rejected work goes back to a reviewer unchanged only with a new summary, which answers the findings.
+/// Rejected work goes back to a reviewer unchanged only with a new note or summary, which answers the findings.
 pub fn is_unanswered(change: &Change) -> bool {
     let rejection = change.history.current(Subject::Code).filter(|signed| signed.review.verdict == Verdict::Fail);
-    rejection.is_some_and(|rejection| rejection.summary == change.submission.summary)
+    rejection.is_some_and(|rejection| rejection.said == change.submission.said())
 }
 
 /// No summary answers a person, whose reject has a refusal of its own.

@@ -27,16 +27,19 @@ pub fn require_open(change: &Change) -> Result<(), Obstacle> {
     change.end.map_or(Ok(()), |end| Err(Obstacle::Ended(end)))
 }
 
+/// For a change that is named. Only work that still holds its rejected edit takes an aborted one up again.
+pub fn require_not_aborted(change: &Change) -> Result<(), Obstacle> {
+    if change.is_aborted() { Err(Obstacle::Ended(Status::Aborted)) } else { Ok(()) }
+}
+
 /// Refuses for the first lack that `matters`.
 fn require(change: &Change, facts: &Facts, matters: impl Fn(&Lack) -> bool) -> Result<(), Obstacle> {
     lacks(change, facts).into_iter().find(matters).map_or(Ok(()), |lack| Err(Obstacle::Lacks(lack)))
 }
 
-/// A change goes on after its sign-off.
-pub fn may_take_work(change: &Change, facts: &Facts, caller: Caller) -> Result<(), Obstacle> {
-    if change.is_aborted() {
-        return Err(Obstacle::Ended(Status::Aborted));
-    }
+/// Only a person ends a change that waits for one.
+pub fn may_abort(change: &Change, facts: &Facts, caller: Caller) -> Result<(), Obstacle> {
+    require_open(change)?;
     rounds::require_rounds_left(change, facts, caller)
 }
 

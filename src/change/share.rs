@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::chain;
 use super::changes::Changes;
 use super::signed::{self, Weighed};
 use super::words::records;
@@ -24,9 +25,9 @@ pub fn publish(workspace: &Workspace<impl Changes>, candidate: &Candidate, weigh
     let git = workspace.git();
     let write = || -> Result<Warning> {
         let worktree = git.worktree_for(&candidate.work)?.ok_or(SignOffFailure::NoWorktree)?;
-        let record = Record { sign_off: sign_off.clone(), edits: candidate.edits.clone() };
-        let path = folder::write(&worktree, &record.for_others(&git))?;
-        Ok(records::written(&shown_path(&git, &worktree, path)))
+        let record = Record::new(sign_off.clone(), candidate.edits.clone()).for_others(&git);
+        let (path, superseded) = chain::write(workspace, candidate, &worktree, record)?;
+        Ok(records::written(&shown_path(&git, &worktree, path), superseded))
     };
     Some(write().unwrap_or_else(|cause| records::not_written(&sign_off.unit, &cause)))
 }
@@ -40,7 +41,7 @@ pub fn standing(workspace: &Workspace<impl Changes>, id: &UnitId) -> Result<Opti
 pub fn withdraw(workspace: &Workspace<impl Changes>, work: &Work, before: Option<SignOff>) -> Option<Warning> {
     let (git, sign_off) = (workspace.git(), before?);
     let remove = || -> Result<Option<Warning>> {
-        if workspace.read_state(|state| Ok(state.overturning(&sign_off)))?.is_none() {
+        if workspace.read_state(|state| Ok(state.refutation(&sign_off)))?.is_none() {
             return Ok(None);
         }
         let Some(worktree) = git.worktree_for(work)? else { return Ok(None) };

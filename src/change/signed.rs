@@ -16,7 +16,7 @@ fn coverage(workspace: &Workspace<impl Changes>, candidate: &Candidate, sign_off
     let offered = workspace.read_state(|state| {
         let offer = |sign_off| {
             let overturning = state.overturning(&sign_off);
-            Evidence::new(Record { sign_off, edits: candidate.edits.clone() }, Source::Ledger, overturning)
+            Evidence::new(Record::new(sign_off, candidate.edits.clone()), Source::Ledger, overturning)
         };
         Ok(sign_offs.into_iter().map(offer).collect())
     })?;

@@ -13,7 +13,7 @@ use crate::ids::{CommitId, DesignHash, TreeId, UnitId};
 use crate::policy::check::Check;
 use crate::review::history::History;
 use crate::review::verdict::{ContentId, Subject};
-use crate::store::event::Submission;
+use crate::store::event::{Submission, Waiver};
 use crate::verify::sign_off::SignOff;
 
 /// How far a unit has come. A change that stands alone skips those of a design and a retrospective.
@@ -53,11 +53,14 @@ pub struct Change {
     pub red: Option<Box<Red>>,
     /// The latest runs, oldest first, each with the tree that it ran on. They are kept while the change is open.
     pub(super) runs: Vec<(TreeId, CheckRun)>,
+    pub waivers: Vec<Waiver>,
     pub history: History,
     /// Those that it had closed with, before it went on.
     pub(super) earlier_sign_offs: Vec<SignOff>,
     /// Closed or aborted.
     pub end: Option<Status>,
+    /// It was a person who aborted it.
+    pub is_let_be: bool,
     /// Counts the designs and the works that it has had.
     pub revision: u32,
     /// The number of the last event that touched it.
@@ -78,9 +81,11 @@ impl Change {
             tested: None,
             red: None,
             runs: Vec::new(),
+            waivers: Vec::new(),
             history: History::default(),
             earlier_sign_offs: Vec::new(),
             end: None,
+            is_let_be: false,
             revision: 0,
             last_event: 0,
         }
@@ -92,6 +97,15 @@ impl Change {
 
     pub fn is_aborted(&self) -> bool {
         self.end == Some(Status::Aborted)
+    }
+
+    /// It is open, or was aborted with a blocker.
+    pub fn is_unsettled(&self) -> bool {
+        self.is_open() || (self.is_aborted() && self.is_blocked())
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        !self.history.open_blockers(Subject::Code).is_empty()
     }
 
     pub fn is_approved(&self) -> bool {
@@ -140,9 +154,9 @@ impl Change {
         self.runs.iter().filter(move |(ran_on, _)| Some(ran_on) == tree).map(|(_, run)| run)
     }
 
-    /// The newest run of a check on the current tree, if that passed.
+    /// The newest run of a check on the current tree, if that passed or is waived.
     pub fn passing_run(&self, check: &Check) -> Option<&CheckRun> {
-        self.runs_on_this_tree().rfind(|run| run.is_of(check)).filter(|run| run.passed)
+        self.runs_on_this_tree().rfind(|run| run.is_of(check)).filter(|run| !run.blocks())
     }
 
     /// Whether the current work has passed just these commands before.

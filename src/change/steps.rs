@@ -8,29 +8,31 @@ use super::red::Owner;
 use super::requirements::Facts;
 use super::state::Change;
 use super::workspace::Workspace;
-use super::{cleanup, content, rules, share, work};
+use super::{cleanup, content, rounds, rules, share, work};
 use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::failure::{Result, Warning};
 use crate::git::work::Work;
 use crate::ids::UnitId;
+use crate::review::finding::Remark;
 use crate::review::judgment::Judgment;
 use crate::review::reading::Reading;
 use crate::review::verdict::{Review, Subject};
 use crate::store::event::{Event, Recorded, Step, Submission};
 
-/// Makes the candidate the change's work.
+/// Makes the candidate the change's work. One that has ended goes on.
 pub fn record_work(
     workspace: &Workspace<impl Changes>,
     caller: Caller,
     id: &UnitId,
     candidate: &Candidate,
     submission: Submission,
+    inherited: Vec<Remark>,
 ) -> Result<Vec<Warning>> {
-    let rule = |change: &Change, facts: &Facts| rules::may_take_work(change, facts, caller);
+    let rule = |change: &Change, facts: &Facts| rounds::require_rounds_left(change, facts, caller);
     let before = workspace.ask(id, rule)?;
     let (new, warnings) = work::as_new(workspace, &before, &candidate.work, &candidate.notes)?;
-    let step = Step::Work(Recorded { code: Some(new), submission, ..Recorded::default() });
+    let step = Step::Work(Recorded { code: Some(new), submission, inherited, children: Vec::new() });
     workspace.record(caller, id, step, |now, facts| {
         content::require_as_begun(&before, now, "submit").and(rule(now, facts))
     })?;
@@ -96,7 +98,7 @@ pub fn close(workspace: &Workspace<impl Changes>, caller: Caller, before: &Chang
 }
 
 pub fn abort(workspace: &Workspace<impl Changes>, caller: Caller, id: &UnitId, reason: String) -> Result<()> {
-    workspace.record(caller, id, Step::Abort { reason }, |change, _| rules::require_open(change))?;
+    workspace.record(caller, id, Step::Abort { reason }, |change, facts| rules::may_abort(change, facts, caller))?;
     cleanup::release_ended(workspace);
     Ok(())
 }

@@ -1,8 +1,11 @@
 //! One call for any change: resolve it, check it, have it reviewed, and seal it.
 
+use std::time::SystemTime;
+
 use super::changes::Changes;
-use super::checks::{self, Given, Occasion};
+use super::checks::{Given, Occasion};
 use super::failure::SubmitFailure;
+use super::find::{self, Resolved, Whereabouts};
 use super::next::Position;
 use super::red::{self, Owner};
 use super::review::{self, Reviewed, Reviewer};
@@ -11,29 +14,26 @@ use super::seal::{self, Conclusion};
 use super::signed::{self, Settled, Weighed};
 use super::state::Change;
 use super::workspace::Workspace;
-use super::{find, lock, person, rounds, share, steps, work};
+use super::{format, lock, name, person, rounds, runs, share, steps, unsigned, work};
 use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::tests_exist::sign_of_tests;
-use crate::failure::{Result, Warning};
-use crate::git::words as git_words;
-use crate::git::work::{LeftOut, Start};
-use crate::ids::{CommitId, UnitId};
+use crate::failure::{Audience, Result, Warning};
+use crate::git::work::LeftOut;
+use crate::ids::UnitId;
 use crate::policy::check::{Check, TestCommand};
+use crate::review::finding::Remark;
 use crate::review::verdict::Subject;
 use crate::store::event::Submission;
+use crate::text::some_files;
 use crate::verify::sign_off::SignOff;
 
 pub struct Proposed {
     pub submission: Submission,
     /// It is for this submit alone: a later one may have other tests.
     pub focus: Option<Check>,
-    /// Without one, the work is in the working tree.
-    pub commit: Option<CommitId>,
-    pub base: Option<String>,
-    /// Without one, the change is found from the work.
-    pub id: Option<UnitId>,
+    pub at: Whereabouts,
 }
 
 impl Proposed {
@@ -49,6 +49,8 @@ pub struct Submitted {
     /// The files that the change adds, and those that its snapshot did not take.
     pub new_files: Vec<String>,
     pub left_out: Vec<LeftOut>,
+    /// The change's files that were edited while it was checked or reviewed.
+    pub edited: Vec<String>,
     pub warnings: Vec<Warning>,
 }
 
@@ -62,7 +64,13 @@ pub enum Reached {
 
 impl Submitted {
     fn new(candidate: &Candidate, progress: Reached, warnings: Vec<Warning>) -> Self {
-        Self { progress, new_files: candidate.new_files(), left_out: candidate.left_out().to_vec(), warnings }
+        Self {
+            progress,
+            new_files: candidate.new_files(),
+            left_out: candidate.left_out().to_vec(),
+            edited: Vec::new(),
+            warnings,
+        }
     }
 
     pub fn checked(
@@ -89,16 +97,13 @@ pub fn submit(
     reviewer: Option<Reviewer>,
 ) -> Result<Submitted> {
     let _turn_in_worktree = lock::worktree(workspace)?;
-    let (candidate, earlier) = &resolve(workspace, proposed)?;
-    let given = proposed.given_check();
-    let earlier = match earlier {
-        Some(change) if change.is_open() || proposed.id.is_some() => Some(change.clone()),
-        _ => match signed::settled(workspace, candidate)? {
-            None => earlier.clone(),
-            Some(settled) => match to_reopen(workspace, &settled, given.as_ref())? {
-                None => return answer_settled(workspace, candidate, settled, given),
-                reopened => reopened,
-            },
+    let (task, formatted) = resolve_formatted(workspace, caller, proposed)?;
+    let (candidate, given) = (&task.candidate, proposed.given_check());
+    let earlier = match &task.settled {
+        None => task.change.clone(),
+        Some(settled) => match to_reopen(workspace, candidate, settled, given.as_ref())? {
+            None => return answer_settled(workspace, candidate, settled.clone(), given),
+            reopened => reopened,
         },
     };
     if given.is_none() && earlier.as_ref().is_none_or(|change| change.submission.test_command.is_none()) {
@@ -107,12 +112,28 @@ pub fn submit(
     require_rounds_left(workspace, candidate)?;
     let id = &match earlier {
         Some(change) => change.id,
-        None => find::open(workspace, caller, candidate, proposed.submission.summary.as_deref().unwrap_or_default())?,
+        None => name::open(workspace, caller, candidate, proposed.submission.summary.as_deref().unwrap_or_default())?,
     };
-    let _turn_on_change = lock::unit(workspace, id)?;
+    match sign(workspace, caller, id, &task, proposed, reviewer) {
+        Ok(submitted) => Ok(Submitted { warnings: [formatted, submitted.warnings].concat(), ..submitted }),
+        Err(failure) => Err(formatted.iter().fold(failure.about(id), |it, news| it.advise(news.line(Audience::Agent)))),
+    }
+}
 
-    let mut warnings = steps::record_work(workspace, caller, id, candidate, proposed.submission.clone())?;
+/// The steps that follow once the change is known.
+fn sign(
+    workspace: &Workspace<impl Changes>,
+    caller: Caller,
+    id: &UnitId,
+    Task { candidate, inherited, taken_at, .. }: &Task,
+    proposed: &Proposed,
+    reviewer: Option<Reviewer>,
+) -> Result<Submitted> {
+    let _turn_on_change = lock::unit(workspace, id)?;
+    let mut warnings =
+        steps::record_work(workspace, caller, id, candidate, proposed.submission.clone(), inherited.clone())?;
     before_checks(workspace, id, proposed)?;
+    let given = proposed.given_check();
     let given = Given { test: given.as_ref(), focus: proposed.focus.as_ref(), has_reviewer: reviewer.is_some() };
     let passed = steps::run_checks(workspace, caller, id, candidate, Occasion::Submit(given))?;
     warnings.extend(passed.warnings);
@@ -122,29 +143,65 @@ pub fn submit(
         reviewer.filter(|_| is_due).map(review).transpose()
     })?;
     let conclusion = seal::seal(workspace, caller, id, Some(candidate))?;
-    Ok(Submitted::checked(candidate, warnings, reviewed, conclusion))
+    let edited = workspace.past_abort(|workspace| unsigned::edited_meanwhile(&workspace.git(), candidate, *taken_at));
+    let edited = edited.map_err(|failure| warnings.push(failure.into())).unwrap_or_default();
+    Ok(Submitted { edited, ..Submitted::checked(candidate, warnings, reviewed, conclusion) })
 }
 
-/// The candidate, and the change that it would continue.
-fn resolve(workspace: &Workspace<impl Changes>, proposed: &Proposed) -> Result<(Candidate, Option<Change>)> {
-    let (commit, base) = (proposed.commit.as_ref(), proposed.base.as_deref());
-    let (git, target) = (workspace.git(), workspace.target()?);
-    let (found, earlier) = match &proposed.id {
-        None => find::work_and_change(workspace, commit, base, target.as_ref())?,
-        Some(id) => {
-            let change = workspace.change(id)?;
-            let start = work::start(&git, base, Start::Target)?;
-            (git.work(commit, start, change.work_to_follow(), target.as_ref())?, Some(change))
-        }
+/// What a submit is about.
+struct Task {
+    candidate: Candidate,
+    /// The one that it continues.
+    change: Option<Change>,
+    inherited: Vec<Remark>,
+    settled: Option<Settled>,
+    taken_at: SystemTime,
+}
+
+fn resolve(workspace: &Workspace<impl Changes>, caller: Caller, proposed: &Proposed, at: &Whereabouts) -> Result<Task> {
+    let (target, taken_at) = (workspace.target()?, SystemTime::now());
+    let (summary, session) = (proposed.submission.summary.as_deref(), caller.signature().session);
+    let Resolved { found, change, inherited, covered_by } =
+        find::resolve(workspace, at, (summary, session.as_ref()), target.as_ref())?;
+    work::require_some(&found, at.commit.as_ref())?;
+    let candidate = Candidate::of_new(&workspace.git(), target, found, at.commit.as_ref())?;
+    let settled = match &change {
+        Some(change) if change.is_unsettled() || at.id.is_some() => None,
+        _ => signed::settled(workspace, &candidate)?.or(covered_by.map(|it| Settled::Signed(Box::new(it)))),
     };
-    work::require_some(&found, commit)?;
-    Ok((Candidate::of_new(&git, target, found, commit)?, earlier))
+    Ok(Task { candidate, change, inherited, settled, taken_at })
+}
+
+/// The task as the policy's `format` leaves it, and what there is to say about that.
+fn resolve_formatted(
+    workspace: &Workspace<impl Changes>,
+    caller: Caller,
+    proposed: &Proposed,
+) -> Result<(Task, Vec<Warning>)> {
+    let before = resolve(workspace, caller, proposed, &proposed.at)?;
+    let files = if before.settled.is_some() { Vec::new() } else { format::own_files(&before.candidate) };
+    let Some(mut warnings) = format::run(workspace, before.candidate.policy(), &files)? else {
+        return Ok((before, Vec::new()));
+    };
+    let at = &Whereabouts { files: proposed.at.files.and(files.into_iter()), ..proposed.at.clone() };
+    let after = resolve(workspace, caller, proposed, at)?;
+    let rewritten =
+        workspace.git().changed_paths(&before.candidate.work.delta.tree, &after.candidate.work.delta.tree)?;
+    warnings.extend((!rewritten.is_empty()).then(|| Warning::news(format!("Formatted: {}.", some_files(&rewritten)))));
+    Ok((after, warnings))
 }
 
 /// The closed change that can take a run of the `given` command on its signed work, so that a red one counts against it.
-fn to_reopen(workspace: &Workspace<impl Changes>, settled: &Settled, given: Option<&Check>) -> Result<Option<Change>> {
+fn to_reopen(
+    workspace: &Workspace<impl Changes>,
+    candidate: &Candidate,
+    settled: &Settled,
+    given: Option<&Check>,
+) -> Result<Option<Change>> {
     let (Settled::Signed(sign_off), Some(_)) = (settled, given) else { return Ok(None) };
-    workspace.read_state(|state| Ok(state.submitted().rfind(|it| it.id == sign_off.unit && !it.is_open()).cloned()))
+    let is_its_own =
+        |it: &&Change| it.id == sign_off.unit && !it.is_open() && sign_off.delta.is_same_as(&candidate.work.delta);
+    workspace.read_state(|state| Ok(state.submitted().rfind(is_its_own).cloned()))
 }
 
 /// The `given` command runs, though no change records it.
@@ -161,10 +218,17 @@ fn answer_settled(
             require_no_tests(workspace, candidate)?;
         }
     }
-    let run = given.map(|check| checks::run_alone(workspace, candidate, &check)).transpose()?;
-    let left_out = Some(candidate.left_out()).filter(|files| !files.is_empty()).map(git_words::left_out);
-    let published = share::publish(workspace, candidate, &Weighed { sign_off, shortfalls: Vec::new() });
-    let warnings = left_out.map(Warning::new).into_iter().chain(published).collect();
+    let run =
+        given.map(|check| runs::run_alone(workspace, candidate, &check)).transpose()?.and_then(|mut runs| runs.pop());
+    let mut warnings = work::about_left_out(candidate.left_out());
+    if let Some(sign_off) = sign_off.filter(|it| it.delta.is_same_as(&candidate.work.delta)) {
+        warnings.extend(work::committed_in_part(&workspace.git(), candidate)?);
+        warnings.extend(share::publish(
+            workspace,
+            candidate,
+            &Weighed { sign_off: Some(sign_off), shortfalls: Vec::new() },
+        ));
+    }
     Ok(Submitted::new(candidate, Reached::Settled(settled, run.map(Box::new)), warnings))
 }
 
@@ -184,7 +248,7 @@ fn require_rounds_left(workspace: &Workspace<impl Changes>, Candidate { work, ta
         let mut same = state.all().filter(|it| it.is_open() && rounds::count_against(it, work, target.as_ref()));
         Ok(same.find(|change| rounds::used_up(change, workspace.settings.into()).is_some()).cloned())
     })?;
-    used_up.map_or(Ok(()), |change| Err(workspace.refuse(&change, Obstacle::NeedsPerson)))
+    used_up.map_or(Ok(()), |change| Err(workspace.refuse(&change, Obstacle::NeedsPerson).about(&change.id)))
 }
 
 /// For work that has just been recorded.

@@ -1,24 +1,22 @@
-//! The files that an agent's runs have changed, and that are neither signed nor exempt.
-//!
-//! A file's own time says whether a run wrote it, so no tool has to wait until git has looked at the worktree.
+//! The files in a worktree that are neither signed nor exempt.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::{self, Metadata};
-use std::path::Path;
+use std::collections::{BTreeSet, HashSet};
 use std::time::SystemTime;
 
 use super::changes::Changes;
 use super::rounds;
 use super::state::Change;
 use super::workspace::Workspace;
+use super::written::{may_follow, time_of};
+use crate::candidate::Candidate;
 use crate::candidate::in_force::InForce;
 use crate::failure::Result;
 use crate::git::failure::GitFailure;
-use crate::git::file::Edit;
+use crate::git::file::{Edit, FileVersion};
 use crate::git::touched::Worktree;
 use crate::git::work::Delta;
 use crate::git::{Fork, Git};
-use crate::ids::{CommitId, TreeId, sha256};
+use crate::ids::{CommitId, TreeId, UnitId};
 use crate::policy::Policy;
 use crate::policy::failure::PolicyFailure;
 use crate::policy::load::load_policy;
@@ -28,97 +26,8 @@ use crate::verify::signed::{Claim, signed};
 use crate::verify::weigh::{Evidence, Source};
 use crate::verify::{Record, records_kept};
 
-/// Past either limit, an uncommitted file counts as changed whenever it is written, even with the same bytes.
-const MAX_HASHED_FILES: usize = 1000;
-const MAX_HASHED_BYTES: u64 = 1024 * 1024;
-
 /// How many of the newest changes are asked whether they sign a file.
 const MAX_CHANGES_ASKED: usize = 5;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum OnDisk {
-    Missing,
-    Hash(String),
-}
-
-/// One prompt's work.
-struct Prompted {
-    started: SystemTime,
-    /// The uncommitted files that it found, which a stash or a commit may write again.
-    before: BTreeMap<String, OnDisk>,
-}
-
-/// What one session keeps between its runs.
-#[derive(Default)]
-pub struct Watch {
-    run: Option<Prompted>,
-    first_started: Option<SystemTime>,
-    /// Each with what it held before, if that was uncommitted.
-    unsigned: BTreeMap<String, Option<OnDisk>>,
-}
-
-impl Watch {
-    pub fn unsigned_count(&self) -> usize {
-        self.unsigned.len()
-    }
-
-    pub fn begin_run(&mut self, workspace: &Workspace<impl Changes>, started: SystemTime) -> Result<()> {
-        self.run = None;
-        let (git, root) = (workspace.git(), &workspace.repo.root);
-        let worktree = git.worktree()?;
-        // A commit's time is in whole seconds, so one from just before the run can look like its own.
-        let found = &worktree.uncommitted() | &git.committed_since(&worktree, started)?;
-        let mut before = BTreeMap::new();
-        for (number, path) in found.into_iter().enumerate() {
-            workspace.context.cancel.check()?;
-            let file = root.join(&path);
-            let is_wanted = number < MAX_HASHED_FILES || file.symlink_metadata().is_err();
-            // The run goes on meanwhile, and what it has written already is not what it found.
-            let held = is_wanted.then(|| content(&file)).flatten().filter(|_| !is_written_since(&file, started));
-            before.extend(held.map(|held| (path, held)));
-        }
-        self.first_started.get_or_insert(started);
-        self.run = Some(Prompted { started, before });
-        Ok(())
-    }
-
-    /// What is written from here on is the user's.
-    pub fn end_run(&mut self) {
-        self.run = None;
-    }
-
-    /// Takes in what the run has changed, and lets go of what is signed or undone. Gives this run's unsigned files.
-    pub fn update(&mut self, workspace: &Workspace<impl Changes>) -> Result<Vec<String>> {
-        let Some(since) = self.first_started.filter(|_| self.run.is_some() || !self.unsigned.is_empty()) else {
-            return Ok(Vec::new());
-        };
-        let (git, root) = (workspace.git(), &workspace.repo.root);
-        let worktree = git.worktree()?;
-        let uncommitted = worktree.uncommitted();
-        let recent = &uncommitted | &git.committed_since(&worktree, since)?;
-        let is_as_before = |path: &str, before: Option<&OnDisk>| {
-            before.is_some_and(|before| content(&root.join(path)).as_ref() == Some(before))
-        };
-
-        let mut files = self.unsigned.clone();
-        let mut of_this_run = Vec::new();
-        if let Some(Prompted { started, before }) = &self.run {
-            let candidates = &uncommitted | &git.committed_since(&worktree, *started)?;
-            for path in candidates.iter().filter(|path| is_written_since(&root.join(path), *started)) {
-                if !is_as_before(path, before.get(path)) {
-                    files.entry(path.clone()).or_insert_with(|| before.get(path).cloned());
-                    of_this_run.push(path.clone());
-                }
-            }
-        }
-        files.retain(|path, before| recent.contains(path) && !is_as_before(path, before.as_ref()));
-        let unsigned = unsigned_among(workspace, &worktree, files.keys().cloned().collect())?;
-        files.retain(|path, _| unsigned.contains(path));
-        of_this_run.retain(|path| unsigned.contains(path));
-        self.unsigned = files;
-        Ok(of_this_run)
-    }
-}
 
 /// Whether an agent that leaves unsigned work is to be sent back. This reads no worktree, so it is quick.
 pub fn is_reminder_wanted(workspace: &Workspace<impl Changes>) -> Result<bool> {
@@ -138,7 +47,7 @@ fn in_force(workspace: &Workspace<impl Changes>) -> Result<InForce> {
     InForce::at_head(&workspace.git(), workspace.target()?.as_ref())
 }
 
-fn unsigned_among(
+pub(super) fn unsigned_among(
     workspace: &Workspace<impl Changes>,
     worktree: &Worktree,
     mut paths: BTreeSet<String>,
@@ -182,6 +91,46 @@ fn unsigned_among(
     Ok(paths)
 }
 
+/// The candidate's files that are no longer as it has them. It was taken from the worktree at `taken_at`.
+pub fn edited_meanwhile(git: &Git, candidate: &Candidate, taken_at: SystemTime) -> Result<Vec<String>> {
+    let is_written = |path: &String| time_of(&git.repo.root.join(path)).is_some_and(|time| may_follow(time, taken_at));
+    let is_own = |path: &String| candidate.is_on_disk && !candidate.left_out().iter().any(|file| file.path == *path);
+    let paths: BTreeSet<String> =
+        candidate.edits.iter().map(Edit::shown_path).filter(is_own).filter(is_written).collect();
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let same = git.still_as_left(candidate.edits.iter().filter(|edit| paths.contains(&edit.shown_path())))?;
+    let is_comparable = |edit: &&Edit| edit.new.as_ref().is_none_or(FileVersion::is_plain_file);
+    let edited = candidate.edits.iter().filter(is_comparable).filter(|edit| !same.contains(&*edit.path));
+    Ok(edited.map(Edit::shown_path).filter(|path| paths.contains(path)).collect())
+}
+
+/// For each of the signed `changes` that is on this branch, its files that have unsigned edits by now.
+pub fn edited_since(workspace: &Workspace<impl Changes>, changes: &[&Change]) -> Result<Vec<(UnitId, Vec<String>)>> {
+    let git = workspace.git();
+    let (_, branch) = git.head_and_branch();
+    let is_here = |it: &SignOff| {
+        changes.iter().any(|change| change.id == it.unit && change.work().is_some_and(|work| work.branch == branch))
+    };
+    let records = records_kept(&git, changes.iter().filter_map(|change| change.sign_off()).filter(is_here).collect())?;
+    if records.is_empty() {
+        return Ok(Vec::new());
+    }
+    let worktree = &git.worktree()?;
+    let paths: BTreeSet<String> = records.iter().flat_map(|it| &it.edits).map(Edit::shown_path).collect();
+    let mut unsigned = unsigned_among(workspace, worktree, paths.clone())?;
+    // What the target has done to a file since is not this clone's to sign.
+    if let (Some(target), Some(start)) = (workspace.target()?, branch_start(workspace, worktree)?)
+        && !target.copies_for(branch.as_ref()).is_empty()
+    {
+        let unmerged = git.changed_paths(&start, &git.tree_with(worktree, &paths)?)?;
+        unsigned.retain(|path| unmerged.contains(path));
+    }
+    let own = |record: &Record| record.edits.iter().map(Edit::shown_path).filter(|it| unsigned.contains(it)).collect();
+    Ok(records.iter().map(|record| (record.sign_off.unit.clone(), own(record))).collect())
+}
+
 /// The mend of an invalid one is judged under the defaults. None once git has collected the commit.
 fn policy_before(git: &Git, base: Option<&CommitId>) -> Result<Option<Policy>> {
     match load_policy(git, base) {
@@ -217,34 +166,7 @@ fn recent_sign_offs(workspace: &Workspace<impl Changes>) -> Result<Vec<SignOff>>
         changes.sort_by_key(|change| std::cmp::Reverse(change.last_event));
         let reviews = changes.iter().take(MAX_CHANGES_ASKED).flat_map(|change| &change.history.reviews);
         let judged: Vec<&Delta> = reviews.filter_map(|it| it.delta.as_ref()).collect();
-        Ok(state.sign_offs(|delta| judged.iter().any(|it| it.tree == delta.tree)).into_iter().rev().collect())
+        let sign_offs = state.sign_offs(|delta| judged.iter().any(|it| it.tree == delta.tree)).into_iter().rev();
+        Ok(sign_offs.filter(|it| state.overturning(it).is_none()).collect())
     })
-}
-
-/// Nothing for a link, a submodule or a large file.
-fn content(file: &Path) -> Option<OnDisk> {
-    let Ok(metadata) = file.symlink_metadata() else { return Some(OnDisk::Missing) };
-    if !metadata.is_file() || metadata.len() > MAX_HASHED_BYTES {
-        return None;
-    }
-    fs::read(file).ok().map(|bytes| OnDisk::Hash(sha256(&bytes)))
-}
-
-/// Deleting a file writes to the nearest folder that is left.
-fn is_written_since(file: &Path, since: SystemTime) -> bool {
-    let nearest = file.ancestors().find_map(|path| path.symlink_metadata().ok());
-    nearest.and_then(|metadata| written_at(&metadata)).is_some_and(|time| time >= since)
-}
-
-/// Unlike the time of modification, this also moves with a rename or a `chmod`.
-#[cfg(unix)]
-fn written_at(metadata: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let (seconds, nanoseconds) = (metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
-}
-
-#[cfg(not(unix))]
-fn written_at(metadata: &Metadata) -> Option<SystemTime> {
-    metadata.modified().ok().max(metadata.created().ok())
 }

@@ -4,14 +4,14 @@ use super::changes::Changes;
 use super::failure::SubmitFailure;
 use super::state::Change;
 use super::workspace::Workspace;
-use crate::candidate::left_out_in;
+use crate::candidate::{Candidate, left_out_in};
 use crate::failure::{Result, Warning};
-use crate::git::words as git_words;
-use crate::git::work::{Found, Start, Work, WorkNote};
-use crate::git::{Git, Likeness};
+use crate::git::work::{Found, LeftOut, Start, Work, WorkNote};
+use crate::git::{Git, Likeness, words as git_words};
 use crate::ids::CommitId;
 use crate::review::verdict::Subject;
 use crate::store::event::NewWork;
+use crate::text::some_files;
 
 /// How many of the newest changes are asked whether they answer for a commit. One that none of them has is unsigned.
 pub const RECENT_CHANGES: usize = 50;
@@ -51,7 +51,10 @@ pub fn as_new(
                 continue;
             }
         }
-        warnings.push(Warning::new(git_words::note(&note)));
+        match &note {
+            WorkNote::LeftOut(files) => warnings.extend(about_left_out(files)),
+            note => warnings.push(Warning::new(git_words::note(note))),
+        }
     }
     let likeness = likeness(&workspace.git(), change, work)?;
     warnings.extend((likeness == Likeness::GitTooOld).then(|| Warning::new(GIT_CANNOT_REPLAY)));
@@ -81,4 +84,25 @@ fn drop_signed(workspace: &Workspace<impl Changes>, commits: &mut Vec<(CommitId,
         commits.retain(|(commit, _)| !covered.contains(commit));
     }
     Ok(())
+}
+
+pub fn about_left_out(files: &[LeftOut]) -> Vec<Warning> {
+    let unasked = Some(git_words::left_out(files)).filter(|words| !words.is_empty());
+    unasked.map(Warning::new).into_iter().chain(git_words::others(files).map(Warning::news)).collect()
+}
+
+/// For signed work of which HEAD has some files and lacks others. That commit is not signed.
+pub fn committed_in_part(git: &Git, Candidate { work, edits, .. }: &Candidate) -> Result<Option<Warning>> {
+    let Some(head) = work.head.as_ref().filter(|head| work.is_snapshot && !work.bases.contains(head)) else {
+        return Ok(None);
+    };
+    let mut loose = git.changed_paths(&git.stripped_tree(head)?, &work.delta.tree)?;
+    loose.retain(|path| edits.iter().any(|edit| edit.shown_path() == *path));
+    Ok((!loose.is_empty() && loose.len() < edits.len()).then(|| {
+        Warning::new(format!(
+            "The sign-off holds for its files together, and HEAD lacks {}. So that commit is not signed. Commit the rest, \
+             or have the commit signed by itself: submit with commitHash HEAD.",
+            some_files(&loose)
+        ))
+    }))
 }

@@ -28,6 +28,7 @@ pub fn checks_json(runs: &[CheckRun]) -> Value {
             "command": run.command,
             "cwd": run.cwd,
             "passed": run.passed,
+            "waived": run.waiver,
             "hidesExitCode": exit_code::is_hidden(&run.command).then_some(true),
             "exitCode": exit_code(run),
             "durationMs": run.duration_ms,

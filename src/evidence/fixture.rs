@@ -86,7 +86,14 @@ impl Project {
     /// Where the last commit was checked.
     pub fn site(&self) -> Site {
         let (context, policy) = (self.context.clone(), self.policy.clone());
-        Site { context, repo: Repo::around(&self.root).unwrap(), policy, tree: self.tree("HEAD"), left_out: Vec::new() }
+        Site {
+            context,
+            repo: Repo::around(&self.root).unwrap(),
+            policy,
+            tree: self.tree("HEAD"),
+            left_out: Vec::new(),
+            is_asked_for: false,
+        }
     }
 
     /// Red evidence for the last commit. It asserts that the project is untouched, and `.git` too but for its objects.

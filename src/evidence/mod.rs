@@ -7,6 +7,7 @@ pub mod exit_code;
 mod gist;
 mod log;
 pub mod on_base;
+pub mod on_bench;
 pub mod outcome;
 pub mod red;
 mod run;

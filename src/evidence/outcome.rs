@@ -51,6 +51,8 @@ pub struct CheckRun {
     pub output: String,
     /// Absent if the log could not be written. Old logs are removed.
     pub log: Option<PathBuf>,
+    /// The reason for which a person has let it fail.
+    pub waiver: Option<String>,
 }
 
 /// How a check that has failed does without the change.
@@ -81,7 +83,13 @@ impl CheckRun {
             duration_ms,
             output,
             log: None,
+            waiver: None,
         }
+    }
+
+    /// Whether it stands in the way of a sign-off.
+    pub fn blocks(&self) -> bool {
+        !self.passed && self.waiver.is_none()
     }
 
     pub fn is_of(&self, check: &Check) -> bool {
@@ -108,7 +116,8 @@ pub struct Tested {
 }
 
 impl Tested {
+    /// A waived run counts as passed.
     pub fn passed(&self) -> bool {
-        self.runs.iter().all(|run| run.passed)
+        !self.runs.iter().any(CheckRun::blocks)
     }
 }

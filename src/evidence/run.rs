@@ -1,5 +1,6 @@
 //! Running one check. The exit code decides.
 
+use crate::text::excerpt;
 use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use super::log::LogFile;
 use super::outcome::{Broken, CheckRun, Ending, milliseconds};
 use super::signs;
 use crate::failure::Result;
-use crate::policy::check::Check;
+use crate::policy::check::{Check, FORMAT, OWN_CHECK};
 use crate::process::{self, Capture, Context, Shell, Spawn, Tail};
 use crate::secrets::{Masker, Stream};
 
@@ -23,7 +24,12 @@ const MAX_LINE_BYTES: usize = 4096;
 pub fn run(context: &Context, worktree: &Path, check: &Check, logs_dir: &Path) -> Result<CheckRun> {
     // A log that cannot be written must not fail a check. The result then names none.
     let log = LogFile::create(logs_dir).ok();
-    let mut run = watch(context, worktree, check, timeout(context, check), log, |_| {})?;
+    let phase = match &*check.name {
+        OWN_CHECK => "tests".into(),
+        FORMAT => "formatting".into(),
+        name => format!("check {}", excerpt(name)),
+    };
+    let mut run = watch(context, &phase, worktree, check, timeout(context, check), log, |_| {})?;
     let has_pipeline = check.run.replace("||", "").contains('|');
     run.lacks_pipefail = run.passed && has_pipeline && !Shell::has_pipefail(context);
     Ok(run)
@@ -36,6 +42,7 @@ pub(super) fn timeout(context: &Context, check: &Check) -> Duration {
 /// `on_line` gets each line of output, masked.
 pub(super) fn watch(
     context: &Context,
+    phase: &str,
     worktree: &Path,
     check: &Check,
     timeout: Duration,
@@ -53,6 +60,7 @@ pub(super) fn watch(
         duration_ms: 0,
         output: String::new(),
         log: None,
+        waiver: None,
     };
     let dir = check.dir_in(worktree);
     if !dir.is_dir() {
@@ -61,7 +69,8 @@ pub(super) fn watch(
 
     let masker = context.masker();
     let mut output = MaskedOutput::new(&masker, log, on_line);
-    let mut progress = Tail::new(context);
+    let mut progress = Tail::new(context, phase);
+    context.report(phase, "");
     let spawn = Spawn::shell(context, &check.run).cwd(dir).timeout(timeout).capture(Capture::WatchedTogether);
     let mut finished = spawn.watch(|chunk| {
         progress.push(chunk);

@@ -175,7 +175,7 @@ fn a_proposal_is_a_valid_policy_of_what_the_project_has() {
         project.write(files);
         let proposal = propose(&project.root);
         assert_eq!(proposal.checks.iter().map(|check| &check.run).collect::<Vec<_>>(), commands);
-        assert_eq!(Policy::parse(&proposal.text).unwrap().checks, proposal.checks);
+        assert_eq!(Policy::parse(&proposal.text()).unwrap().checks, proposal.checks);
     }
 }
 

@@ -5,14 +5,17 @@ use super::outcome::{Broken, CheckRun, Ending, OnBase};
 use super::red::words::{red_line, red_reason};
 use super::red::{Red, RedOutcome};
 use crate::policy::POLICY_FILE;
-use crate::policy::check::OWN_CHECK;
+use crate::policy::check::{FORMAT, OWN_CHECK};
 use crate::policy::words::place;
 use crate::text::{excerpt, printable, some_of};
 
 /// One line for any run. It is all that the author of a green one sees.
 pub fn run_line(run: &CheckRun) -> String {
-    let subject =
-        if run.name == OWN_CHECK { "The test command".into() } else { format!("Check \"{}\"", excerpt(&run.name)) };
+    let subject = match &*run.name {
+        OWN_CHECK => "The test command".into(),
+        FORMAT => "The formatter".into(),
+        name => format!("Check \"{}\"", excerpt(name)),
+    };
     let seconds = run.duration_ms as f64 / 1000.0;
     let is_hidden = run.passed && exit_code::is_hidden(&run.command);
     let ending = match run.ending {
@@ -32,7 +35,9 @@ pub fn run_line(run: &CheckRun) -> String {
     } else {
         ""
     };
-    format!("{subject} {ending}: `{}` {}.{warning}", excerpt(&run.command), place(&run.cwd))
+    let waiver =
+        run.waiver.as_ref().map(|why| format!(" A person has waived it: {}", excerpt(why))).unwrap_or_default();
+    format!("{subject} {ending}: `{}` {}.{warning}{waiver}", excerpt(&run.command), place(&run.cwd))
 }
 
 /// A run that did not pass, with its output and the next step. `again` ends that, as in "submit again".
@@ -40,12 +45,19 @@ pub fn failed_run(run: &CheckRun, on_base: Option<&OnBase>, again: &str) -> Stri
     let advice = match (diagnosis(run), on_base) {
         (Some((cause, remedy)), _) => format!("{cause} {remedy}"),
         (None, Some(it @ OnBase::FailsAlike)) => {
-            format!("{} Tell the user. If it is to be mended here, do so", base_line(it))
+            format!("{} Tell the user, who can run {}. Wait for that, or mend it", base_line(it), waive_command(run))
         }
-        (None, Some(it)) => format!("{} Fix the failure", base_line(it)),
+        (None, Some(it @ OnBase::Passes)) => format!("{} Fix the failure", base_line(it)),
+        (None, Some(it)) => {
+            format!("{} The user can run {}. Otherwise fix the failure", base_line(it), waive_command(run))
+        }
         (None, None) => "Fix the failure".into(),
     };
     format!("{}\n{advice}, then {again}.", with_output(run))
+}
+
+pub fn waive_command(run: &CheckRun) -> String {
+    format!("/countersign waive {} <reason>", excerpt(&run.name))
 }
 
 pub fn base_line(on_base: &OnBase) -> String {

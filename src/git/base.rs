@@ -7,7 +7,7 @@ use super::Git;
 use super::failure::GitFailure;
 use super::snapshot::Snapshot;
 use super::target::Target;
-use super::work::{BaseOrigin, Branch, Delta, Found, LeftOut, Start, Widening, Work, WorkNote};
+use super::work::{BaseOrigin, Began, Branch, Delta, Found, LeftOut, Scope, Start, Widening, Work, WorkNote};
 use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
 
@@ -38,9 +38,9 @@ pub struct WorkTip {
 
 impl Git<'_> {
     /// With no commit, this takes a snapshot.
-    pub fn work_tip(&self, commit: Option<&CommitId>) -> Result<WorkTip> {
+    pub fn work_tip(&self, commit: Option<&CommitId>, scope: &Scope) -> Result<WorkTip> {
         let Some(commit) = commit else {
-            let Snapshot { commit, tree, head, branch, left_out, .. } = self.snapshot()?;
+            let Snapshot { commit, tree, head, branch, left_out, .. } = self.snapshot_of(scope)?;
             return Ok(WorkTip { commit, tree, head, branch: Some(branch), left_out });
         };
         let (tree, branch) = (self.stripped_tree(commit)?, self.branch_of(commit)?);
@@ -55,7 +55,7 @@ impl Git<'_> {
         previous: Option<&Work>,
         target: Option<&Target>,
     ) -> Result<Found> {
-        self.work_to(self.work_tip(commit)?, start, previous, target)
+        self.work_to(self.work_tip(commit, &Scope::All)?, start, previous, target)
     }
 
     /// `previous` is the same change's last work, whose base is followed.
@@ -72,7 +72,9 @@ impl Git<'_> {
             (None, Start::Given(base)) => {
                 (vec![base.clone()], self.stripped_tree(base)?, BaseOrigin::Given, Vec::new())
             }
-            (None, Start::Target) => (Vec::new(), self.empty_tree()?, BaseOrigin::Target, Vec::new()),
+            (None, Start::Target | Start::Session(_)) => {
+                (Vec::new(), self.empty_tree()?, BaseOrigin::Target, Vec::new())
+            }
             (None, Start::Design { .. }) => (Vec::new(), self.empty_tree()?, BaseOrigin::Design, Vec::new()),
             (Some(head), _) => {
                 let branch = branch.as_ref();
@@ -111,8 +113,9 @@ impl BaseSearch<'_> {
 
         match (start, self.previous) {
             (Start::Given(base), _) => Ok((vec![self.given(base)?], BaseOrigin::Given)),
-            (Start::Target, None) => Ok((self.fork_from_target()?, BaseOrigin::Target)),
-            (Start::Target, Some(previous)) => Ok((self.follow(&previous.bases)?, previous.origin)),
+            (Start::Session(began), None) if self.copies.is_empty() => Ok((self.before(began)?, BaseOrigin::Target)),
+            (Start::Target | Start::Session(_), None) => Ok((self.fork_from_target()?, BaseOrigin::Target)),
+            (Start::Target | Start::Session(_), Some(previous)) => Ok((self.follow(&previous.bases)?, previous.origin)),
             (Start::Design { head, branch }, _) => self.of_wave(head.as_ref(), branch.as_ref()),
         }
     }
@@ -135,6 +138,17 @@ impl BaseSearch<'_> {
             return self.whole_history();
         }
         Ok(self.forks.clone())
+    }
+
+    /// The newest commit that was not made in the session.
+    fn before(&mut self, Began { seconds, head }: &Began) -> Result<Vec<CommitId>> {
+        let mut made = Vec::new();
+        if head.as_ref() != Some(self.head) {
+            let options = ["--first-parent", &format!("--max-age={seconds}")];
+            made = self.git.between(slice::from_ref(self.head), &self.git.existing(head.as_slice())?, &options)?;
+        }
+        let bases = self.fork_from_target()?;
+        Ok(made.last().map_or(bases, |oldest| oldest.parents.iter().take(1).cloned().collect()))
     }
 
     fn whole_history(&mut self) -> Result<Vec<CommitId>> {

@@ -117,6 +117,11 @@ impl Git<'_> {
         Ok(all)
     }
 
+    /// Whether another worktree than the caller's is on that branch.
+    pub fn is_in_use_elsewhere(&self, branch: Option<&Branch>) -> Result<bool> {
+        Ok(self.worktrees()?.iter().any(|it| it.dir != self.repo.root && Some(&it.branch) == branch))
+    }
+
     /// For a submodule, git lists the git directory in place of the main worktree.
     fn main_worktree_apart_from_git_dir(&self) -> Result<Option<PathBuf>> {
         if !self.git_dir_of(&self.repo.root)?.join("commondir").exists() {

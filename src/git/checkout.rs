@@ -35,6 +35,12 @@ impl Checkout<'_> {
         Ok(records(&self.command(&args)?.bytes()?).map(escaped).collect())
     }
 
+    /// The files that are no longer as the last update left them.
+    pub fn edited(&self) -> Result<Vec<String>> {
+        let args = ["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=all"];
+        Ok(records(&self.command(&args)?.bytes()?).map(escaped).collect())
+    }
+
     /// The files and folders that the tree lacks.
     pub fn untracked(&self, with_ignored: bool) -> Result<Vec<PathBuf>> {
         let listing = self.command(&["ls-files", "-z", "--others", "--directory"])?;

@@ -100,10 +100,12 @@ pub(super) fn looks_like_text(blob: &mut dyn BufRead) -> io::Result<bool> {
 impl Git<'_> {
     /// Every path that differs, in git's order. No patch is made.
     pub fn changed_files(&self, from: &TreeId, to: &TreeId) -> Result<Vec<ChangedFile>> {
-        let mut entries = self.diff_entries(from, to, &["--numstat"], "")?;
-        let sizes = self.sizes(&entries)?;
-        self.count_text_with_nul(&mut entries, &sizes)?;
-        Ok(entries.iter().map(|entry| entry.describe(&sizes)).collect())
+        self.once(format!("files {from} {to}"), || {
+            let mut entries = self.diff_entries(from, to, &["--numstat"], "")?;
+            let sizes = self.sizes(&entries)?;
+            self.count_text_with_nul(&mut entries, &sizes)?;
+            Ok(entries.iter().map(|entry| entry.describe(&sizes)).collect())
+        })
     }
 
     /// Only their paths, for which git reads no file.

@@ -1,6 +1,6 @@
 //! Changes as lists of files with their hashes, and the objects behind those hashes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Git;
 use super::diff::DiffEntry;
@@ -8,7 +8,7 @@ use super::file::{Edit, FileVersion};
 use super::parse::{absent, escaped, records, unreadable};
 use super::work::Delta;
 use crate::failure::Result;
-use crate::ids::TreeId;
+use crate::ids::{CommitId, TreeId};
 
 fn exact_path(raw: &[u8]) -> String {
     raw.split(|byte| *byte == b'\\').map(escaped).collect::<Vec<_>>().join("\\\\")
@@ -64,7 +64,30 @@ impl Git<'_> {
 
     /// The versions of those files of a commit or tree that `is_wanted` picks by their paths.
     pub fn versions(&self, tree: &str, is_wanted: impl Fn(&str) -> bool) -> Result<HashMap<String, FileVersion>> {
-        let listed = self.command(&["ls-tree", "-r", "-z", "--full-tree", tree])?.bytes()?;
+        self.versions_in(tree, &[], is_wanted)
+    }
+
+    /// The same for known paths. A few are looked up without listing the whole tree.
+    pub fn versions_at(&self, tree: &str, paths: &BTreeSet<&str>) -> Result<HashMap<String, FileVersion>> {
+        let is_plain = |path: &&str| {
+            !path.contains(['\\', '\0']) && !path.split('/').any(|it| matches!(it, "" | "." | "..")) && path.len() < 300
+        };
+        let named: Vec<&str> =
+            paths.iter().copied().filter(|_| paths.len() <= 100 && paths.iter().all(is_plain)).collect();
+        if paths.is_empty() {
+            return Ok(HashMap::new());
+        }
+        self.once(format!("versions {tree} {paths:?}"), || self.versions_in(tree, &named, |path| paths.contains(path)))
+    }
+
+    fn versions_in(
+        &self,
+        tree: &str,
+        only: &[&str],
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<HashMap<String, FileVersion>> {
+        let listing = self.command(&["ls-tree", "-r", "-z", "--full-tree", tree, "--"])?.args(only);
+        let listed = listing.env("GIT_LITERAL_PATHSPECS", "1").bytes()?;
         let mut versions = HashMap::new();
         for mut entry in records(&listed) {
             let fields = escaped(take_until(&mut entry, b'\t').unwrap_or_default());
@@ -77,6 +100,13 @@ impl Git<'_> {
             }
         }
         Ok(versions)
+    }
+
+    /// The paths of what lies right inside a folder of the commit.
+    pub fn names_in(&self, commit: &CommitId, folder: &str) -> Result<HashSet<String>> {
+        let listed =
+            self.command(&["ls-tree", "-z", "--name-only", commit.as_str(), &format!("{folder}/")])?.bytes()?;
+        Ok(records(&listed).map(escaped).collect())
     }
 
     /// A tree for each list, in which each file is named by its place in the list. The files need not exist.

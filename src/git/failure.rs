@@ -39,6 +39,8 @@ pub enum GitFailure {
     /// A shallow clone ends before the work's start.
     ShallowHistory,
     MergeUnfinished,
+    /// With git's words.
+    BadPathspec(String),
     DirtySubmodules {
         paths: Vec<String>,
     },
@@ -53,12 +55,10 @@ pub enum GitFailure {
     OverlookedInChange {
         paths: Vec<String>,
     },
-    /// No worktree holds the change. `differs` is about the caller's, in `dir`.
+    /// No worktree holds the change, and its checks can run nowhere else. `differs` is about the caller's.
     NotCheckedOut {
-        dir: PathBuf,
-        commit: CommitId,
-        is_snapshot: bool,
         differs: Vec<String>,
+        why_no_bench: String,
     },
     EndNotFound {
         branch: Option<Branch>,
@@ -101,7 +101,7 @@ impl Problem for GitFailure {
             | Self::UnknownRevision(_)
             | Self::CommitIsGone(_) => Code::GitFailed,
             Self::TemporaryFile { .. } => Code::Io,
-            Self::UnknownTarget { .. } => Code::BadInput,
+            Self::UnknownTarget { .. } | Self::BadPathspec(_) => Code::BadInput,
             Self::ShallowHistory
             | Self::MergeUnfinished
             | Self::DirtySubmodules { .. }
@@ -131,9 +131,7 @@ impl Problem for GitFailure {
              directories, or have git ignore them, then {SUBMIT_AGAIN}.",
                 some_files(paths)
             ),
-            Self::NotCheckedOut { differs: files, .. } | Self::ChangedDuringRun { files, .. }
-                if audience == Audience::Submitter =>
-            {
+            Self::ChangedDuringRun { files, .. } if audience == Audience::Submitter => {
                 format!(
                     "These files changed while the work was being checked: {}. If a check writes them, keep them in the change \
              or have git ignore them. Then {SUBMIT_AGAIN}.",
@@ -199,20 +197,16 @@ impl Problem for GitFailure {
              directory>, so that the checks run there.",
                 some_files(paths)
             ),
-            Self::NotCheckedOut { dir, commit, is_snapshot: true, differs } => format!(
-                "the tests cannot run, because {} has changed since snapshot {} was taken: {}. Submit the work again as it \
-             stands.",
-                dir.display(),
-                commit.short(),
+            Self::NotCheckedOut { differs, why_no_bench } => format!(
+                "the tests cannot run in the worktree, where these files differ from the change: {}. Nor can they run on \
+                 the bench: {why_no_bench}. If the files are part of the work, submit it with them, or record its newest \
+                 commit. Otherwise commit the work and run git worktree add --detach <new directory> <its commit>, so that \
+                 the tests run there.",
                 some_files(differs)
             ),
-            Self::NotCheckedOut { dir, commit, is_snapshot: false, differs } => format!(
-                "the tests cannot run, because no worktree holds commit {short}. In {}, these files differ from it: {}. If \
-             the work has moved on, submit it with no commitHash or an empty one, or record its newest commit. Otherwise leave them as they are, and run git worktree \
-             add --detach <new directory> {short}.",
-                dir.display(),
-                some_files(differs),
-                short = commit.short()
+            Self::BadPathspec(said) => format!(
+                "Each of paths must name a file that git does not ignore, from this directory. Git says: {}",
+                excerpt(said.lines().next().unwrap_or_default())
             ),
             Self::EndNotFound { branch: place, commit } => format!(
                 "the work at {} was on {}, whose end cannot be found, and the target does not hold it. Check the work out \

@@ -8,7 +8,7 @@ use super::failure::GitFailure;
 use super::objects::private_commit;
 use super::parse::{escaped, records};
 use super::status::{RawPath, WorktreeStatus};
-use super::work::{Branch, LeftOut, Unasked, Work};
+use super::work::{Branch, LeftOut, Scope, Unasked, Work};
 use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
 
@@ -65,16 +65,23 @@ struct Comparison {
 impl Git<'_> {
     /// The caller's working tree, with new files, and without those that are ignored or [`Unasked`].
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let status = self.status_of(&self.repo.root)?;
+        self.snapshot_of(&Scope::All)
+    }
+
+    /// Outside `scope`, it has HEAD's files.
+    pub fn snapshot_of(&self, scope: &Scope) -> Result<Snapshot> {
+        let mut status = self.status_of(&self.repo.root)?;
+        let others = self.narrow(&mut status, scope)?;
         self.require_recordable(&status)?;
         let head = status.head.clone();
         let branch = status.branch();
-        let (new_files, left_out) = sort_out(&status);
+        let (new_files, mut left_out) = sort_out(&status);
         let is_clean = status.changed.is_empty() && new_files.is_empty();
         let on_disk = match &head {
             Some(commit) if is_clean => commit.to_string(),
-            _ => self.tree_on_disk(&status, &new_files)?.to_string(),
+            _ => self.unstaged(&status, self.tree_on_disk(&status, &new_files)?, &others)?.to_string(),
         };
+        left_out.extend(others);
         let tree = self.strip(&on_disk)?;
         // The index can differ from HEAD while the files do not.
         if let Some(commit) = &head
@@ -101,8 +108,8 @@ impl Git<'_> {
         Ok(())
     }
 
-    /// A worktree whose files are the change: the caller's, else any other. A commit tolerates untracked files beside
-    /// it. A snapshot tolerates only those that it would have left out.
+    /// A worktree whose tracked files are the change: the caller's, else any other. Failing that it is the caller's,
+    /// with the files that differ.
     pub fn worktree_holding(&self, work: &Work) -> Result<Holding> {
         let own = self.holding(&self.repo.root, work)?;
         if own.differs.is_empty() {
@@ -118,18 +125,16 @@ impl Git<'_> {
             }
             self.context.cancel.check()?;
         }
-        let Holding { dir, differs, overlooked, .. } = own;
-        if differs.iter().all(|path| overlooked.contains(path)) {
-            return Err(GitFailure::OverlookedInChange { paths: differs }.into());
-        }
-        Err(GitFailure::NotCheckedOut { dir, commit: work.commit.clone(), is_snapshot: work.is_snapshot, differs }
-            .into())
+        let paths: Vec<String> = own.differs.iter().filter(|path| own.overlooked.contains(path)).cloned().collect();
+        if paths.is_empty() { Ok(own) } else { Err(GitFailure::OverlookedInChange { paths }.into()) }
     }
 
     /// The worktree in which the work goes on: the one on its branch, else one whose files are the change.
     pub fn worktree_for(&self, work: &Work) -> Result<Option<PathBuf>> {
         let on_branch = self.worktrees()?.into_iter().find(|it| Some(&it.branch) == work.branch.as_ref());
-        Ok(on_branch.map(|it| it.dir).or_else(|| Some(self.worktree_holding(work).ok()?.dir)))
+        Ok(on_branch
+            .map(|it| it.dir)
+            .or_else(|| Some(self.worktree_holding(work).ok().filter(|it| it.differs.is_empty())?.dir)))
     }
 
     /// The files of the worktree whose top is `dir` that are not as the work has them.
@@ -139,10 +144,7 @@ impl Git<'_> {
 
     fn holding(&self, dir: &Path, work: &Work) -> Result<Holding> {
         let status = self.status_of(dir)?;
-        let Comparison { mut differs, extra } = self.compare_files(&status, work)?;
-        if work.is_snapshot {
-            differs.extend(extra.iter().filter(|path| status.why_left_out(path).is_none()).map(|path| escaped(path)));
-        }
+        let Comparison { differs, extra } = self.compare_files(&status, work)?;
         Ok(Holding {
             dir: dir.to_owned(),
             differs: differs.into_iter().collect(),

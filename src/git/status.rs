@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::parse::{escaped, path_of, records};
 use super::run::{Command, temporary};
-use super::work::{Branch, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
+use super::work::{Branch, LeftOut, MAX_UNTRACKED_BYTES, SIGNOFF_DIR, Unasked};
 use super::{Git, Repo};
 use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
@@ -27,6 +27,8 @@ pub(super) struct WorktreeStatus {
     branch: Option<String>,
     /// Tracked paths where the index or the file differs from HEAD, as git itself would tell.
     pub changed: Vec<RawPath>,
+    /// Those of them where the index does.
+    pub staged: Vec<RawPath>,
     edited: Vec<RawPath>,
     deleted: Vec<RawPath>,
     /// Files that differ from the index, and are marked assume-unchanged or skip-worktree.
@@ -78,6 +80,24 @@ impl WorktreeStatus {
         is_credential(&file, &escaped(path)).then_some(Unasked::Credential)
     }
 
+    /// Forgets the files that are not `is_wanted`, and gives them.
+    pub fn narrow(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<LeftOut> {
+        let is_other = |path: &mut RawPath| !is_wanted(&escaped(path));
+        let edits: Vec<RawPath> = self.changed.extract_if(.., is_other).collect();
+        let files: Vec<RawPath> = self.untracked.extract_if(.., is_other).collect();
+        [&mut self.edited, &mut self.deleted].into_iter().for_each(|paths| paths.retain_mut(|it| !is_other(it)));
+        self.edited_submodules.retain(|path| is_wanted(path));
+        self.submodules_with_untracked.retain(|path| is_wanted(path));
+        let nested = self.nested_repositories.extract_if(.., |path| !is_wanted(path));
+        let nested: Vec<LeftOut> = nested.map(|path| LeftOut { path, why: Unasked::OtherFile }).collect();
+        let edits = edits.iter().map(|path| LeftOut { path: escaped(path), why: Unasked::OtherEdit });
+        let file = |path: &RawPath| LeftOut {
+            path: escaped(path),
+            why: self.why_left_out(path).unwrap_or(Unasked::OtherFile),
+        };
+        edits.chain(files.iter().map(file)).chain(nested).collect()
+    }
+
     /// Takes in one record of `git status --porcelain=v2`.
     fn add(&mut self, record: &[u8], marked: &Marked) {
         let fields_before_path = match record.first() {
@@ -99,8 +119,10 @@ impl WorktreeStatus {
             [_, [in_index, in_worktree], .., path] if *in_worktree != b'.' && marked.contains(path) => {
                 self.overlooked.push(path.into());
                 self.changed.extend((*in_index != b'.').then(|| path.into()));
+                self.staged.extend((*in_index != b'.').then(|| path.into()));
             }
-            [kind, [_, in_worktree], submodule, .., path] => {
+            [kind, [in_index, in_worktree], submodule, .., path] => {
+                self.staged.extend((*in_index != b'.').then(|| path.into()));
                 self.has_conflicts |= kind == b"u";
                 self.changed.push(path.into());
                 match in_worktree {

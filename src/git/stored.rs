@@ -14,7 +14,7 @@ use crate::ids::CommitId;
 const PATHS_A_COMMAND: usize = 100;
 
 /// What a commit has at a path.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Committed {
     Missing,
     /// A folder, or a link that leads to no file in the commit.
@@ -32,6 +32,10 @@ impl Git<'_> {
         if paths.is_empty() {
             return Ok(Vec::new());
         }
+        self.once(format!("stored {commit} {paths:?} {max_bytes}"), || self.read_anew(commit, paths, max_bytes))
+    }
+
+    fn read_anew(&self, commit: &CommitId, paths: &[&str], max_bytes: usize) -> Result<Vec<Committed>> {
         // The commit is asked for first: git calls a file missing also when its commit is.
         let mut questions = format!("{commit}^{{commit}}\n");
         for path in paths {

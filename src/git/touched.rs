@@ -52,6 +52,12 @@ impl Git<'_> {
         Ok(records(&output).filter(|path| !is_signoff(path)).map(escaped).collect())
     }
 
+    /// The files that are not as `commit` has them, the untracked ones included.
+    pub fn differing_from(&self, worktree: &Worktree, commit: &CommitId) -> Result<BTreeSet<String>> {
+        let listed = self.command(&["diff", "-z", "--name-only", "--no-renames", commit.as_str(), "--"])?.bytes()?;
+        Ok(records(&listed).chain(worktree.0.untracked.iter().map(Vec::as_slice)).map(escaped).collect())
+    }
+
     /// The tree of the tracked files, and of the new ones among `paths`.
     pub fn tree_with(&self, worktree: &Worktree, paths: &BTreeSet<String>) -> Result<TreeId> {
         let mut new_files = worktree.0.untracked.clone();

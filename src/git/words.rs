@@ -82,6 +82,14 @@ pub fn left_out(left_out: &[LeftOut]) -> String {
     list_by(lines, "\n")
 }
 
+/// The files that are not the task's. That is no cause for a warning.
+pub fn others(left_out: &[LeftOut]) -> Option<String> {
+    let others = left_out.iter().filter(|file| matches!(file.why, Unasked::OtherEdit | Unasked::OtherFile));
+    let paths: Vec<String> = others.map(|file| file.path.clone()).collect();
+    let advice = "Leave them be, and commit only the task's files. If one belongs to it, give paths.";
+    (!paths.is_empty()).then(|| format!("Left out, as no part of this task: {}. {advice}", some_files(&paths)))
+}
+
 pub fn new_files(paths: &[String]) -> Option<String> {
     (!paths.is_empty()).then(|| format!("New in the change: {}.", some_files(paths)))
 }

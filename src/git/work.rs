@@ -1,5 +1,9 @@
 //! A piece of work as git has it: its trees, its base and its branch.
 
+use std::collections::BTreeSet;
+
+use super::file::Edit;
+use super::target::Target;
 use crate::ids::{CommitId, TreeId};
 
 /// Sign-offs are committed beside the work that they sign, so their folder is no part of any change.
@@ -42,11 +46,20 @@ pub enum Branch {
 pub enum Start {
     Given(CommitId),
     Target,
+    /// The same, but on a target with no upstream the commits of this session are the work's.
+    Session(Began),
     /// HEAD and its branch at a wave's first design.
     Design {
         head: Option<CommitId>,
         branch: Option<Branch>,
     },
+}
+
+/// When a session began, in seconds since 1970, and HEAD at that time.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Began {
+    pub seconds: u64,
+    pub head: Option<CommitId>,
 }
 
 /// The rule that first gave a unit's base. Later rounds follow that base and keep its origin.
@@ -122,6 +135,21 @@ pub enum Unasked {
     Large,
     /// An edit to a file marked assume-unchanged or skip-worktree.
     Overlooked,
+    /// Outside the [`Scope`]: an edit to a tracked file, and an untracked file.
+    OtherEdit,
+    OtherFile,
+}
+
+/// Which uncommitted files belong to the work.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Scope {
+    #[default]
+    All,
+    Only {
+        paths: BTreeSet<String>,
+        /// These files belong to it too, where they are just as one of these edits has left them.
+        known: Vec<Edit>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +165,11 @@ pub enum Widening {
 pub type Found = (Work, Vec<WorkNote>);
 
 impl Work {
+    /// Whether it is on a named branch other than the target. Such a branch has one topic.
+    pub fn is_on_topic_branch(&self, target: Option<&Target>) -> bool {
+        matches!(self.branch, Some(Branch::Named(_))) && !target.is_some_and(|target| target.is(self.branch.as_ref()))
+    }
+
     /// All that git must still have for the work to be followed.
     pub fn objects(&self) -> Vec<&str> {
         let commits = self.bases.iter().chain(&self.head).chain([&self.commit]);

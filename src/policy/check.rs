@@ -6,9 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::globs::Globs;
 use crate::input::must_be;
+use crate::process::shell_word;
+use crate::text::list_by;
 
 /// The name under which an author's own test command runs.
 pub const OWN_CHECK: &str = "testCommand";
+
+/// That of a command from the policy's `format`.
+pub const FORMAT: &str = "formatter";
+/// Stands for some of the change's files, in a `focus` or a `format`.
+pub const FILES: &str = "{files}";
 
 /// A command that must pass before a change is signed.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,4 +109,13 @@ impl TestCommand {
     pub fn as_check(&self) -> Check {
         Check::own(&self.command, self.cwd.as_deref())
     }
+}
+
+/// `command`, with each of `paths` as one word in place of [`FILES`].
+pub fn with_files(command: &str, paths: &[&str]) -> String {
+    // No name may pass for an option.
+    let word = |path: &&str| shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.to_string() });
+    // The words have quotes of their own, which a second pair would undo.
+    let bare = command.replace(&format!("'{FILES}'"), FILES).replace(&format!("\"{FILES}\""), FILES);
+    bare.replace(FILES, &list_by(paths.iter().map(word), " "))
 }

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::check::{Check, InnerPath};
+use super::check::{Check, FORMAT, InnerPath};
 use super::globs::Globs;
 use super::{DEFAULT_GUIDELINES, DEFAULT_TEST_FILES, Policy};
 use crate::ids::sha256;
@@ -25,6 +25,8 @@ const MAX_SECONDS: i128 = 86_400;
 pub(super) struct PolicyFile {
     /// Commands that must pass.
     checks: Vec<StoredCheck>,
+    /// Commands that rewrite a change's files. They run in the worktree before anything is checked.
+    format: Vec<StoredFormat>,
     /// Files that every reviewer is given beside the context files, from the top of the repository. [] gives none of either.
     #[schemars(with = "Vec<String>")]
     guidelines: Vec<GuidelinePath>,
@@ -77,6 +79,19 @@ struct StoredCheck {
     focus: Option<ShellCommand>,
 }
 
+/// A command that rewrites files.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Format")]
+struct StoredFormat {
+    /// A shell command, run at the top of the worktree. {files} stands for the change's files.
+    #[schemars(with = "String", length(min = 1))]
+    run: ShellCommand,
+    /// It is only for the files that match one of these globs. Default: for all.
+    #[serde(default, skip_serializing_if = "Globs::is_empty")]
+    paths: Globs,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(try_from = "Text")]
 struct CheckName(String);
@@ -118,6 +133,7 @@ impl Default for PolicyFile {
     fn default() -> Self {
         Self {
             checks: Vec::new(),
+            format: Vec::new(),
             guidelines: DEFAULT_GUIDELINES.map(|path| GuidelinePath(path.into())).into(),
             test_files: Globs::new(DEFAULT_TEST_FILES.map(String::from).into()).unwrap_or_default(),
             generated: Globs::default(),
@@ -146,6 +162,11 @@ impl PolicyFile {
     pub fn into_policy(self, written: Object) -> Policy {
         Policy {
             checks: self.checks.into_iter().map(Check::from).collect(),
+            format: self
+                .format
+                .into_iter()
+                .map(|it| Check { paths: it.paths, ..Check::new(FORMAT, &it.run.0) })
+                .collect(),
             guidelines: self.guidelines.into_iter().map(|path| path.0).collect(),
             test_files: self.test_files,
             generated: self.generated,
@@ -184,11 +205,15 @@ impl From<StoredCheck> for Check {
     }
 }
 
-/// The text of a policy that has only these checks.
-pub fn with_checks(checks: &[Check]) -> String {
+/// The text of a policy that says only this.
+pub fn text_of(checks: &[Check], format: &[Check], share: bool) -> String {
     #[derive(Serialize)]
     struct Content {
         checks: Vec<StoredCheck>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        format: Vec<StoredFormat>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        share: bool,
     }
     let stored = |check: Check| StoredCheck {
         name: CheckName(check.name),
@@ -199,6 +224,7 @@ pub fn with_checks(checks: &[Check]) -> String {
         tests: check.tests,
         focus: check.focus.map(ShellCommand),
     };
-    let content = Content { checks: checks.iter().cloned().map(stored).collect() };
+    let format = format.iter().cloned().map(|it| StoredFormat { run: ShellCommand(it.run), paths: it.paths }).collect();
+    let content = Content { checks: checks.iter().cloned().map(stored).collect(), format, share };
     serde_json::to_string_pretty(&content).unwrap_or_default() + "\n"
 }

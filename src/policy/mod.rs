@@ -64,6 +64,7 @@ const LOCK_FILES: [&str; 22] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Policy {
     pub checks: Vec<Check>,
+    pub format: Vec<Check>,
     pub guidelines: Vec<String>,
     pub test_files: Globs,
     pub generated: Globs,

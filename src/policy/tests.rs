@@ -41,6 +41,7 @@ fn a_policy_of_release_a4c5bf1_opens_whole_with_the_hash_that_it_had() {
     };
     let expected = Policy {
         checks: vec![unit, api],
+        format: Vec::new(),
         guidelines: vec!["docs/style.md".into()],
         test_files: globs("checks/**"),
         generated: globs("dist"),
@@ -56,7 +57,7 @@ fn a_policy_of_release_a4c5bf1_opens_whole_with_the_hash_that_it_had() {
 #[test]
 fn written_checks_read_back_the_same() {
     let checks = example().checks;
-    assert_eq!(Policy::parse(&file::with_checks(&checks)).unwrap().checks, checks);
+    assert_eq!(Policy::parse(&file::text_of(&checks, &[], false)).unwrap().checks, checks);
 }
 
 #[test]
@@ -75,7 +76,7 @@ fn a_wrong_key_or_value_is_named() {
         (json!({"redSeconds":-1}), r#""redSeconds" must be a whole number from 0 to 86400, not -1"#),
         (
             json!({"model":"m"}),
-            "\"model\" is not a known key (known: checks, guidelines, testFiles, generated, exempt, redSeconds, \
+            "\"model\" is not a known key (known: checks, format, guidelines, testFiles, generated, exempt, redSeconds, \
              lend, share, $schema)",
         ),
     ];

@@ -51,6 +51,7 @@ pub fn summary(policy: &Policy) -> Vec<String> {
     if lines.is_empty() {
         lines.push("No checks".into());
     }
+    lines.extend(policy.format.iter().map(|it| format!("Format: `{}`", excerpt(&it.run))));
     let lists = [
         ("Guidelines", &policy.guidelines[..]),
         ("Generated", policy.generated.patterns()),
@@ -74,13 +75,15 @@ pub fn not_yet_in_force(target: &str) -> String {
 }
 
 /// What is shown before the confirmation.
-pub fn proposal(proposal: &Proposal) -> String {
+pub fn proposal(proposal: &Proposal, was_tried: bool) -> String {
     let found = if proposal.checks.is_empty() {
         "No test command was found. Add one to \"checks\", such as {\"name\":\"test\",\"run\":\"make test\",\"tests\":true}."
+    } else if was_tried {
+        ""
     } else {
         "These commands were found in the project, and have not been run."
     };
-    format!("{POLICY_FILE}\n\n{}\n{found}", proposal.text)
+    format!("{POLICY_FILE}\n\n{}\n{found}", proposal.text()).trim_end().into()
 }
 
 pub fn written() -> String {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::leave::Leave;
 use super::{Cancel, Environment, Learned, Shell};
@@ -20,6 +20,8 @@ pub struct Context {
     pub shell: Shell,
     pub cancel: Cancel,
     pub progress: Option<Progress>,
+    /// When the call began.
+    pub started: Instant,
     pub learned: Learned,
     pub leave: Leave,
 }
@@ -28,13 +30,13 @@ impl Context {
     /// With the default shell, and no listener for progress.
     pub fn new(cwd: PathBuf, env: Environment, timeout: Duration) -> Self {
         let (shell, cancel, learned, leave) = Default::default();
-        Self { cwd, env, timeout, shell, cancel, progress: None, learned, leave }
+        Self { cwd, env, timeout, shell, cancel, progress: None, started: Instant::now(), learned, leave }
     }
 
-    /// Puts `label` before each report of progress.
-    pub fn label_progress(&mut self, label: String) {
-        if let Some(report) = self.progress.take() {
-            self.progress = Some(Arc::new(move |text| report(format!("{label}: {text}"))));
+    /// Tells the listener what is going on, for how long the whole call has run, and the latest `lines`.
+    pub fn report(&self, phase: &str, lines: &str) {
+        if let Some(report) = &self.progress {
+            report(format!("{phase}: {} s\n{lines}", self.started.elapsed().as_secs()).trim_end().to_owned());
         }
     }
 }

@@ -18,13 +18,13 @@ pub struct Tail<'a> {
     masker: Masker,
     /// As it came.
     bytes: Vec<u8>,
-    started: Instant,
+    phase: &'a str,
     reported: Option<Instant>,
 }
 
 impl<'a> Tail<'a> {
-    pub fn new(context: &'a Context) -> Self {
-        Self { context, masker: context.masker(), bytes: Vec::new(), started: Instant::now(), reported: None }
+    pub fn new(context: &'a Context, phase: &'a str) -> Self {
+        Self { context, masker: context.masker(), bytes: Vec::new(), phase, reported: None }
     }
 
     /// Adds output, and reports the elapsed time and the last lines if that is due.
@@ -32,14 +32,13 @@ impl<'a> Tail<'a> {
         self.bytes.extend(chunk);
         self.bytes.drain(..self.bytes.len().saturating_sub(HELD_BYTES));
         let is_due = self.reported.is_none_or(|reported| reported.elapsed() >= INTERVAL);
-        if let Some(report) = self.context.progress.as_ref().filter(|_| is_due) {
+        if is_due && self.context.progress.is_some() {
             self.reported = Some(Instant::now());
             // The last word may be the first half of a secret.
             let word = self.bytes.iter().rev().take_while(|byte| !byte.is_ascii_whitespace());
             let unfinished = if word.clone().any(u8::is_ascii_alphanumeric) { word.count() } else { 0 };
             let (end, _) = self.end_of(&self.bytes[..self.bytes.len() - unfinished]);
-            let lines = last_lines(&end, SHOWN_LINES);
-            report(format!("{} s\n{lines}", self.started.elapsed().as_secs()).trim_end().to_owned());
+            self.context.report(self.phase, &last_lines(&end, SHOWN_LINES));
         }
     }
 
@@ -63,7 +62,7 @@ mod tests {
     #[test]
     fn a_tail_says_when_it_is_not_the_whole_output() {
         let context = Context::for_test(&std::env::temp_dir());
-        let (mut tail, full) = (Tail::new(&context), "a".repeat(KEPT_BYTES));
+        let (mut tail, full) = (Tail::new(&context, ""), "a".repeat(KEPT_BYTES));
         tail.push(full.as_bytes());
         assert_eq!(tail.text(), full);
         tail.push(b"b");

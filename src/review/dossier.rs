@@ -27,6 +27,7 @@ pub struct Dossier {
     /// What the checks showed, in words.
     pub evidence: String,
     pub open_blockers: Vec<Finding>,
+    pub open_minors: Vec<Finding>,
     pub code: Option<Material>,
     /// For the words. The diff has been through it already, file by file.
     pub masker: Masker,

@@ -1,7 +1,7 @@
 //! All the reviews of one unit, on its design and on its code, and which of them stand.
 
 use super::finding::{Finding, FindingId, Remark, Severity};
-use super::verdict::{Review, SignedReview, Spent, Subject, Verdict};
+use super::verdict::{Review, Said, SignedReview, Spent, Subject, Verdict};
 use crate::actor::{By, Signature};
 use crate::git::work::Delta;
 use crate::ids::TreeId;
@@ -28,7 +28,11 @@ pub struct History {
     /// One for each reviewer that we started.
     pub attempts: Vec<(Signature, Spent)>,
     pub used: Used,
-    blockers: Vec<Finding>,
+    /// The findings that nobody has resolved.
+    open: Vec<Finding>,
+    /// Those that it has taken over with another change's content.
+    pub inherited: Vec<Remark>,
+    last_finding: u32,
     standings: [Standing; 2],
     /// The reviews before this one were given under an earlier design.
     first_of_design: usize,
@@ -70,25 +74,52 @@ impl History {
         if self.is_approved(subject) {
             return Vec::new();
         }
-        self.blockers.iter().filter(|finding| finding.subject == subject).cloned().collect()
+        self.open.iter().filter(|it| it.subject == subject && it.remark.is_blocker()).cloned().collect()
     }
 
-    /// The open blockers, and the minor findings of the verdict that stands.
+    pub fn open_minors(&self, subject: Subject) -> Vec<Finding> {
+        self.open.iter().filter(|it| it.subject == subject && !it.remark.is_blocker()).cloned().collect()
+    }
+
+    /// The blockers come first.
     pub fn current_findings(&self, subject: Subject) -> Vec<Finding> {
-        let last_round = self.current(subject).into_iter().flat_map(|signed| &signed.findings);
-        let minor = last_round.filter(|finding| !finding.remark.is_blocker()).cloned();
-        self.open_blockers(subject).into_iter().chain(minor).collect()
+        [self.open_blockers(subject), self.open_minors(subject)].concat()
     }
 
-    /// `delta` and `summary` are the change's at the time.
-    pub fn add(&mut self, review: Review, signature: Signature, delta: Option<Delta>, summary: Option<String>) {
+    /// The reviews of code that have failed since the last pass.
+    pub fn rejections(&self) -> impl Iterator<Item = &SignedReview> {
+        let of_code = self.reviews.iter().rev().filter(|signed| signed.delta.is_some());
+        of_code.take_while(|signed| signed.review.verdict == Verdict::Fail)
+    }
+
+    /// No pass has answered a blocker among them.
+    pub fn inherit(&mut self, remarks: Vec<Remark>) {
+        if remarks.iter().any(Remark::is_blocker) && self.is_approved(Subject::Code) {
+            self.void(Subject::Code);
+        }
+        self.inherited.extend(remarks.clone());
+        let findings = self.number(Subject::Code, remarks);
+        self.open.extend(findings);
+    }
+
+    /// For minor findings that a later change has resolved.
+    pub fn drop_minors(&mut self, mended: &[Remark]) {
+        self.open.retain(|it| it.remark.is_blocker() || !mended.contains(&it.remark));
+    }
+
+    /// `delta` and `said` are the change's at the time.
+    pub fn add(&mut self, review: Review, signature: Signature, delta: Option<Delta>, said: Said) {
         let subject = review.about.subject();
-        let findings = self.number_findings(&review);
-        let is_settled = |old: &Finding| {
-            (old.subject == subject && review.verdict == Verdict::Pass) || review.resolved.contains(&old.id)
+        let findings = self.number(subject, remarks_of(&review));
+        let is_settled = |old: &Finding| match old.remark.is_blocker() {
+            _ if review.resolved.contains(&old.id) => true,
+            _ if old.subject != subject => false,
+            true => review.verdict == Verdict::Pass,
+            // A design is written anew each round.
+            false => subject == Subject::Design || findings.iter().any(|new| new.remark == old.remark),
         };
-        self.blockers.retain(|old| !is_settled(old));
-        self.blockers.extend(findings.iter().filter(|finding| finding.remark.is_blocker()).cloned());
+        self.open.retain(|old| !is_settled(old));
+        self.open.extend(findings.clone());
         self.standings[subject as usize] = Standing { review: Some(self.reviews.len()), is_in_doubt: false };
         if signature.by == By::Person {
             self.used = Used::default();
@@ -96,18 +127,15 @@ impl History {
             self.used.failed_rounds += 1;
         }
         let delta = delta.filter(|_| subject == Subject::Code);
-        self.reviews.push(SignedReview { review, signature, findings, delta, summary, rebased_trees: Vec::new() });
+        self.reviews.push(SignedReview { review, signature, findings, delta, said, rebased_trees: Vec::new() });
     }
 
-    fn number_findings(&self, review: &Review) -> Vec<Finding> {
-        let mut remarks = review.remarks.clone();
-        if remarks.is_empty() && review.verdict == Verdict::Fail && !review.comment.is_empty() {
-            remarks.push(Remark { severity: Severity::Blocker, file: None, line: None, text: review.comment.clone() });
-        }
-        let last =
-            self.reviews.iter().rev().find_map(|signed| signed.findings.last()).map_or(0, |finding| finding.id.0);
-        let subject = review.about.subject();
-        (last + 1..).zip(remarks).map(|(number, remark)| Finding { id: FindingId(number), subject, remark }).collect()
+    fn number(&mut self, subject: Subject, remarks: Vec<Remark>) -> Vec<Finding> {
+        let finding = |remark| {
+            self.last_finding += 1;
+            Finding { id: FindingId(self.last_finding), subject, remark }
+        };
+        remarks.into_iter().map(finding).collect()
     }
 
     pub fn add_attempt(&mut self, reviewer: Signature, spent: Spent) {
@@ -136,9 +164,20 @@ impl History {
         }
     }
 
-    /// Going back to code that was judged under this design brings its verdict back, whichever that was.
+    /// Going back to code that was judged under this design brings its verdict back, unless a later round has found a
+    /// blocker in it.
     pub fn recall(&mut self, delta: &Delta) {
         let is_about_it = |index: &usize| self.reviews[*index].delta.as_ref().is_some_and(|old| old.is_same_as(delta));
-        self.standings[Subject::Code as usize].review = (self.first_of_design..self.reviews.len()).rfind(is_about_it);
+        let is_contested = self.rejections().any(|signed| signed.review.contests.contains(&delta.tree));
+        let earlier = (self.first_of_design..self.reviews.len()).rfind(is_about_it);
+        self.standings[Subject::Code as usize].review = earlier.filter(|_| !is_contested);
     }
+}
+
+/// A plain fail has its comment as one blocker.
+fn remarks_of(review: &Review) -> Vec<Remark> {
+    if review.remarks.is_empty() && review.verdict == Verdict::Fail && !review.comment.is_empty() {
+        return vec![Remark { severity: Severity::Blocker, file: None, line: None, text: review.comment.clone() }];
+    }
+    review.remarks.clone()
 }

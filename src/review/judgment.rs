@@ -58,7 +58,7 @@ impl Judgment {
         let unknown: Vec<FindingId> = self.resolved.iter().copied().filter(|id| !is_open(id)).collect();
         let adds_blocker = self.remarks.iter().any(Remark::is_blocker);
         let is_plain_fail = self.remarks.is_empty() && !self.comment.is_empty();
-        let leaves_blocker = open.iter().any(|finding| !self.resolved.contains(&finding.id));
+        let leaves_blocker = open.iter().any(|it| it.remark.is_blocker() && !self.resolved.contains(&it.id));
         match self.verdict {
             Verdict::Pass if adds_blocker => Err(ReviewFailure::PassWithBlocker.into()),
             Verdict::Pass => Ok(()),

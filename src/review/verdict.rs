@@ -86,6 +86,8 @@ pub struct Review {
     pub not_shown: Vec<String>,
     /// Later work on the branch that a person's pass takes in. It becomes the unit's.
     pub accepted: Option<Box<Work>>,
+    /// The signed trees that gave a blocker's file the content that it has.
+    pub contests: Vec<TreeId>,
 }
 
 impl Review {
@@ -106,6 +108,7 @@ impl Review {
             resolved: Vec::new(),
             not_shown: Vec::new(),
             accepted: None,
+            contests: Vec::new(),
         }
     }
 }
@@ -134,15 +137,22 @@ pub struct Spent {
     pub transcript: Option<String>,
 }
 
+/// What the author had said at the time of a review.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Said {
+    pub summary: Option<String>,
+    pub note: Option<String>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct SignedReview {
     pub review: Review,
     pub signature: Signature,
     /// Its remarks with their ids or, for a plain fail, its comment as one blocker.
     pub findings: Vec<Finding>,
-    /// For code: the change that it judged, and the author's summary at the time.
+    /// For code: the change that it judged.
     pub delta: Option<Delta>,
-    pub summary: Option<String>,
+    pub said: Said,
     /// The trees that clean rebases have carried its verdict to.
     pub rebased_trees: Vec<TreeId>,
 }

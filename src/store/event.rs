@@ -5,12 +5,13 @@ use serde_json::Value;
 use strum::{Display, EnumString};
 
 use crate::actor::Signature;
-use crate::evidence::outcome::Tested;
+use crate::evidence::outcome::{CheckRun, Tested};
 use crate::evidence::red::Red;
 use crate::git::work::{Branch, Work};
 use crate::ids::{CommitId, DesignHash, UnitId};
 use crate::policy::check::TestCommand;
-use crate::review::verdict::{Review, Spent, Subject};
+use crate::review::finding::Remark;
+use crate::review::verdict::{Review, Said, Spent, Subject};
 use crate::secrets::Masker;
 
 /// Smallest first.
@@ -107,7 +108,32 @@ impl NewWork {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Submission {
     pub summary: Option<String>,
+    pub note: Option<String>,
     pub test_command: Option<TestCommand>,
+}
+
+impl Submission {
+    pub fn said(&self) -> Said {
+        Said { summary: self.summary.clone(), note: self.note.clone() }
+    }
+}
+
+/// A person's leave for one check to fail, on one change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Waiver {
+    pub name: String,
+    pub command: String,
+    pub cwd: String,
+    pub reason: String,
+}
+
+impl Waiver {
+    /// Marks a failed run of its check.
+    pub fn excuse(&self, run: &mut CheckRun) {
+        if !run.passed && (&run.command, &run.cwd) == (&self.command, &self.cwd) {
+            run.waiver = Some(self.reason.clone());
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -115,6 +141,8 @@ pub struct Recorded {
     pub code: Option<NewWork>,
     pub children: Vec<Child>,
     pub submission: Submission,
+    /// The findings that come with the code, from other changes or from earlier rounds.
+    pub inherited: Vec<Remark>,
 }
 
 /// One call takes one step, so that a writer that dies leaves all of it or none.
@@ -137,6 +165,7 @@ pub enum Step {
     Pin(Box<Work>),
     Checks(Tested),
     Red(Box<Red>),
+    Waive(Waiver),
     Attempt(Spent),
     Retrospect {
         note: String,
@@ -177,6 +206,7 @@ impl Event {
             Step::Open { summary: text }
             | Step::Create { objective: text, .. }
             | Step::Retrospect { note: text }
+            | Step::Waive(Waiver { reason: text, .. })
             | Step::Abort { reason: text } => {
                 vec![text]
             }
@@ -192,7 +222,7 @@ impl Event {
                     test.command = masker.command(&test.command);
                 }
                 let objectives = recorded.children.iter_mut().map(|child| &mut child.objective);
-                objectives.chain(&mut recorded.submission.summary).collect()
+                objectives.chain(&mut recorded.submission.summary).chain(&mut recorded.submission.note).collect()
             }
             Step::Checks(_) | Step::Red(_) | Step::Pin(_) | Step::Attempt(_) | Step::Close | Step::Unsigned { .. } => {
                 Vec::new()

@@ -30,6 +30,15 @@ pub struct Stored {
     pub base_tree: String,
     pub tree: String,
     pub files: Vec<StoredFile>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carried: Vec<StoredCarried>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StoredCarried {
+    pub file: StoredFile,
+    pub from: Vec<StoredFile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +64,8 @@ pub struct StoredCheck {
     pub command: String,
     pub cwd: String,
     pub passed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<String>,
 }
 
 stored_enum! {
@@ -90,6 +101,16 @@ pub struct StoredFile {
 }
 
 impl Stored {
+    /// The lowest that holds the record, so that one of version 1 keeps its name.
+    pub fn lowest_version(&self) -> u64 {
+        if self.red_run.is_some() || !self.carried.is_empty() || self.checks.iter().any(|check| check.waiver.is_some())
+        {
+            2
+        } else {
+            1
+        }
+    }
+
     pub fn file_name(&self) -> String {
         format!("{}.json", sha256(&serde_json::to_vec(self).unwrap_or_default()))
     }

@@ -1,4 +1,4 @@
-//! Version 2 of the ledger's lines, and version 3, which adds actions. These are what we write, and are stored formats:
+//! Version 2 of the ledger's lines, and version 3, which adds actions and fields. These are what we write, and are stored formats:
 //! see docs/ledger.md before you change them.
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::values::{
     Branch, Engine, Finding, Layer, Red, ReviewEnding, Run, Signature, Subject, Verdict, Work, boxed, each, is_default,
 };
 use crate::evidence::outcome;
-use crate::ids::{CommitId, DesignHash, UnitId};
+use crate::ids::{CommitId, DesignHash, TreeId, UnitId};
 use crate::policy::check;
 use crate::review::finding::FindingId;
 use crate::review::verdict::{self, ContentId};
@@ -59,6 +59,8 @@ struct Review {
     accepted: Option<Box<Work>>,
     #[serde(default, skip_serializing_if = "is_default")]
     engine_reviews: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    contests: Vec<TreeId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +80,10 @@ struct Execute {
     test_command: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     test_cwd: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    inherited: Vec<Finding>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,6 +146,12 @@ enum Action {
     },
     Test(Test),
     Red(Box<Red>),
+    Waive {
+        name: String,
+        command: String,
+        cwd: String,
+        reason: String,
+    },
     ExecReview(Review),
     Attempt(Attempt),
     Retrospect {
@@ -185,6 +197,7 @@ impl StoredLine {
             Action::Pin { work } => Step::Pin(Box::new((*work).into())),
             Action::Test(test) => test.into_step(),
             Action::Red(red) => Step::Red(Box::new((*red).into())),
+            Action::Waive { name, command, cwd, reason } => Step::Waive(event::Waiver { name, command, cwd, reason }),
             Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript }) => {
                 let (subject, ending) = (subject.into(), ending.into());
                 Step::Attempt(verdict::Spent { subject, ending, tokens, cost, duration_ms, transcript })
@@ -215,13 +228,28 @@ impl StoredLine {
                 let (subject, ending) = (subject.into(), ending.into());
                 Action::Attempt(Attempt { subject, ending, tokens, cost, duration_ms, transcript })
             }
+            Step::Waive(event::Waiver { name, command, cwd, reason }) => Action::Waive { name, command, cwd, reason },
             Step::Retrospect { note } => Action::Retrospect { note },
             Step::Close => Action::Closeout,
             Step::Abort { reason } => Action::Abort { reason },
             Step::Unsigned { subject } => Action::Unsigned { subject: subject.into() },
         };
-        let v = if matches!(action, Action::Red(_)) { NEWEST_VERSION } else { VERSION };
+        let v = action.version();
         Self { v, time, unit: event.unit, action, signature: event.signature.into(), prev }
+    }
+}
+
+impl Action {
+    /// The lowest that holds it.
+    fn version(&self) -> u32 {
+        let is_newer = match self {
+            Self::Red(_) | Self::Waive { .. } => true,
+            Self::Execute(execute) => execute.note.is_some() || !execute.inherited.is_empty(),
+            Self::ExecReview(review) => !review.contests.is_empty(),
+            Self::Test(test) => test.runs.iter().any(|run| run.waiver.is_some()),
+            _ => false,
+        };
+        if is_newer { NEWEST_VERSION } else { VERSION }
     }
 }
 
@@ -242,7 +270,7 @@ impl Plan {
 
 impl Review {
     fn into_step(self, subject: verdict::Subject) -> Step {
-        let Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, .. } = self;
+        let Self { hash, verdict, comment, seen, findings, resolved, not_shown, accepted, contests, .. } = self;
         let about = ContentId::new(subject, hash);
         let plain = verdict::Review::plain(about, verdict.into(), comment, seen);
         let resolved = resolved.into_iter().map(FindingId).collect();
@@ -251,12 +279,14 @@ impl Review {
             resolved,
             not_shown,
             accepted: boxed(accepted),
+            contests,
             ..plain
         })
     }
 
     fn action(review: verdict::Review, Receipt(engine_reviews): Receipt) -> Action {
-        let verdict::Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted, .. } = review;
+        let verdict::Review { about, verdict, comment, is_seen, remarks, resolved, not_shown, accepted, contests } =
+            review;
         let review = Self {
             hash: about.as_str().to_owned(),
             verdict: verdict.into(),
@@ -267,6 +297,7 @@ impl Review {
             not_shown,
             accepted: boxed(accepted),
             engine_reviews,
+            contests,
         };
         match about.subject() {
             verdict::Subject::Design => Action::DesignReview(review),
@@ -302,7 +333,7 @@ impl Test {
 
 impl Execute {
     fn into_step(self) -> Step {
-        let Self { work, replayed, unsigned_before, children, summary, test_command, test_cwd } = self;
+        let Self { work, replayed, unsigned_before, children, summary, test_command, test_cwd, note, inherited } = self;
         let code =
             boxed(work).map(|work| event::NewWork { is_replay: replayed, unsigned_before, ..event::NewWork::of(work) });
         let child = |Child { unit_id, layer, objective, depends_on }| event::Child {
@@ -312,11 +343,16 @@ impl Execute {
             depends_on,
         };
         let test_command = test_command.map(|command| check::TestCommand { command, cwd: test_cwd });
-        let submission = event::Submission { summary, test_command };
-        Step::Work(event::Recorded { code, children: children.into_iter().map(child).collect(), submission })
+        let submission = event::Submission { summary, note, test_command };
+        Step::Work(event::Recorded {
+            code,
+            children: children.into_iter().map(child).collect(),
+            submission,
+            inherited: each(inherited),
+        })
     }
 
-    fn action(event::Recorded { code, children, submission }: event::Recorded) -> Action {
+    fn action(event::Recorded { code, children, submission, inherited }: event::Recorded) -> Action {
         let child = |event::Child { unit_id, layer, objective, depends_on }| Child {
             unit_id,
             layer: layer.into(),
@@ -332,6 +368,8 @@ impl Execute {
             summary: submission.summary,
             test_command,
             test_cwd: test_cwd.flatten(),
+            note: submission.note,
+            inherited: each(inherited),
         })
     }
 }

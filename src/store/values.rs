@@ -241,22 +241,36 @@ pub struct Run {
     output: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     log: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<String>,
 }
 
 impl From<Run> for outcome::CheckRun {
     fn from(stored: Run) -> Self {
-        let Run { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log } = stored;
+        let Run { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log, waiver } =
+            stored;
         let (ending, broken) = (ending.into(), broken.map(Into::into));
-        Self { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log }
+        Self { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log, waiver }
     }
 }
 
 impl From<outcome::CheckRun> for Run {
     fn from(live: outcome::CheckRun) -> Self {
-        let outcome::CheckRun { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log } =
-            live;
+        let outcome::CheckRun {
+            name,
+            command,
+            cwd,
+            passed,
+            ending,
+            broken,
+            lacks_pipefail,
+            duration_ms,
+            output,
+            log,
+            waiver,
+        } = live;
         let (ending, broken) = (ending.into(), broken.map(Into::into));
-        Self { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log }
+        Self { name, command, cwd, passed, ending, broken, lacks_pipefail, duration_ms, output, log, waiver }
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::failure::SignOffFailure;
 use super::local::records_of;
+use super::near::{Near, near};
 use super::sign_off::{Shortfall, SignOff};
 use super::signed::{Claim, Coverage, signed};
 use super::tip::{Named, Tip};
@@ -50,6 +51,7 @@ pub struct Verification {
     pub used: Vec<Evidence>,
     /// Those that would cover more, but fall short of the target's policy.
     pub refused: Vec<Evidence>,
+    pub near: Vec<Near>,
     /// By path.
     pub damaged: Vec<(String, Damage)>,
     /// What is wrong with the policy as the head leaves it.
@@ -100,18 +102,22 @@ pub fn verify_commit(clone: &impl LocalClone, target: Tip, head: CommitId) -> Re
     if !coverage.uncovered.is_empty() {
         let local = local_records(clone, fork, &head, &coverage.changed, &offered)?;
         if !local.is_empty() {
-            offered.extend(local.into_iter().map(|record| Evidence::new(record, Source::Ledger, None)));
-            coverage = signed(git, claim, offered)?;
+            for record in local {
+                let overturning = clone.overturning(&record.sign_off)?;
+                offered.push(Evidence::new(record, Source::Ledger, overturning));
+            }
+            coverage = signed(git, claim, offered.clone())?;
         }
     }
 
-    let Coverage { changed, exempt, uncovered, mut used, refused, doubt, is_cut_short } = coverage;
+    let Coverage { changed, exempt, uncovered, mut used, refused, doubt, is_cut_short, .. } = coverage;
     match doubt {
         Some(Doubt::GitTooOld) => return Err(GitFailure::GitTooOld.into()),
         Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(GitFailure::Shallow.into()),
         _ => {}
     }
     mark_other_bases(git, fork, &mut used)?;
+    let near = near(&edits, &uncovered, &offered);
     let (base, lacks_signed_base) = (fork.commit().cloned(), doubt.is_some());
     Ok(Verification {
         head,
@@ -122,6 +128,7 @@ pub fn verify_commit(clone: &impl LocalClone, target: Tip, head: CommitId) -> Re
         uncovered,
         used,
         refused,
+        near,
         damaged,
         bad_policy,
         lacks_signed_base,

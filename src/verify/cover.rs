@@ -4,10 +4,11 @@
 //! are tried, the likeliest first.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 
 use super::gap::{Gap, Real};
-use super::record::Record;
+use super::peel::{Versions, peel};
+use super::record::{Carried, Record};
 use super::replay::{Doubt, Replay, replay};
 use crate::failure::Result;
 use crate::git::file::Edit;
@@ -27,6 +28,8 @@ const MAX_REPLAYS: usize = 64;
 pub struct Cover {
     /// The places, in the given list, of the records that come nearest.
     pub used: Vec<usize>,
+    /// The files on which they agree with a full cover only by a replay.
+    pub carried: Vec<Carried>,
     /// The files that differ from what those records signed.
     pub uncovered: Vec<String>,
     /// Why some set that might cover everything could not be tried.
@@ -43,6 +46,7 @@ struct CoverSearch<'a> {
     real: Real<'a>,
     /// Each record's edits, without those of exempt files.
     signed: Vec<Vec<&'a Edit>>,
+    records: &'a [&'a Record],
     /// By the width of their gaps, then by their size.
     waiting: BinaryHeap<Reverse<(usize, usize, Set)>>,
     seen: HashSet<Set>,
@@ -55,16 +59,17 @@ pub fn cover(git: &Git, fork: &Fork, edits: &[&Edit], records: &[&Record], polic
     let needs_sign_off = |edit: &&Edit| !policy.is_exempt(&edit.path);
     let signed: Vec<Vec<&Edit>> = records.iter().map(|it| it.edits.iter().filter(needs_sign_off).collect()).collect();
 
-    let mut others: HashSet<&str> = signed.iter().flatten().map(|edit| edit.path.as_str()).collect();
+    let mut others: BTreeSet<&str> = signed.iter().flatten().map(|edit| edit.path.as_str()).collect();
     for edit in edits {
         others.remove(edit.path.as_str());
     }
-    let unchanged =
-        if others.is_empty() { HashMap::new() } else { git.versions(fork.id(), |path| others.contains(path))? };
+    let mut there = git.versions_at(fork.id(), &others)?;
+    let unchanged = others.into_iter().map(|path| (path.to_owned(), there.remove(path))).collect();
     let search = CoverSearch {
         git,
         real: Real { edits, unchanged: &unchanged },
         signed,
+        records,
         waiting: BinaryHeap::new(),
         seen: HashSet::from([Set::new()]),
         compared_edits: 0,
@@ -77,15 +82,23 @@ impl<'a> CoverSearch<'a> {
     fn run(mut self) -> Result<Cover> {
         let uncovered = self.real.edits.iter().map(|edit| edit.path.clone()).collect();
         let mut best = Cover { uncovered, ..Cover::default() };
+        // The chain that ends in these very files, and all but the one that the target has taken in already.
+        let [before, after] = self.real.versions();
+        self.offer(peel(after, &before, &self.signed));
+        let merged = peel(before, &Versions::new(), &self.signed);
+        self.offer((0..self.signed.len()).filter(|place| !merged.contains(place)).collect());
         self.offer((0..self.signed.len()).collect());
-        self.offer_neighbours(&[]);
+        if self.waiting.peek().is_none_or(|Reverse((width, ..))| *width > 0) {
+            self.offer_neighbours(&[]);
+        }
 
         for _ in 0..MAX_SETS {
             self.git.context.cancel.check()?;
             let Some(Reverse((_, _, set))) = self.waiting.pop() else { break };
             self.try_set(&set, &mut best)?;
             if best.uncovered.is_empty() {
-                return Ok(Cover { used: set, ..Cover::default() });
+                let carried = self.gaps(&set).iter().filter(|gap| !gap.signed.is_empty()).map(Gap::carried).collect();
+                return Ok(Cover { used: set, carried, ..Cover::default() });
             }
             if self.replays.len() > MAX_REPLAYS {
                 break;
@@ -97,7 +110,8 @@ impl<'a> CoverSearch<'a> {
     }
 
     fn gaps(&self, set: &[usize]) -> Vec<Gap<'a>> {
-        self.real.gaps(set.iter().flat_map(|&record| self.signed[record].iter().copied()))
+        let carried = set.iter().flat_map(|&record| &self.records[record].carried).collect();
+        self.real.gaps(set.iter().flat_map(|&record| self.signed[record].iter().copied()), carried)
     }
 
     fn offer(&mut self, set: Set) {

@@ -84,6 +84,11 @@ fn in_worktree(root: &Path) -> Result<PathBuf> {
     Ok(dir)
 }
 
+pub fn holds(root: &Path, record: &Record) -> bool {
+    let name = record.file_name();
+    in_worktree(root).is_ok_and(|dir| read(&dir.join(&name), &name).is_some())
+}
+
 /// Writes the record, unless it is there already, and gives its path from `root`.
 pub fn write(root: &Path, record: &Record) -> Result<String> {
     let dir = in_worktree(root)?;
@@ -120,13 +125,26 @@ pub fn remove_those_on(root: &Path, delta: &Delta) -> Result<Vec<String>> {
     Ok(removed)
 }
 
+/// The worktree's records that the commit `merged` lacks.
+pub fn unmerged(git: &Git, root: &Path, merged: Option<&CommitId>) -> Result<Vec<Record>> {
+    let dir = in_worktree(root)?;
+    let names =
+        fs::read_dir(&dir).into_iter().flatten().flatten().map(|it| it.file_name().to_string_lossy().into_owned());
+    let mut names: Vec<String> = names.collect();
+    if let Some(merged) = merged.filter(|_| !names.is_empty()) {
+        let held = git.names_in(merged, SIGNOFF_DIR)?;
+        names.retain(|name| !held.contains(&path_of(name)));
+    }
+    Ok(names.iter().filter_map(|name| read(&dir.join(name), name)).collect())
+}
+
 fn read(file: &Path, name: &str) -> Option<Record> {
     fs::symlink_metadata(file).ok().filter(|it| it.is_file() && it.len() <= MAX_RECORD_BYTES)?;
     Record::open(name, &fs::read(file).ok()?).ok()
 }
 
 /// Gives the record's path from `root`, if it was there.
-fn remove(root: &Path, name: &str) -> Result<Option<String>> {
+pub fn remove(root: &Path, name: &str) -> Result<Option<String>> {
     let file = in_worktree(root)?.join(name);
     let failed = |error| Failure::io(&format!("remove {}", file.display()), error);
     let removed = unless_missing(fs::remove_file(&file)).map_err(failed)?;

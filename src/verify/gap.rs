@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::peel::Versions;
+use super::record::Carried;
 use crate::git::file::{Edit, FileVersion};
 
 /// A file going from one version to another. None is no file.
@@ -26,6 +28,12 @@ pub struct Gap<'a> {
 }
 
 impl Gap<'_> {
+    /// For one that a replay has closed.
+    pub fn carried(&self) -> Carried {
+        let edit = |step: &Hop| Edit { path: self.path.into(), old: step.old.cloned(), new: step.new.cloned() };
+        Carried { edit: edit(&self.real), from: self.signed.iter().map(edit).collect() }
+    }
+
     /// Whether it was signed as the target has it, or not at all. A replay would then change nothing.
     pub fn has_same_base(&self) -> bool {
         self.signed.len() <= 1 && self.signed.iter().all(|step| step.old == self.real.old)
@@ -51,21 +59,36 @@ impl Gap<'_> {
 pub struct Real<'a> {
     pub edits: &'a [&'a Edit],
     /// The files that some record names and the branch leaves alone.
-    pub unchanged: &'a HashMap<String, FileVersion>,
+    pub unchanged: &'a HashMap<String, Option<FileVersion>>,
 }
 
 impl<'a> Real<'a> {
-    pub fn gaps(&self, signed: impl Iterator<Item = &'a Edit>) -> Vec<Gap<'a>> {
+    /// The files before and after.
+    pub fn versions(&self) -> [Versions<'a>; 2] {
+        let unchanged = self.unchanged.iter().map(|(path, version)| (path.as_str(), version.as_ref()));
+        let with = |side: fn(&'a Edit) -> &'a Option<FileVersion>| {
+            unchanged.clone().chain(self.edits.iter().map(|edit| (edit.path.as_str(), side(edit).as_ref()))).collect()
+        };
+        [with(|edit| &edit.old), with(|edit| &edit.new)]
+    }
+
+    pub fn gaps(&self, signed: impl Iterator<Item = &'a Edit>, mut carried: Vec<&'a Carried>) -> Vec<Gap<'a>> {
         let mut gaps: BTreeMap<&str, Gap> = BTreeMap::new();
         for &edit in self.edits {
             gaps.insert(&edit.path, Gap { path: &edit.path, real: edit.into(), signed: Vec::new() });
         }
         for edit in signed {
             let gap = gaps.entry(&edit.path).or_insert_with(|| {
-                let version = self.unchanged.get(&edit.path);
+                let version = self.unchanged.get(&edit.path).and_then(Option::as_ref);
                 Gap { path: &edit.path, real: Hop { old: version, new: version }, signed: Vec::new() }
             });
             join(&mut gap.signed, edit.into());
+        }
+        // One may build on another, in any order.
+        while let Some(place) =
+            carried.iter().position(|it| gaps.get_mut(&*it.edit.path).is_some_and(|gap| carry(&mut gap.signed, it)))
+        {
+            carried.swap_remove(place);
         }
         gaps.into_values().filter_map(narrow).collect()
     }
@@ -82,6 +105,17 @@ fn join<'a>(steps: &mut Vec<Hop<'a>>, mut step: Hop<'a>) {
     if step.old != step.new {
         steps.push(step);
     }
+}
+
+/// Puts the carried step in place of those that it comes from, if they are all there.
+fn carry<'a>(steps: &mut Vec<Hop<'a>>, Carried { edit, from }: &'a Carried) -> bool {
+    let from: Vec<Hop> = from.iter().map(Hop::from).collect();
+    let fits = !from.is_empty() && from.iter().all(|step| steps.contains(step));
+    if fits {
+        steps.retain(|step| !from.contains(step));
+        join(steps, edit.into());
+    }
+    fits
 }
 
 /// Takes away the signed steps that fit either end of the real one. None if nothing is left to explain.

@@ -34,7 +34,7 @@ fn records(git: &Git, sign_offs: Vec<SignOff>, is_lost: &[bool]) -> Result<Vec<R
     let kept: Vec<SignOff> =
         sign_offs.into_iter().zip(is_lost).filter(|(_, is_lost)| !**is_lost).map(|(it, _)| it).collect();
     let edits = git.edits_of(&kept.iter().map(|sign_off| &sign_off.delta).collect::<Vec<_>>())?;
-    Ok(kept.into_iter().zip(edits).map(|(sign_off, edits)| Record { sign_off, edits }).collect())
+    Ok(kept.into_iter().zip(edits).map(|(sign_off, edits)| Record::new(sign_off, edits)).collect())
 }
 
 fn lost(git: &Git, sign_offs: &[SignOff]) -> Result<Vec<bool>> {

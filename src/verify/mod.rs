@@ -7,6 +7,8 @@ pub mod folder;
 mod gap;
 pub mod hook;
 mod local;
+pub mod near;
+mod peel;
 pub mod push;
 pub mod record;
 mod replay;

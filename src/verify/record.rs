@@ -18,6 +18,16 @@ pub struct Record {
     pub sign_off: SignOff,
     /// After a rebase or a squash, a clone has none of the signed commits or trees. These still say what was signed.
     pub edits: Vec<Edit>,
+    pub carried: Vec<Carried>,
+}
+
+/// A file that earlier tasks signed, as a rebase has made it before this one. A squash then takes away the versions
+/// with which a clone could replay that for itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Carried {
+    pub edit: Edit,
+    /// The signed steps that it comes from. It counts only where other records still give these.
+    pub from: Vec<Edit>,
 }
 
 /// Why a file in the folder of sign-offs is no record.
@@ -37,6 +47,10 @@ pub fn is_record_name(name: &str) -> bool {
 }
 
 impl Record {
+    pub fn new(sign_off: SignOff, edits: Vec<Edit>) -> Self {
+        Self { sign_off, edits, carried: Vec::new() }
+    }
+
     /// The hash of what it says, so line ends and layout do not change it.
     pub fn file_name(&self) -> String {
         Stored::from(self).file_name()

@@ -16,11 +16,14 @@ pub struct CheckResult {
     /// Relative to the top of the worktree, which is `.`.
     pub cwd: String,
     pub passed: bool,
+    /// The reason for which a person has let it fail.
+    pub waiver: Option<String>,
 }
 
 impl From<&CheckRun> for CheckResult {
     fn from(run: &CheckRun) -> Self {
-        Self { name: run.name.clone(), command: run.command.clone(), cwd: run.cwd.clone(), passed: run.passed }
+        let CheckRun { name, command, cwd, passed, waiver, .. } = run.clone();
+        Self { name, command, cwd, passed, waiver }
     }
 }
 
@@ -83,6 +86,9 @@ impl SignOff {
     /// To show it, whoever wrote it. Its checks can then no longer be compared with the policy's.
     pub fn mask(&mut self, masker: &Masker) {
         self.summary = masker.text(&self.summary);
+        for reason in self.checks.iter_mut().filter_map(|check| check.waiver.as_mut()) {
+            *reason = masker.text(reason);
+        }
         let of_red = self.red_run.as_mut().map(|run| &mut run.command.text);
         for command in self.checks.iter_mut().map(|check| &mut check.command).chain(of_red) {
             *command = masker.command(command);
@@ -97,6 +103,8 @@ pub enum Shortfall {
     /// The policy wants this check, and it has not run as the policy has it.
     CheckMissing(String),
     Rejected,
+    /// A later review, of this change, has found a blocker in one of its files.
+    Contested(UnitId),
     Unseen,
     SelfGiven,
     /// The reviewer was not shown these files, though the policy wants them shown.
@@ -104,7 +112,7 @@ pub enum Shortfall {
 }
 
 fn check_shortfalls(results: &[CheckResult], required: &[&Check]) -> Vec<Shortfall> {
-    let failed = results.iter().filter(|result| !result.passed);
+    let failed = results.iter().filter(|result| !result.passed && result.waiver.is_none());
     let missing = required.iter().filter(|check| !results.iter().any(|result| result.is_of(check)));
     let failed = failed.map(|result| Shortfall::CheckFailed(result.name.clone()));
     failed.chain(missing.map(|check| Shortfall::CheckMissing(check.name.clone()))).collect()

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::cover::{Cover, cover};
-use super::record::Record;
+use super::record::{Carried, Record};
 use super::replay::Doubt;
 use super::weigh::{Evidence, Weigher};
 use crate::failure::Result;
@@ -31,6 +31,8 @@ pub struct Coverage {
     pub uncovered: Vec<String>,
     /// The sign-offs that cover the other files.
     pub used: Vec<Evidence>,
+    /// What a replay has shown them to give.
+    pub carried: Vec<Carried>,
     /// Those that would cover more, but fall short of the policy.
     pub refused: Vec<Evidence>,
     /// Why a sign-off that might fit could not be tried.
@@ -60,7 +62,7 @@ pub fn signed(git: &Git, claim: &Claim, mut offered: Vec<Evidence>) -> Result<Co
         let used = cover.used.iter().map(|&place| chosen[place].clone()).collect();
         Ok((cover, used))
     };
-    let (Cover { uncovered, doubt, is_cut_short, .. }, used) =
+    let (Cover { uncovered, carried, doubt, is_cut_short, .. }, used) =
         cover_with(offered.iter().filter(|it| it.is_sound()).collect())?;
     let mut refused = Vec::new();
     if !uncovered.is_empty() && !offered.iter().all(Evidence::is_sound) {
@@ -70,5 +72,14 @@ pub fn signed(git: &Git, claim: &Claim, mut offered: Vec<Evidence>) -> Result<Co
         }
     }
     let paths = |edits: &[&Edit]| edits.iter().map(|edit| edit.path.clone()).collect();
-    Ok(Coverage { changed: paths(&changed), exempt: paths(&exempt), uncovered, used, refused, doubt, is_cut_short })
+    Ok(Coverage {
+        changed: paths(&changed),
+        exempt: paths(&exempt),
+        uncovered,
+        used,
+        carried,
+        refused,
+        doubt,
+        is_cut_short,
+    })
 }

@@ -2,6 +2,7 @@
 
 use super::Damage;
 use super::branch::Verification;
+use super::near::Near;
 use super::record::MAX_RECORD_BYTES;
 use super::sign_off::Shortfall;
 use super::tip::Tip;
@@ -11,8 +12,7 @@ use crate::evidence::exit_code;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::command_of;
 use crate::git::work::SIGNOFF_DIR;
-use crate::policy::POLICY_FILE;
-use crate::policy::words as policy_words;
+use crate::policy::{POLICY_FILE, words as policy_words};
 use crate::text::{count, excerpt, list, some_of};
 use crate::view::{Mark, Tone, View};
 
@@ -64,6 +64,9 @@ pub fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
     facts.extend(sign_off.checks.is_empty().then(|| "No check ran".into()));
     facts.extend((!passed.is_empty()).then(|| format!("Passed {}", list(passed.iter().map(|command| quote(command))))));
     facts.extend(hiding.iter().map(|command| format!("Ran {}, which hides an exit code", quote(command))));
+    for (check, reason) in sign_off.checks.iter().filter_map(|check| Some((check, check.waiver.as_ref()?))) {
+        facts.push(format!("Failed {}, which a person waived: {}", quote(&check.command), quote(reason)));
+    }
     if evidence.is_on_other_base && !sign_off.checks.is_empty() {
         facts.push("The checks ran on an older base. The change is the same".into());
     }
@@ -93,6 +96,9 @@ pub fn shortfall(shortfall: &Shortfall, quote: Quote) -> String {
             format!("The check \"{}\" has not run as the target's policy has it", quote(name))
         }
         Shortfall::Rejected => "It was rejected".into(),
+        Shortfall::Contested(id) => {
+            format!("A later review has found a blocker in it, which is open in {}", quote(id.as_str()))
+        }
         Shortfall::Unseen => "The reviewer was not given the whole change".into(),
         Shortfall::SelfGiven => "The reviewer is not independent of the authors".into(),
         Shortfall::Hidden(files) => {
@@ -131,6 +137,14 @@ pub fn notes(it: &Verification, quote: Quote) -> Vec<String> {
     if it.used.iter().any(|evidence| evidence.source == Source::Ledger) {
         let advice = "For another clone or CI to verify this, run `countersign export` and commit the records.";
         notes.push(format!("A sign-off is only in this clone's ledger. {advice}"));
+    }
+    for Near { unit, edited, lacking } in &it.near {
+        let unit = quote(unit.as_str());
+        notes.extend((!edited.is_empty()).then(|| format!("Edited since {unit} was signed: {}.", some(edited, quote))));
+        notes.extend((!lacking.is_empty()).then(|| {
+            let way_out = "Commit that too, or have this commit signed by itself: submit with commitHash HEAD.";
+            format!("{unit} was signed together with {}, which this commit lacks. {way_out}", some(lacking, quote))
+        }));
     }
     if it.lacks_signed_base {
         notes.push("A sign-off was made against versions of files that this clone does not have.".into());

@@ -75,6 +75,10 @@ impl Problem for BadCall {
             Self::UnknownUnit { id, open } => {
                 format!("There is no unit \"{}\". {}", excerpt(id.as_str()), open_units(open))
             }
+            Self::AmbiguousUnit { fitting, .. } if fitting.is_empty() => "There is no unit here yet.".into(),
+            Self::AmbiguousUnit { name, fitting } if name.is_empty() => {
+                format!("Name one of these: {}.", some_of(fitting))
+            }
             Self::AmbiguousUnit { name, fitting } => {
                 format!("\"{}\" fits {} units: {}. Name one.", excerpt(name), fitting.len(), some_of(fitting))
             }

@@ -3,17 +3,21 @@
 use super::failure::BadCall;
 use super::state::State;
 use crate::change::changes::Changes;
+use crate::change::state::Change;
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::ids::UnitId;
 
+/// With no name it is the only open unit, or else the only one.
 /// A name that fits no unit is given back as it is: an engine may know it, and otherwise its use says so.
 pub fn find_unit(workspace: &Workspace<State>, typed: &str) -> Result<UnitId> {
     let fitting = workspace.read_state(|state| {
-        let ids: Vec<&UnitId> = state.all().rev().map(|change| &change.id).collect();
+        let is_wanted = |change: &&Change| !typed.is_empty() || change.is_open() || state.open().next().is_none();
+        let ids: Vec<&UnitId> = state.all().rev().filter(is_wanted).map(|change| &change.id).collect();
         Ok(fitting(&ids, typed))
     })?;
     match &fitting[..] {
+        [] if typed.is_empty() => Err(BadCall::AmbiguousUnit { name: typed.into(), fitting }.into()),
         [] => Ok(UnitId::new(typed)),
         [only] => Ok(only.clone()),
         _ => Err(BadCall::AmbiguousUnit { name: typed.into(), fitting }.into()),

@@ -12,12 +12,13 @@ use super::words::briefing;
 use crate::change::changes::Changes;
 use crate::change::next::Position;
 use crate::change::refuted::Refuted;
-use crate::change::requirements as change_requirements;
-use crate::change::requirements::Facts;
+use crate::change::requirements::{self as change_requirements, Facts};
 use crate::change::state::{Change, Status};
 use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
 use crate::policy::settings::Settings;
+use crate::review::finding::Remark;
+use crate::review::verdict::{Review, Subject};
 use crate::store::Fold;
 use crate::store::event::{Child, EngineKind, Event, Layer, Recorded, Step};
 use crate::store::failure::LineProblem;
@@ -177,6 +178,15 @@ impl State {
         open
     }
 
+    /// A minor finding that a later change has taken over and resolved is no longer open where it was made.
+    fn drop_mended(&mut self, id: &UnitId, review: &Review) {
+        let minors = self.find(id).into_iter().flat_map(|change| change.history.open_minors(Subject::Code));
+        let mended: Vec<Remark> = minors.filter(|it| review.resolved.contains(&it.id)).map(|it| it.remark).collect();
+        if !mended.is_empty() {
+            self.items.values_mut().for_each(|item| item.change_mut().history.drop_minors(&mended));
+        }
+    }
+
     /// Aborts an item and all that is open below it, and gives those.
     fn abort(&mut self, id: &UnitId) -> Vec<UnitId> {
         let subtree = self.items.get(id).map(|item| self.subtree(item)).unwrap_or_default();
@@ -225,6 +235,7 @@ impl Fold for State {
             Step::Design(plan) => others.extend(plan.dropped.iter().flat_map(|dropped| self.abort(dropped))),
             Step::Work(Recorded { children, .. }) => others = self.split(&id, children),
             Step::Abort { .. } => others = self.abort(&id),
+            Step::Review(review) => self.drop_mended(&id, review),
             _ => {}
         }
         match self.items.get_mut(&id) {

@@ -9,6 +9,7 @@ use super::unit::Unit;
 use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::change::checks::{Given, Occasion};
+use crate::change::past::Past;
 use crate::change::red::{self, Owner};
 use crate::change::review::Reviewer;
 use crate::change::seal::Conclusion;
@@ -32,8 +33,9 @@ pub fn submit(
         workspace,
         Attempt { executor: Some((Role::Dev, true)), ..Attempt::new(caller, id, Action::Execute) },
     )?;
-    let (commit, target) = (proposed.commit.as_ref(), workspace.target()?);
-    let found = execute::find(workspace, &permit.unit, commit, proposed.base.as_deref(), target.as_ref())?;
+    let (commit, target) = (proposed.at.commit.as_ref(), workspace.target()?);
+    let tip = workspace.git().work_tip(commit, &proposed.at.files.scope(&Past::read(workspace)?))?;
+    let found = execute::find(workspace, &permit.unit, tip, proposed.at.base.as_deref(), target.as_ref())?;
     work::require_some(&found, commit)?;
     let candidate = &Candidate::of_new(&workspace.git(), target, found, commit)?;
     let (call, found) = (&Call::bare(Role::Dev, Action::Execute, id), Some((&candidate.work, &candidate.notes[..])));

@@ -3,24 +3,23 @@
 use super::UnitLog;
 use super::words::{unseen, with_flaw};
 use crate::actor::who;
-use crate::change::next::Position;
 use crate::change::state::Change;
+use crate::change::words::next::label;
 use crate::change::words::rounds;
 use crate::evidence::red::RedReason;
 use crate::evidence::red::words::red_line;
 use crate::evidence::words as evidence_words;
 use crate::review::Transcripts;
-use crate::review::finding::words as finding_words;
-use crate::review::finding::words::list_findings;
+use crate::review::finding::words::{self as finding_words, list_findings};
 use crate::review::verdict::SignedReview;
 use crate::store::event::{Event, Recorded, Step};
 use crate::text::{excerpt, last_lines, list, list_by, some_of};
 use crate::view::{Tone, View};
 use crate::waves::cw::words::engine_name;
 
-pub fn log(UnitLog { position: Position { change, status, .. }, entries, transcripts, flaw }: &UnitLog) -> View {
-    let mut view = View::default();
-    view.line(0, &format!("{} [{}] {} (times in UTC)", change.id, status, excerpt(&change.objective)));
+pub fn log(UnitLog { position, entries, transcripts, flaw }: &UnitLog) -> View {
+    let (mut view, change) = (View::default(), &position.change);
+    view.line(0, &format!("{} [{}] {} (times in UTC)", change.id, label(position), excerpt(&change.objective)));
     let mut reviews = change.history.reviews.iter();
     for entry in entries {
         let event = &entry.event;
@@ -69,7 +68,11 @@ fn describe_event(
         Step::Work(Recorded { code: Some(code), submission, .. }) => {
             let kind = if code.work.as_ref().is_some_and(|work| work.is_snapshot) { "snapshot" } else { "commit" };
             let summary = submission.summary.as_deref().filter(|summary| *summary != change.objective);
-            let details = [summary, code.is_replay.then_some("The same change on a new base, so its verdict stands.")];
+            let details = [
+                summary,
+                submission.note.as_deref(),
+                code.is_replay.then_some("The same change on a new base, so its verdict stands."),
+            ];
             (format!("{kind} {}", code.commit.short()), list_by(details.into_iter().flatten(), "\n"))
         }
         Step::Work(Recorded { children, .. }) => ("split".into(), list(children.iter().map(|child| &child.unit_id))),
@@ -85,6 +88,7 @@ fn describe_event(
             ("red evidence started".into(), list(red.command.iter().map(|command| &command.text)))
         }
         Step::Red(red) => ("red evidence".into(), red_line(red)),
+        Step::Waive(waiver) => (format!("waived \"{}\"", excerpt(&waiver.name)), waiver.reason.clone()),
         Step::Attempt(spent) => {
             let number = change.history.attempts.iter().take_while(|(by, _)| *by != event.signature).count() + 1;
             let headline = format!("round {number}: {}", rounds::ending(change, &event.signature, spent));

@@ -4,15 +4,16 @@ use super::Board;
 use crate::actor::{By, who};
 use crate::change::next::{Position, Wait};
 use crate::change::state::{Change, Status};
+use crate::change::words::next::label;
 use crate::change::words::rounds;
 use crate::failure::Audience;
 use crate::review::finding::words::list_findings;
 use crate::review::verdict::{SignedReview, Subject, Verdict};
 use crate::store::failure::{LedgerFlaw, ledger_flaw};
-use crate::text::{count, excerpt, some_of};
+use crate::text::{count, excerpt, some_files, some_of};
 use crate::view::{Mark, Tone, View};
 
-pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board) -> View {
+pub fn board(Board { hidden_trees, units, edited, problems, transcripts, flaw }: &Board) -> View {
     let mut view = View::default();
     if *hidden_trees > 0 {
         view.line(0, &format!("({} not shown)", count(*hidden_trees, "older finished tree")));
@@ -21,11 +22,25 @@ pub fn board(Board { hidden_trees, units, problems, transcripts, flaw }: &Board)
         view.line(0, "No units here yet. Ask the agent for a change, or run /countersign review.");
     }
     for (depth, position) in units {
-        let (Position { change, status, subject, next, .. }, indent) = (position, depth * 4);
-        let title = format!("{} [{}] {}", excerpt(change.id.as_str()), status, excerpt(&change.objective));
-        view.marked(indent, mark(position), &title);
+        let (Position { change, subject, next, .. }, indent) = (position, depth * 4);
+        let title = format!("{} [{}] {}", excerpt(change.id.as_str()), label(position), excerpt(&change.objective));
+        let edited = edited.iter().find(|(id, files)| *id == change.id && !files.is_empty());
+        view.marked(indent, if edited.is_some() { Mark::Attention } else { mark(position) }, &title);
+        if let Some((_, files)) = edited {
+            view.push(
+                " ".repeat(indent + 2),
+                &format!("edited since, and not signed: {}", some_files(files)),
+                Tone::Warning,
+            );
+        }
         for fact in signatures(change) {
             view.line(indent + 2, &fact);
+        }
+        for waiver in &change.waivers {
+            view.line(
+                indent + 2,
+                &format!("{} waived by a person: {}", excerpt(&waiver.name), excerpt(&waiver.reason)),
+            );
         }
         if !change.is_aborted() {
             list_findings(&mut view, indent + 2, &change.history.current_findings(*subject));

@@ -38,15 +38,11 @@ pub enum Command {
     Status,
     /// Show one unit's history
     Log {
-        /// A unit that `status` lists
-        unit: String,
+        /// A unit that `status` lists. Default: the only open one
+        unit: Option<String>,
     },
     /// Propose .countersign/policy.json, and write it once you agree
-    Init {
-        /// Write it without asking
-        #[arg(short, long)]
-        yes: bool,
-    },
+    Init(InitOptions),
     /// Write the records that cover the working tree, or one unit's
     Export {
         /// Write only this unit's record
@@ -76,6 +72,19 @@ pub enum HookCommand {
         /// Ignored. Hook managers pass on the remote's name and its address
         git_args: Vec<String>,
     },
+}
+
+#[derive(Debug, Default, PartialEq, Args)]
+pub struct InitOptions {
+    /// Write it without asking
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Run each command once first, in a private checkout
+    #[arg(long = "try")]
+    pub tries: bool,
+    /// Have each pass write its record, for a team that verifies in CI
+    #[arg(long)]
+    pub share: bool,
 }
 
 #[derive(Debug, PartialEq, Args)]
@@ -178,14 +187,17 @@ mod tests {
         ] {
             assert_eq!(parsed(line).unwrap(), expected, "{line}");
         }
-        assert_eq!(parsed("-y init").unwrap().command, Command::Init { yes: true });
+        assert_eq!(
+            parsed("-y init").unwrap().command,
+            Command::Init(InitOptions { yes: true, ..InitOptions::default() })
+        );
     }
 
     #[test]
     fn a_value_may_be_empty_or_the_word_help() {
         assert_eq!(parsed("prune --base=").unwrap().command, Command::Prune(target("")));
         assert_eq!(parsed("--base help prune").unwrap().command, Command::Prune(target("help")));
-        assert_eq!(parsed("log help").unwrap().command, Command::Log { unit: "help".into() });
+        assert_eq!(parsed("log help").unwrap().command, Command::Log { unit: Some("help".into()) });
     }
 
     #[test]
@@ -222,7 +234,7 @@ mod tests {
             ("help", "countersign [OPTIONS] <COMMAND>"),
             ("-h", "countersign [OPTIONS] <COMMAND>"),
             ("help --json", "countersign [OPTIONS] <COMMAND>"),
-            ("help log", "countersign log [OPTIONS] <UNIT>"),
+            ("help log", "countersign log [OPTIONS] [UNIT]"),
             ("-h verify", "countersign verify [OPTIONS]"),
             ("hook install --help", "countersign hook install [OPTIONS]"),
         ] {

@@ -4,17 +4,15 @@ use serde_json::json;
 
 use super::args::{BaseOption, Command, HookCommand, Range};
 use super::printout::{Exit, Printout};
-use super::{Request, words};
-use crate::app::records;
+use super::{Request, init, words};
 use crate::app::verify::{Unverified, Verified};
-use crate::app::{board, init};
+use crate::app::{board, records};
 use crate::change::next::Position;
 use crate::change::workspace::{Workflow, Workspace};
 use crate::evidence::bench::pool::Pool;
 use crate::evidence::bench::words as bench_words;
 use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
-use crate::policy;
 use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::verify::hook::{self, Program};
@@ -34,9 +32,8 @@ fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) 
         Command::Verify(range) => verify(workspace, range),
         Command::Summary(range) => summary(workspace, range),
         Command::Status => status(workspace),
-        Command::Log { unit } => log(workspace, unit),
-        Command::Init { yes: true } => init(workspace, Some(true)),
-        Command::Init { yes: false } => init(workspace, request.confirmed),
+        Command::Log { unit } => log(workspace, unit.as_deref().unwrap_or_default()),
+        Command::Init(options) => init::run(workspace, options, request),
         Command::Export { unit: Some(unit), .. } => export_unit(workspace, unit),
         Command::Export { unit: None, target } => export(workspace, target),
         Command::Prune(target) => prune(workspace, target),
@@ -85,19 +82,6 @@ fn log(workspace: &Workspace<State>, unit: &str) -> Result<Printout> {
         board::log::log(&log),
         json!({ "unitId": log.position.change.id, "status": log.position.status }),
     ))
-}
-
-fn init(workspace: &Workspace<State>, confirmed: Option<bool>) -> Result<Printout> {
-    let proposal = init::propose(workspace)?;
-    let json = json!({ "policy": proposal.text, "written": confirmed == Some(true) });
-    Ok(match confirmed {
-        None => Printout::done(plain(&policy::words::proposal(&proposal)), json).asking(words::CONFIRM_POLICY),
-        Some(false) => Printout::done(plain(words::NOT_CONFIRMED), json),
-        Some(true) => {
-            init::write(workspace, &proposal)?;
-            Printout::done(plain(&policy::words::written()), json)
-        }
-    })
 }
 
 fn export(workspace: &Workspace<State>, target: &BaseOption) -> Result<Printout> {

@@ -4,6 +4,7 @@
 
 mod args;
 mod commands;
+mod init;
 mod printout;
 mod words;
 
@@ -25,13 +26,28 @@ pub struct Request {
     pub args: Vec<String>,
     /// Standard input, once the command has asked for it.
     pub input: Option<String>,
-    /// The answer to the command's question, once it has asked one.
-    pub confirmed: Option<bool>,
+    /// Whether a person is there to answer a question.
+    pub can_ask: bool,
+    /// To the questions that the command has asked so far.
+    pub answers: Vec<Response>,
     pub agent_dir: PathBuf,
     /// The folders whose settings file applies.
     pub trusted_dirs: Vec<PathBuf>,
     /// How the hook starts this command.
     pub program: Program,
+}
+
+impl Request {
+    fn answer_to(&self, question: &str) -> Option<&Response> {
+        self.answers.iter().find(|answer| answer.question == question)
+    }
+}
+
+pub struct Response {
+    pub question: String,
+    /// What came with the question.
+    pub memo: String,
+    pub is_yes: bool,
 }
 
 pub enum CliOutcome {
@@ -40,7 +56,7 @@ pub enum CliOutcome {
     Output(Output),
 }
 
-pub fn run(request: &Request, context: Context) -> CliOutcome {
+pub fn run(request: Request, context: Context) -> CliOutcome {
     let Cli { command, json } = match args::parse(&request.args) {
         Ok(cli) => cli,
         Err(error) => return CliOutcome::Output(Printout::from(error).into_output(args::mention_json(&request.args))),
@@ -49,6 +65,7 @@ pub fn run(request: &Request, context: Context) -> CliOutcome {
         return CliOutcome::NeedsInput;
     }
 
+    let request = &Request { can_ask: request.can_ask && !json, ..request };
     let sources =
         Sources { agent_dir: &request.agent_dir, project: &request.trusted_dirs, env: &context.env, flag: None };
     let (settings, problems) = layers::load(&sources);

@@ -20,8 +20,9 @@ pub struct Output {
     pub view: View,
     /// Whether the view belongs on standard error.
     pub is_error: bool,
-    /// To be asked about the view. The host then repeats the request, with `confirmed`.
-    pub question: Option<&'static str>,
+    /// To be asked about the view. The host then repeats the request, with the answer and with this memo, which
+    /// holds what the answer is about.
+    pub question: Option<(&'static str, String)>,
     /// What is wrong with the settings.
     pub warnings: Vec<String>,
 }
@@ -51,8 +52,8 @@ impl Printout {
         reply
     }
 
-    pub fn asking(mut self, question: &'static str) -> Self {
-        self.output.question = Some(question);
+    pub fn asking(mut self, question: &'static str, memo: String) -> Self {
+        self.output.question = Some((question, memo));
         self
     }
 

@@ -5,9 +5,6 @@ use crate::text::{count, excerpt};
 use crate::verify::words as verify_words;
 use crate::view::{Mark, View, plain};
 
-pub const CONFIRM_POLICY: &str = "Write this policy?";
-pub const NOT_CONFIRMED: &str = "Nothing was written. `countersign init --yes` writes it without asking.";
-
 pub fn written(paths: &[String]) -> View {
     let mut view = View::default();
     for path in paths {

@@ -2,14 +2,18 @@
 
 use super::Question;
 use crate::change::content::AheadBy;
-use crate::change::next::Position;
+use crate::change::next::{Next, Position, Wait};
+use crate::change::state::Change;
 use crate::evidence::words as evidence_words;
+use crate::failure::Audience;
 use crate::git::words as git_words;
 use crate::review::finding::words as finding_words;
 use crate::review::outline;
 use crate::review::verdict::{Subject, Verdict};
+use crate::store::event::Waiver;
 use crate::text::{count, excerpt, first_of, list, printable};
-use crate::view::Dialog;
+use crate::view::{Dialog, Mark, View};
+use crate::waves::answer::Answer;
 
 /// The dialog does not scroll, and should fit a terminal of 80 by 24. So its lists are short, and their lines too.
 const MOST_LISTED: usize = 2;
@@ -30,6 +34,27 @@ pub fn dialog(question: &Question) -> Dialog {
     };
     let facts = format!("{}\n{}", one_line(&question.position.change.objective), facts.join("\n"));
     Dialog { title: printable(&title), facts: printable(&facts) }
+}
+
+pub fn about_waiver(change: &Change, Waiver { name, command, reason, .. }: &Waiver) -> Dialog {
+    let facts = [
+        one_line(&change.objective),
+        one_line(&format!("$ {command}")),
+        one_line(&format!("Reason: {reason}")),
+        "It may then fail for this change alone. The sign-off says so.".into(),
+    ];
+    Dialog { title: printable(&format!("Waive the check \"{name}\" for {}?", change.id)), facts: facts.join("\n") }
+}
+
+pub fn waived(Answer { position, warnings, .. }: &Answer) -> View {
+    let mut view = View::default();
+    let next = match position.as_ref().map(|it| &it.next) {
+        Some(Next { wait: Wait::Nothing, .. }) | None => String::new(),
+        Some(Next { id, waits_for, .. }) => format!(" {id} waits for {waits_for}. Tell the agent to go on."),
+    };
+    view.marked(0, Mark::Done, &format!("The check is waived.{next}"));
+    warnings.iter().for_each(|warning| view.remark(warning.is_news, &warning.words(Audience::Person)));
+    view
 }
 
 fn about_abort(Question { position, open_below, .. }: &Question) -> (String, Vec<String>) {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::actor::Actor;
-use crate::change::unsigned::Watch;
+use crate::change::session::{Span, Watch};
 use crate::change::workspace::Workflow;
 use crate::evidence::fixture::Project;
 use crate::failure::Code;
@@ -25,6 +25,8 @@ use crate::verify::branch::verify;
 
 const POLICY: &str =
     r#"{"checks":[{"name":"value","run":"git --version checked; grep -q good value.txt"}],"share":true}"#;
+
+const ALL_ALONG: Span = Span { start: SystemTime::UNIX_EPOCH, end: None };
 
 type Script = fn(&Line);
 
@@ -76,7 +78,13 @@ fn submit_by(project: &Project, settings: Settings, driver: &dyn Driver) -> Resu
     let prompts = ["Please make it good".into()];
     let reviewer = Reviewer::new(driver, &prompts);
     let author = Actor::fresh(SessionId::new("author"));
-    submit(&Workflow::new(settings).open(&project.context).unwrap(), Caller::Agent(&author), &arguments, Some(reviewer))
+    submit(
+        &Workflow::new(settings).open(&project.context).unwrap(),
+        Caller::Agent(&author),
+        &arguments,
+        &SessionWork::default(),
+        Some(reviewer),
+    )
 }
 
 /// The reply, and the dossier that the reviewer got.
@@ -176,7 +184,8 @@ fn a_submit_reads_the_policy_at_most_twice_and_asks_git_each_thing_once() {
         prepare();
         fs::write(&log, "").unwrap();
         assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
-        let questions = fs::read_to_string(&log).unwrap();
+        // What that one is asked lies in files.
+        let questions = fs::read_to_string(&log).unwrap().replace("hash-object -t commit -w base onto tree <\n", "");
         assert!(
             questions.lines().filter(|line| line.starts_with("cat-file") && line.contains(POLICY_FILE)).count() <= 2,
             "{questions}"
@@ -194,7 +203,7 @@ fn a_submit_reads_the_policy_at_most_twice_and_asks_git_each_thing_once() {
 fn opinions(project: &Project, watch: &mut Watch) -> [bool; 3] {
     let workflow = Workflow::<State>::new(Settings::default());
     let workspace = workflow.open(&project.context).unwrap();
-    let footer = watch.update(&workspace).unwrap().is_empty();
+    let footer = watch.update(&workspace, &[ALL_ALONG]).unwrap().is_empty();
     let verified = verify(&workspace, None, None).unwrap().is_signed();
     let (submitted, dossier) = submit_with(project, Settings::default(), |_| ());
     [footer, verified, dossier.is_empty() && first_line(submitted).starts_with("Signed")]
@@ -202,7 +211,13 @@ fn opinions(project: &Project, watch: &mut Watch) -> [bool; 3] {
 
 fn watching(project: &Project) -> Watch {
     let (mut watch, workflow) = (Watch::default(), Workflow::<State>::new(Settings::default()));
-    watch.begin_run(&workflow.open(&project.context).unwrap(), SystemTime::now() - Duration::from_secs(60)).unwrap();
+    watch
+        .begin_run(
+            &workflow.open(&project.context).unwrap(),
+            &SessionId::new("author"),
+            SystemTime::now() - Duration::from_secs(60),
+        )
+        .unwrap();
     watch
 }
 
@@ -254,7 +269,7 @@ fn the_footer_keeps_the_sign_off_of_a_change_that_brought_the_policy() {
     assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
     project.commit(&[]);
     let workflow = Workflow::<State>::new(Settings::default());
-    assert_eq!(watch.update(&workflow.open(&project.context).unwrap()).unwrap(), [""; 0]);
+    assert_eq!(watch.update(&workflow.open(&project.context).unwrap(), &[ALL_ALONG]).unwrap(), [""; 0]);
 }
 
 #[test]
@@ -292,5 +307,8 @@ fn the_footer_does_not_take_a_policy_that_git_cannot_read_for_none() {
     project.commit(&[]);
     project.sh(&format!("rm -f .git/objects/$(git rev-parse HEAD~:{POLICY_FILE} | sed 's|..|&/|')"));
     let workflow = Workflow::<State>::new(Settings::default());
-    assert_eq!(watch.update(&workflow.open(&project.context).unwrap()).unwrap_err().code(), Code::GitFailed);
+    assert_eq!(
+        watch.update(&workflow.open(&project.context).unwrap(), &[ALL_ALONG]).unwrap_err().code(),
+        Code::GitFailed
+    );
 }

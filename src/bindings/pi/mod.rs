@@ -11,6 +11,7 @@ use super::convert;
 use crate::app::doctor::words as doctor_words;
 use crate::bootstrap::{Hook, Lifecycle, Skill, is_delegated};
 use crate::change::workspace::Workflow;
+use crate::ids::SessionId;
 use crate::policy::settings::layers::{self, Sources};
 use crate::policy::words as policy_words;
 use crate::process::leave::Allowed;
@@ -42,6 +43,9 @@ pub struct SessionOptions {
     pub bootstrap_flag: Option<String>,
     pub system_prompt: String,
     pub skill_file: String,
+    pub session_id: String,
+    /// The last that `newMemory` gave, for a session that is resumed or forked.
+    pub memory: Option<String>,
 }
 
 /// One Pi session's settings, bootstrap and view of the ledger.
@@ -92,7 +96,7 @@ impl Session {
             cwd,
             problems,
             trusted_dirs,
-            watched: Arc::default(),
+            watched: watch::Watched::new(SessionId::new(options.session_id), options.memory.as_deref()).into(),
             learned: Learned::default(),
             allowed: Allowed::default(),
             skill,

@@ -4,9 +4,9 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Value, json};
 
-use super::Session;
 use super::leave::LeaveFacts;
 use super::reviewer::PiDriver;
+use super::{Session, watch};
 use crate::actor::{self, Caller};
 use crate::app::reply::{self, Worded};
 use crate::app::roles;
@@ -50,6 +50,14 @@ pub struct ToolParameters {
     pub input: Option<String>,
     pub input_file: Option<String>,
     pub commit_hash: Option<String>,
+}
+
+/// @internal
+#[napi(object, object_to_js = false)]
+pub struct Prompt {
+    pub text: String,
+    /// In milliseconds since 1970.
+    pub time: f64,
 }
 
 /// How Pi runs the agent's own commands.
@@ -160,7 +168,7 @@ impl Session {
         )
     }
 
-    /// `prompts` are the user's latest, oldest first.
+    /// `prompts` are the user's, oldest first.
     #[napi(catch_unwind, ts_return_type = "Promise<ToolReply>")]
     pub fn submit<'env>(
         &self,
@@ -168,17 +176,26 @@ impl Session {
         submission: Submission,
         call: ToolCall<'env>,
         driver: PiDriver,
-        prompts: Vec<String>,
+        prompts: Vec<Prompt>,
         actor: Actor,
     ) -> Result<Object<'env>> {
-        let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.into());
+        let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.try_into()?);
+        let watched = self.watched.clone();
         self.reply_to(
             env,
             call,
             (SUBMIT.into(), "submit".into(), arguments.unit_id.clone()),
             move |workflow, context| {
-                let reviewer = Reviewer::new(&driver, &prompts);
-                submit::submit(&workflow.open(context)?, Caller::Agent(&actor), &arguments, Some(reviewer))
+                let workspace = &workflow.open(context)?;
+                let session = watched.work(workspace)?;
+                let prompts = session.prompts(prompts.into_iter().map(|it| (watch::time(it.time), it.text)).collect());
+                submit::submit(
+                    workspace,
+                    Caller::Agent(&actor),
+                    &arguments,
+                    &session,
+                    Some(Reviewer::new(&driver, &prompts)),
+                )
             },
         )
     }

@@ -6,15 +6,11 @@ use napi_derive::napi;
 use super::Session;
 use super::reviewer::PiDriver;
 use super::tools::ToolCall;
-use crate::app::board::log as log_words;
-use crate::app::board::words as board_words;
-use crate::app::decide;
-use crate::app::decide::words as decide_words;
-use crate::app::diff::words as diff_words;
-use crate::app::doctor;
-use crate::app::doctor::words as doctor_words;
+use crate::app::board::{self, log as log_words, words as board_words};
+use crate::app::decide::{self, words as decide_words};
+use crate::app::diff::{self, words as diff_words};
+use crate::app::doctor::{self, words as doctor_words};
 use crate::app::review as person_review;
-use crate::app::{board, diff};
 use crate::bindings::task;
 use crate::bindings::workflow::{Submission, decision};
 use crate::change::person::Ruling;
@@ -25,7 +21,7 @@ use crate::policy::settings::{BootstrapMode, layers};
 use crate::process::Context;
 use crate::review::failure::masked_words;
 use crate::text::printable;
-use crate::view::{Mark, View};
+use crate::view::{self, View};
 use crate::waves::names;
 use crate::waves::state::State;
 
@@ -60,6 +56,17 @@ impl From<View> for Report {
 pub struct Dialog {
     pub title: String,
     pub facts: String,
+}
+
+/// @internal
+#[napi(object)]
+pub struct WaiverQuestion {
+    pub title: String,
+    pub facts: String,
+    pub unit_id: String,
+    pub check: String,
+    pub reason: String,
+    pub about: String,
 }
 
 /// @internal
@@ -106,7 +113,7 @@ impl Session {
 
 #[napi]
 impl Session {
-    /// The id that a short name stands for.
+    /// The id that a short name stands for or, with none, the only one that fits.
     #[napi(catch_unwind, ts_return_type = "Promise<string>")]
     pub fn find_unit<'env>(&self, env: &'env Env, name: String) -> Result<Object<'env>> {
         self.view(env, move |workspace| Ok(names::find_unit(workspace, &name)?.to_string()))
@@ -147,8 +154,9 @@ impl Session {
         driver: PiDriver,
     ) -> Result<Object<'env>> {
         let (context, signal) = self.tool_context(env, call)?;
+        let arguments = submission.try_into()?;
         self.view_until(env, context, Some(signal), Audience::Submitter, move |workspace| {
-            person_review::review(workspace, &submission.into(), &driver).map(Report::from)
+            person_review::review(workspace, &arguments, &driver).map(Report::from)
         })
     }
 
@@ -203,6 +211,26 @@ impl Session {
         })
     }
 
+    /// From `<check> <reason>`, the question that a person confirms before `waive`.
+    #[napi(catch_unwind, ts_return_type = "Promise<WaiverQuestion>")]
+    pub fn propose_waiver<'env>(&self, env: &'env Env, typed: String) -> Result<Object<'env>> {
+        self.view(env, move |workspace| {
+            let (change, waiver) = decide::propose_waiver(workspace, &typed)?;
+            let view::Dialog { title, facts } = decide_words::about_waiver(&change, &waiver);
+            let (unit_id, about) = (change.id.to_string(), change.content().as_str().into());
+            Ok(WaiverQuestion { title, facts, unit_id, check: waiver.name, reason: waiver.reason, about })
+        })
+    }
+
+    #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
+    pub fn waive<'env>(&self, env: &'env Env, question: WaiverQuestion) -> Result<Object<'env>> {
+        let WaiverQuestion { unit_id, check, reason, about, .. } = question;
+        self.view(env, move |workspace| {
+            let answer = decide::waive(workspace, &UnitId::new(unit_id), &check, &reason, Some(&about))?;
+            Ok(Report::from(decide_words::waived(&answer)))
+        })
+    }
+
     /// Records the decision and gives the unit tree as it then stands.
     #[napi(catch_unwind, ts_return_type = "Promise<Report>")]
     pub fn decide<'env>(
@@ -219,7 +247,7 @@ impl Session {
             let answer = decide::decide(workspace, &UnitId::new(unit_id), &Ruling { decision, comment, about: None })?;
             let mut view = board_words::board(&board::board(workspace)?);
             for warning in &answer.warnings {
-                view.marked(0, Mark::Attention, &warning.words(Audience::Person));
+                view.remark(warning.is_news, &warning.words(Audience::Person));
             }
             Ok(Report::from(view))
         })

@@ -1,24 +1,64 @@
-//! A session's unsigned work: the footer and the reminder.
+//! What a session has written: the files of its task, the footer and the reminder.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, UNIX_EPOCH};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use super::Session;
-use crate::app::footer;
-use crate::change::unsigned::{self, Watch};
+use crate::app::{footer, tools};
+use crate::change::session::{Memory, SessionWork, Span, Watch};
+use crate::change::unsigned;
 use crate::change::workspace::Workspace;
 use crate::failure::{self, Audience};
+use crate::ids::SessionId;
 use crate::waves::state::State;
 
-#[derive(Default)]
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// From milliseconds since 1970.
+pub(super) fn time(milliseconds: f64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_millis((milliseconds as u64).min(u64::from(u32::MAX) * 1000))
+}
+
 pub(super) struct Watched {
+    session: SessionId,
     watch: Mutex<Watch>,
-    /// A copy for the footer, which must not wait for git.
+    /// The rest is for Pi's own thread, which must not wait for git. These are the run's tool calls, by their ids.
+    spans: Mutex<HashMap<String, Span>>,
     unsigned_files: AtomicUsize,
+    /// The newest memory, and whether the host has it.
+    memory: Mutex<(Memory, bool)>,
+}
+
+impl Watched {
+    pub fn new(session: SessionId, memory: Option<&str>) -> Self {
+        let memory: Memory = memory.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        let watch = Watch::resumed(memory.clone());
+        let unsigned_files = watch.unsigned_count().into();
+        Self { session, watch: watch.into(), spans: Mutex::default(), unsigned_files, memory: (memory, true).into() }
+    }
+
+    fn step<T>(&self, step: impl FnOnce(&mut Watch, &SessionId, &[Span]) -> T) -> T {
+        let mut watch = lock(&self.watch);
+        let spans: Vec<Span> = lock(&self.spans).values().copied().collect();
+        let result = step(&mut watch, &self.session, &spans);
+        self.unsigned_files.store(watch.unsigned_count(), Ordering::Relaxed);
+        let mut memory = lock(&self.memory);
+        if memory.0 != watch.memory {
+            *memory = (watch.memory.clone(), false);
+        }
+        result
+    }
+
+    pub fn work(&self, workspace: &Workspace<State>) -> failure::Result<SessionWork> {
+        self.step(|watch, session, spans| watch.work(workspace, session, spans))
+    }
 }
 
 impl Session {
@@ -26,14 +66,11 @@ impl Session {
         &self,
         env: &'env Env,
         signal: Object,
-        step: impl FnOnce(&mut Watch, &Workspace<State>) -> failure::Result<T> + Send + 'static,
+        step: impl FnOnce(&mut Watch, &Workspace<State>, &SessionId, &[Span]) -> failure::Result<T> + Send + 'static,
     ) -> Result<Object<'env>> {
         let watched = self.watched.clone();
         self.view_until(env, self.context(env)?, Some(signal), Audience::Agent, move |workspace| {
-            let mut watch = watched.watch.lock().unwrap_or_else(PoisonError::into_inner);
-            let result = step(&mut watch, workspace);
-            watched.unsigned_files.store(watch.unsigned_count(), Ordering::Relaxed);
-            result
+            watched.step(|watch, session, spans| step(watch, workspace, session, spans))
         })
     }
 }
@@ -46,33 +83,46 @@ impl Session {
         self.view(env, move |workspace| footer::footer(workspace, unsigned_files))
     }
 
+    /// What to give a resumed session as its `memory`, if that has changed.
+    #[napi(catch_unwind)]
+    pub fn new_memory(&self) -> Option<String> {
+        let (memory, is_kept) = &mut *lock(&self.watched.memory);
+        let is_new = memory.has_files() && !std::mem::replace(is_kept, true);
+        is_new.then(|| serde_json::to_string(memory).ok())?
+    }
+
     /// `startedAt` is in milliseconds since 1970.
     #[napi(catch_unwind, ts_args_type = "startedAt: number, signal: AbortSignal", ts_return_type = "Promise<void>")]
     pub fn begin_run<'env>(&self, env: &'env Env, started_at: f64, signal: Object) -> Result<Object<'env>> {
         // The number is rounded down, and what was written within that millisecond came before the run.
-        let started = UNIX_EPOCH + Duration::from_millis((started_at as u64).saturating_add(1));
-        self.watch(env, signal, move |watch, workspace| watch.begin_run(workspace, started))
+        let started = time(started_at + 1.0);
+        lock(&self.watched.spans).retain(|_, span| span.start >= time(started_at));
+        self.watch(env, signal, move |watch, workspace, session, _| watch.begin_run(workspace, session, started))
     }
 
-    /// A run that called no tool changed nothing, whatever the user saved meanwhile.
-    #[napi(catch_unwind, ts_args_type = "hasActed: boolean, signal: AbortSignal", ts_return_type = "Promise<void>")]
-    pub fn end_run<'env>(&self, env: &'env Env, has_acted: bool, signal: Object) -> Result<Object<'env>> {
-        self.watch(env, signal, move |watch, workspace| {
-            if !has_acted {
-                watch.end_run();
-            }
-            let updated = watch.update(workspace);
-            watch.end_run();
-            updated.map(drop)
-        })
+    #[napi(catch_unwind)]
+    pub fn tool_started(&self, id: String, tool: String) {
+        if tools::may_write(&tool) {
+            lock(&self.watched.spans).insert(id, Span { start: SystemTime::now(), end: None });
+        }
     }
 
-    /// For after a step that may have signed something.
+    /// Gives whether it may have written a file, which `look` then finds.
+    #[napi(catch_unwind)]
+    pub fn tool_ended(&self, id: String) -> bool {
+        lock(&self.watched.spans).get_mut(&id).map(|span| span.end = Some(SystemTime::now())).is_some()
+    }
+
     #[napi(catch_unwind, ts_args_type = "signal: AbortSignal", ts_return_type = "Promise<void>")]
-    pub fn recount_unsigned<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
-        self.watch(env, signal, |watch, workspace| match watch.unsigned_count() {
-            0 => Ok(()),
-            _ => watch.update(workspace).map(drop),
+    pub fn look<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
+        self.watch(env, signal, |watch, workspace, _, spans| watch.update(workspace, spans).map(drop))
+    }
+
+    #[napi(catch_unwind, ts_args_type = "signal: AbortSignal", ts_return_type = "Promise<void>")]
+    pub fn end_run<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
+        self.watch(env, signal, |watch, workspace, _, _| {
+            watch.end_run();
+            watch.update(workspace, &[]).map(drop)
         })
     }
 
@@ -84,8 +134,8 @@ impl Session {
     /// Null unless this run has changed files that are neither signed nor exempt.
     #[napi(catch_unwind, ts_args_type = "signal: AbortSignal", ts_return_type = "Promise<string | null>")]
     pub fn reminder<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
-        self.watch(env, signal, |watch, workspace| {
-            let files = watch.update(workspace)?;
+        self.watch(env, signal, |watch, workspace, _, spans| {
+            let files = watch.update(workspace, spans)?;
             Ok((!files.is_empty()).then(|| footer::reminder(&files)))
         })
     }

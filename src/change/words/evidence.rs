@@ -5,7 +5,8 @@ use crate::evidence::exit_code;
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::words::red_for_reviewer;
 use crate::evidence::words::{NO_CHECK, run_line};
-use crate::text::{count, last_lines, list};
+use crate::failure::Warning;
+use crate::text::{count, last_lines, list, some_files};
 
 /// A reviewer needs only the gist of a run.
 const SHOWN_LINES: usize = 6;
@@ -54,4 +55,12 @@ pub fn for_reviewer(change: &Change) -> Option<String> {
     }
     parts.extend(change.red.as_deref().map(red_for_reviewer));
     Some(parts.join("\n"))
+}
+
+/// For the author. `lacking` is for a run that has failed.
+pub fn on_bench(differs: &[String], lacking: &[String]) -> Warning {
+    let why = format!("The checks ran in a private checkout, without the edits to {}.", some_files(differs));
+    let lack =
+        format!(" It lacks ignored folders such as {}, so a command must build what it needs.", some_files(lacking));
+    Warning::news(if lacking.is_empty() { why } else { why + &lack })
 }

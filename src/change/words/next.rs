@@ -3,14 +3,14 @@
 use crate::change::content::AheadBy;
 use crate::change::next::{Position, Wait, Ways};
 use crate::change::rounds::UsedUp;
+use crate::change::state::Status;
 use crate::git::words::commit_list;
 use crate::ids::UnitId;
 use crate::text::{list_by, some_of};
 
 pub const WAYS: Ways = Ways { to_record: "call cw_submit again", after_end: "Submit any further work." };
 
-pub const RESUBMIT: &str =
-    "Next: fix the blockers, then call cw_submit again. If one is wrong, submit with a new summary that says why.";
+pub const RESUBMIT: &str = "Next: fix the blockers, then call cw_submit again. If one is wrong, say why in its note.";
 
 pub fn waits_for(wait: &Wait) -> String {
     match wait {
@@ -32,7 +32,8 @@ pub fn advice(id: &UnitId, wait: &Wait) -> String {
     match wait {
         Wait::Rework(_) => RESUBMIT.into(),
         Wait::RedChecks => "Next: fix the failure, then call cw_submit again.".into(),
-        Wait::Step | Wait::Review(_) | Wait::BranchEnd(_) => "Next: call cw_submit again.".into(),
+        Wait::Step | Wait::BranchEnd(_) => "Next: call cw_submit again.".into(),
+        Wait::Review(_) => "Next: its review, which another cw_submit or a reviewer of your own gives.".into(),
         Wait::Others(ids) => format!("It waits for {} to close.", some_of(ids)),
         Wait::Person(used_up) => {
             let used = match used_up {
@@ -49,6 +50,22 @@ pub fn advice(id: &UnitId, wait: &Wait) -> String {
 
 /// Where it stands and what comes next.
 pub fn guidance(Position { change, status, next, hints, .. }: &Position) -> String {
-    let commit = change.commit.as_ref().map(|commit| format!(" at commit {}", commit.short())).unwrap_or_default();
+    // A snapshot's commit is in no history that the user could look at.
+    let commit = change.commit.as_ref().filter(|_| !change.work().is_some_and(|work| work.is_snapshot));
+    let commit = commit.map(|commit| format!(" at commit {}", commit.short())).unwrap_or_default();
     list_by([&format!("{} is {status}{commit}. {}", change.id, next.advice)].into_iter().chain(hints), "\n")
+}
+
+/// Where it stands, in a word or two for a person. A wave keeps the names of its steps.
+pub fn label(Position { change, status, next, .. }: &Position) -> String {
+    match (&next.wait, status) {
+        (Wait::Person(_), _) => "needs a person".into(),
+        (Wait::Rework(_), _) => "rejected".into(),
+        (Wait::RedChecks, _) => "checks failed".into(),
+        _ if change.design.is_some() || change.commit.is_none() => status.to_string(),
+        (_, Status::Closed | Status::ExecReviewed) => "signed".into(),
+        (_, Status::Tested) => "checked".into(),
+        (_, Status::Executing) => "submitted".into(),
+        _ => status.to_string(),
+    }
 }

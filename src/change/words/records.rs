@@ -4,10 +4,14 @@ use std::path::Path;
 
 use crate::failure::{Failure, Warning};
 use crate::ids::UnitId;
+use crate::text::count;
 
-pub fn written(path: &Path) -> Warning {
-    let advice = "The author should commit it with the work, or the team cannot verify it.";
-    Warning::new(format!("The sign-off's record is {}. {advice}", path.display()))
+pub fn written(path: &Path, superseded: usize) -> Warning {
+    let advice = match superseded {
+        0 => "Commit it with the work, or the team cannot verify it.".into(),
+        _ => format!("It replaces {}. Commit that folder with the work.", count(superseded, "older record")),
+    };
+    Warning::news(format!("The sign-off's record is {}. {advice}", path.display()))
 }
 
 pub fn not_written(id: &UnitId, cause: &Failure) -> Warning {

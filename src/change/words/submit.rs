@@ -13,14 +13,13 @@ use crate::change::state::Change;
 use crate::change::submit::{Reached, Submitted};
 use crate::evidence::data::{checks_json, red_json};
 use crate::evidence::red::{RedOutcome, RedReason};
-use crate::evidence::words as evidence_words;
-use crate::evidence::words::run_line;
+use crate::evidence::words::{self as evidence_words, run_line};
 use crate::git::words as git_words;
 use crate::git::work::Delta;
 use crate::review::failure::REVIEW_BY_HAND;
 use crate::review::finding::words as findings;
 use crate::review::verdict::{SignedReview, Subject};
-use crate::text::count;
+use crate::text::{count, some_files};
 use crate::verify::sign_off::CheckResult;
 
 impl Submitted {
@@ -28,7 +27,7 @@ impl Submitted {
         match &self.progress {
             Reached::Settled(why, None) => format!("{} Nothing was run.", settled_line(why)),
             Reached::Settled(why, Some(run)) => format!("{}\n{}", settled_line(why), run_line(run)),
-            Reached::Checked { position, is_signed, .. } => checked_text(position, *is_signed, &self.new_files),
+            Reached::Checked { position, is_signed, .. } => checked_text(position, *is_signed, self),
         }
     }
 
@@ -44,6 +43,9 @@ impl Submitted {
             }
             Reached::Checked { position, is_signed, tokens } => checked_data(&position.change, *is_signed, *tokens),
         };
+        if !self.edited.is_empty() {
+            data["edited"] = json!(self.edited);
+        }
         data["files"] = json!(self.new_files);
         data["leftOut"] = self.left_out.iter().map(|file| file.path.as_str()).collect();
         data
@@ -74,7 +76,7 @@ fn settled_line(why: &Settled) -> String {
     match why {
         Settled::Exempt(_) => "No sign-off is needed: the policy exempts every file that this change touches.".into(),
         Settled::Signed(it) => {
-            format!("Signed already: this very change is {}, passed by {}.", it.unit, who(&it.review.signature))
+            format!("Signed already: this work is {}, passed by {}.", it.unit, who(&it.review.signature))
         }
     }
 }
@@ -88,8 +90,11 @@ fn settled_data(why: &Settled) -> Value {
             return data;
         }
     };
-    let check =
-        |it: &CheckResult| json!({ "name": it.name, "command": it.command, "cwd": it.cwd, "passed": it.passed });
+    let check = |it: &CheckResult| {
+        let mut data = json!({ "name": it.name, "command": it.command, "cwd": it.cwd, "passed": it.passed });
+        it.waiver.iter().for_each(|reason| data["waived"] = json!(reason));
+        data
+    };
     let mut data = bare_data(Some(&sign_off.delta));
     data["unitId"] = json!(sign_off.unit);
     data["signed"] = json!(true);
@@ -111,7 +116,11 @@ fn checked_data(change: &Change, is_signed: bool, tokens: u64) -> Value {
     data
 }
 
-fn checked_text(Position { change, next, .. }: &Position, is_signed: bool, new_files: &[String]) -> String {
+fn checked_text(
+    Position { change, next, .. }: &Position,
+    is_signed: bool,
+    Submitted { new_files, edited, .. }: &Submitted,
+) -> String {
     let id = &change.id;
     let review = concluding_review(change, is_signed);
     let is_review_due = review.is_none() && matches!(next.wait, Wait::Review(_) | Wait::Rework(_));
@@ -130,7 +139,14 @@ fn checked_text(Position { change, next, .. }: &Position, is_signed: bool, new_f
     lines.extend(git_words::new_files(new_files));
     lines.extend(review.and_then(findings::not_shown));
     let tests_prove_nothing = change.red.as_ref().is_some_and(|red| red.outcome == RedOutcome::Passes);
+    if is_signed && !change.history.open_minors(Subject::Code).is_empty() {
+        lines.push(
+            "Minor findings do not block. Mending them costs one small review; otherwise tell the user of them.".into(),
+        );
+    }
+    lines.extend((!edited.is_empty()).then(|| edited_line(edited)));
     lines.push(match next.wait {
+        Wait::Nothing if !edited.is_empty() => "Next: undo those edits, or submit again.".into(),
         Wait::Nothing if is_signed && tests_prove_nothing => {
             "Tell the user that the tests also pass without the change. Any further edit needs another submit.".into()
         }
@@ -141,4 +157,8 @@ fn checked_text(Position { change, next, .. }: &Position, is_signed: bool, new_f
     });
     lines.retain(|line| !line.is_empty());
     lines.join("\n")
+}
+
+pub fn edited_line(files: &[String]) -> String {
+    format!("Edited since it was submitted, and so not signed as it now stands: {}.", some_files(files))
 }

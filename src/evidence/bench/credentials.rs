@@ -54,8 +54,11 @@ fn gives_access(file: &Path, path: &str) -> bool {
 }
 
 /// What a bench is denied.
+#[derive(Default)]
 pub struct Withholding {
     pub lend: Globs,
+    /// Every credential is lent.
+    pub lends_all: bool,
     pub variables: Variables,
     /// In place of the user's, where that holds a credential.
     pub home: Option<PathBuf>,
@@ -67,8 +70,7 @@ pub struct Withholding {
 impl Withholding {
     pub fn new(context: &Context, lend: &Globs, worktree: &Path, beside_bench: &Path) -> Result<Self> {
         let variables = withheld_variables(context, lend)?;
-        let files = RefCell::default();
-        let mut it = Self { lend: lend.clone(), variables, home: None, in_home: Vec::new(), files };
+        let mut it = Self { lend: lend.clone(), variables, ..Self::default() };
         // Windows lets few users make links. A home inside the project is part of the bench.
         let home = context.env.get("HOME").map(Path::new).filter(|home| cfg!(unix) && !home.starts_with(worktree));
         if let Some(home) = home {
@@ -77,6 +79,10 @@ impl Withholding {
             it.home = (!it.in_home.is_empty()).then_some(private);
         }
         Ok(it)
+    }
+
+    pub fn nothing() -> Self {
+        Self { lends_all: true, ..Self::default() }
     }
 
     /// Links all but the credentials, so that toolchains and caches are found as usual.
@@ -101,15 +107,19 @@ impl Withholding {
     /// Whether to leave a file of the worktree off the bench.
     pub fn keeps_back(&self, worktree: &Path, path: &str) -> bool {
         let file = worktree.join(path);
-        let is_kept_back = file.is_file() && !self.lend.matches(path) && gives_access(&file, path);
+        let is_kept_back = !self.lends_all && file.is_file() && !self.lend.matches(path) && gives_access(&file, path);
         self.files.borrow_mut().extend(is_kept_back.then(|| path.into()));
         is_kept_back
     }
 
+    pub fn lends(&self, worktree: &Path, path: &str) -> bool {
+        self.lend.matches(path) || (self.lends_all && gives_access(&worktree.join(path), path))
+    }
+
     /// Whether `path` is lent, or is a folder in which something is.
-    pub fn lends_in(&self, path: &str) -> bool {
+    pub fn lends_in(&self, worktree: &Path, path: &str) -> bool {
         let is_inside = |pattern: &String| pattern.trim_start_matches('/').starts_with(&format!("{path}/"));
-        self.lend.matches(path) || self.lend.patterns().iter().any(is_inside)
+        self.lends(worktree, path) || self.lend.patterns().iter().any(is_inside)
     }
 
     pub fn files(&self) -> Vec<String> {

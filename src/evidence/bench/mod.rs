@@ -24,6 +24,7 @@ use super::on_base::Untold;
 use super::outcome::{Broken, CheckRun, Ending};
 use super::red::RedReason;
 use super::run;
+use crate::failure::Result;
 use crate::git::checkout::Checkout;
 use crate::git::{Git, Repo};
 use crate::ids::TreeId;
@@ -61,10 +62,13 @@ pub struct Site {
     pub context: Context,
     pub repo: Repo,
     pub policy: Policy,
-    /// The change's, which the worktree holds.
+    /// The change's.
     pub tree: TreeId,
     /// The worktree's untracked files and overlooked edits, which are not in the change.
     pub left_out: Vec<String>,
+    /// The run is one of the change's own checks. It has no time limit but its own, and is lent the worktree's
+    /// credentials and all of `left_out`.
+    pub is_asked_for: bool,
 }
 
 impl Site {
@@ -77,7 +81,11 @@ impl Site {
         let withheld = credentials::in_command(check, &self.policy.lend);
         let words = WRITES_OUTSIDE.into_iter().find(|words| check.run.contains(words));
         let writes_outside = words.map(|words| RedReason::WritesOutside { words: words.into() });
-        if withheld.is_empty() { writes_outside } else { Some(RedReason::ControlFailed { withheld }) }
+        if withheld.is_empty() || self.is_asked_for {
+            writes_outside
+        } else {
+            Some(RedReason::ControlFailed { withheld })
+        }
     }
 }
 
@@ -129,7 +137,8 @@ impl<'a> Bench<'a> {
 
     fn take(site: &'a Site, pool: &Pool) -> Result<Self, Inconclusive> {
         let Site { context, repo, policy, .. } = site;
-        let clock = Clock::start(context.cancel.clone(), Duration::from_secs(policy.red_seconds.into()));
+        let seconds = if site.is_asked_for { u32::MAX } else { policy.red_seconds };
+        let clock = Clock::start(context.cancel.clone(), Duration::from_secs(seconds.into()));
         let slot = pool.take(&repo.root)?;
         let memory = fs::read(slot.dir.join(MEMORY)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let forgotten = if memory.is_none() { &["top", "outside", "index"][..] } else { &[] };
@@ -138,7 +147,10 @@ impl<'a> Bench<'a> {
         let dir = slot.dir.join("top").join(repo.root.file_name().unwrap_or("project".as_ref()));
         fs::create_dir_all(&dir)?;
         let relocation = Relocation::new(repo.root.clone(), dir, &slot.dir)?;
-        let withholding = Withholding::new(context, &policy.lend, &repo.root, &slot.dir)?;
+        let withholding = match site.is_asked_for {
+            true => Withholding::nothing(),
+            false => Withholding::new(context, &policy.lend, &repo.root, &slot.dir)?,
+        };
         let memory = memory.unwrap_or_default();
         Ok(Self { site, slot, relocation, clock, memory, withholding, supplies: None, is_kept_clean: false })
     }
@@ -156,6 +168,9 @@ impl<'a> Bench<'a> {
     /// Makes it ready to run `tree`.
     pub fn hold(&mut self, tree: &TreeId) -> Result<(), Inconclusive> {
         self.clock.check()?;
+        if self.supplies.is_none() {
+            self.site.context.report("preparing a private checkout", "");
+        }
         let mut context = self.site.context.clone();
         context.timeout = self.clock.left();
         let git = || Git { context: &context, repo: &self.site.repo };
@@ -246,13 +261,12 @@ impl<'a> Bench<'a> {
     /// look like a failed check. `on_line` gets each line of output.
     pub fn run(&mut self, label: &str, check: &Check, on_line: impl FnMut(&str)) -> Result<CheckRun, Inconclusive> {
         self.clock.check()?;
-        let mut context = self.relocation.context(&self.site.context, check, &self.withholding);
-        context.label_progress(label.into());
+        let context = self.relocation.context(&self.site.context, check, &self.withholding);
         let check = Check { run: self.relocation.command(check), ..check.clone() };
         let own_timeout = run::timeout(&context, &check);
         let timeout = own_timeout.min(self.clock.left());
         (self.memory.has_output, self.memory.was_stopped) = (true, true);
-        let mut run = run::watch(&context, self.dir(), &check, timeout, None, on_line)?;
+        let mut run = run::watch(&context, label, self.dir(), &check, timeout, None, on_line)?;
         self.memory.was_stopped = was_killed(&run) || matches!(run.ending, Ending::TimedOut { .. });
         run.output = run.output.replace(&*self.dir().to_string_lossy(), ".");
 
@@ -263,6 +277,28 @@ impl<'a> Bench<'a> {
             _ => return Ok(run),
         };
         Err(Inconclusive { reason, output: run.output })
+    }
+
+    /// Runs one of the change's own checks on what it holds.
+    pub fn check(&mut self, check: &Check, logs_dir: &Path) -> Result<CheckRun> {
+        let context = self.relocation.context(&self.site.context, check, &self.withholding);
+        (self.memory.has_output, self.memory.was_stopped) = (true, true);
+        let run =
+            run::run(&context, self.dir(), &Check { run: self.relocation.command(check), ..check.clone() }, logs_dir)?;
+        self.memory.was_stopped = was_killed(&run) || matches!(run.ending, Ending::TimedOut { .. });
+        Ok(CheckRun {
+            command: check.run.clone(),
+            output: run.output.replace(&*self.dir().to_string_lossy(), "."),
+            ..run
+        })
+    }
+
+    /// The files of the tree that its runs have changed.
+    pub fn touched(&self) -> Result<Vec<String>> {
+        let mut touched =
+            Checkout { git: self.site.git(), dir: self.dir(), index: self.slot.dir.join("index") }.edited()?;
+        touched.retain(|path| !self.site.left_out.contains(path));
+        Ok(touched)
     }
 
     /// A credential is lent for one use.

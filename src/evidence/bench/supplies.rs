@@ -71,7 +71,7 @@ impl<'a> Survey<'a> {
             let source = project.from.join(path);
             let is_compiled = source.extension().is_some_and(|own| COMPILED.iter().any(|compiled| own == *compiled));
             match source.metadata() {
-                Ok(_) if self.withholding.lends_in(path) => {}
+                Ok(_) if self.withholding.lends_in(&project.from, path) => {}
                 Ok(metadata) if metadata.is_dir() && !is_dependency_dir(&source) => {
                     self.found.left_behind.push(path.clone());
                     continue;
@@ -82,8 +82,12 @@ impl<'a> Survey<'a> {
             self.add_root(project, Path::new(path))?;
         }
         let lent = left_out.iter().filter(|path| !self.withholding.keeps_back(&project.from, path));
-        let lent: Vec<&Path> = lent.filter(|path| self.withholding.lend.matches(path)).map(Path::new).collect();
+        let lent: Vec<&Path> = lent
+            .filter(|path| self.withholding.lends_all || self.withholding.lend.matches(path))
+            .map(Path::new)
+            .collect();
         self.found.over_tree = lent.iter().map(|path| project.to.join(path)).collect();
+        self.found.lent.extend(self.found.over_tree.clone());
         for path in lent.into_iter().chain(special.submodules.iter().map(PathBuf::as_path)) {
             self.add_root(project, path)?;
         }
@@ -132,7 +136,7 @@ impl<'a> Survey<'a> {
         is_in_dependency: bool,
     ) -> Result<Option<Item>, Inconclusive> {
         let to_guard = (!is_in_dependency).then(|| path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
-        if to_guard.as_ref().is_some_and(|path| self.withholding.lend.matches(path)) {
+        if to_guard.as_ref().is_some_and(|path| self.withholding.lends(&origin.from, path)) {
             self.found.lent.push(origin.to.join(path));
         }
         let kind = if to_guard.is_some_and(|path| self.withholding.keeps_back(&origin.from, &path)) {

@@ -1,24 +1,15 @@
 //! A check's `focus`, as a command for one change.
 
 use super::probe::is_source_file;
-use crate::policy::check::Check;
-use crate::process::shell_word;
-
-const FILES: &str = "{files}";
+use crate::policy::check::{Check, FILES, with_files};
 
 /// None if the check has no focus, or if that wants files and none of the `tests` is one that it could run.
 pub fn of_check(check: &Check, tests: &[String]) -> Option<Check> {
     let focus = check.focus.as_ref()?;
     let folder = check.cwd.as_ref().map(|cwd| format!("{cwd}/")).unwrap_or_default();
     let runnable = tests.iter().filter(|path| is_source_file(path) && check.applies_to(path));
-    let inside = runnable.filter_map(|path| path.strip_prefix(&folder));
-    // No name may pass for an option.
-    let words: Vec<String> =
-        inside.map(|path| shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into() })).collect();
-    // The words have quotes of their own, which a second pair would undo.
-    let bare = focus.replace(&format!("'{FILES}'"), FILES).replace(&format!("\"{FILES}\""), FILES);
-    let run = bare.replace(FILES, &words.join(" "));
-    (!words.is_empty() || !focus.contains(FILES)).then(|| Check { run, ..check.clone() })
+    let inside: Vec<&str> = runnable.filter_map(|path| path.strip_prefix(&folder)).collect();
+    (!inside.is_empty() || !focus.contains(FILES)).then(|| Check { run: with_files(focus, &inside), ..check.clone() })
 }
 
 #[cfg(test)]

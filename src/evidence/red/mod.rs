@@ -21,7 +21,7 @@ use split::Split;
 
 pub use experiment::Experiment;
 pub use outcome::{Red, RedCommand, RedOutcome, RedReason};
-pub(super) use probe::is_source_file;
+pub use probe::is_source_file;
 pub(super) use split::may_change_dependencies;
 
 pub struct RedRequest<'a> {
@@ -62,6 +62,9 @@ pub fn plan(request: &RedRequest) -> Result<Plan> {
     let (is_focused, check) = (focused.is_some(), focused.unwrap_or_else(|| whole.clone()));
     if let Some(reason) = site.objection_to(&check) {
         return settled(reason);
+    }
+    if !is_focused && usual_run.is_some_and(|run| !run.passed) {
+        return settled(RedReason::ControlFailed { withheld: Vec::new() });
     }
     let usual_time = Duration::from_millis(usual_run.map_or(0, |run| run.duration_ms));
     if !is_focused && usual_time * 2 > Duration::from_secs(policy.red_seconds.into()) {

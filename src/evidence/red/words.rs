@@ -100,7 +100,16 @@ pub fn command_of(command: &RedCommand) -> &'static str {
 
 /// For the author: a line and, where it is inconclusive, what the command complained of.
 pub fn red_line(red: &Red) -> String {
-    let Some(remedy) = remedy(&red.reason) else { return outcome_line(red) };
+    let Some(remedy) = remedy(&red.reason) else {
+        // To an author, "fails" reads as bad news.
+        return match red.outcome {
+            RedOutcome::Fails => {
+                let how = if red.reason == RedReason::DoesNotBuild { "do not build or load" } else { "fail" };
+                format!("The tests notice the change: they {how} without it.")
+            }
+            _ => outcome_line(red),
+        };
+    };
     let lines = || red.output.lines().filter(|line| !line.trim().is_empty());
     let complaint = lines().find(|line| alarm(line) == Alarm::Error).or(lines().next_back());
     let complaint = complaint.map(|line| format!("\n{}", quoted(&excerpt(line.trim())))).unwrap_or_default();

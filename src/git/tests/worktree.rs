@@ -75,9 +75,7 @@ fn a_commit_is_held_by_any_worktree_with_its_files() {
     project.sh("git commit -q --amend -m reworded; signoff s; touch stray");
     assert_eq!(project.git().worktree_holding(&work).unwrap().dir, root);
     project.sh("echo fix >>ours");
-    let (commit, differs) = (work.commit.clone(), vec!["ours".into()]);
-    let refusal = GitFailure::NotCheckedOut { dir: root, commit, is_snapshot: false, differs };
-    assert_refused(project.git().worktree_holding(&work), refusal);
+    assert_eq!(project.git().worktree_holding(&work).unwrap().differs, ["ours"]);
     project.sh("git worktree add -q --detach ../w");
     assert_eq!(project.git().worktree_holding(&work).unwrap().dir, project.at("../w").repo.root);
     assert_eq!(project.sh(&format!("git show {}:ours", work.commit)), "ours");
@@ -91,7 +89,7 @@ fn a_run_may_leave_new_files_but_may_not_edit_the_change() {
     project.sh("touch .env lib/out");
     assert_eq!(project.git().worktree_holding(&work).unwrap().untracked, [".env", "lib/out"]);
     project.sh("touch out");
-    assert!(differences().is_empty() && project.git().worktree_holding(&work).is_err());
+    assert!(differences().is_empty() && project.git().worktree_holding(&work).unwrap().differs.is_empty());
     project.sh("echo x | tee new root lib/root");
     assert_eq!(differences(), ["lib", "new", "root"]);
 }
@@ -107,7 +105,7 @@ fn pins_outlast_garbage_collection_until_they_are_removed() {
     }
     let survives = |work: &Work| {
         project.sh("git gc -q --prune=now; git fsck --no-dangling; git log --all");
-        git.changed_files(&work.delta.base_tree, &work.delta.tree).is_ok() && git.stripped_tree(&work.commit).is_ok()
+        git.missing(&work.objects()).unwrap().is_empty()
     };
     assert!(survives(&first));
     git.unpin_all(&["wave:a::b"]).unwrap();

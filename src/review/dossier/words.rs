@@ -85,7 +85,8 @@ fn text(dossier: &Dossier, recipient: Recipient) -> String {
             list_by(dossier.guidelines.iter().map(policy_words::guideline), "\n\n"),
         ),
         ("Evidence", dossier.evidence.clone()),
-        ("Open blockers", open_blockers(&dossier.open_blockers)),
+        ("Open blockers", open_findings(&dossier.open_blockers)),
+        ("Open minor findings", open_findings(&dossier.open_minors)),
     ]);
     sections.extend(dossier.code.iter().map(|code| ("The change", overview(code))));
     for (_, words) in &mut sections {
@@ -114,7 +115,7 @@ fn opening(Dossier { id, status, about, task, .. }: &Dossier, recipient: Recipie
     format!("# Review of {id} [{status}]\n{task}\n{caution}")
 }
 
-fn open_blockers(open: &[Finding]) -> String {
+fn open_findings(open: &[Finding]) -> String {
     match open {
         [] => String::new(),
         open => format!(

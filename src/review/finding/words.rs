@@ -16,7 +16,11 @@ fn place(finding: &Finding) -> Option<String> {
 /// `F1 blocker src/a.js:12: …`
 pub fn line(finding: &Finding) -> String {
     let place = place(finding).map(|place| format!(" {place}")).unwrap_or_default();
-    format!("{} {}{place}: {}", finding.id, finding.remark.severity, finding.remark.text)
+    // A plain comment is often a list of its own.
+    let text =
+        finding.remark.text.strip_prefix("- ").filter(|text| !text.contains('\n')).unwrap_or(&finding.remark.text);
+    let gap = if text.starts_with("- ") { "\n" } else { " " };
+    format!("{} {}{place}:{gap}{text}", finding.id, finding.remark.severity)
 }
 
 /// Later lines of a finding are indented, so that its text cannot pass for another finding.

@@ -164,9 +164,9 @@ impl Ticker<'_> {
 
     fn report(&mut self) {
         let is_due = self.reported.is_none_or(|reported| reported.elapsed() >= PROGRESS_INTERVAL);
-        if let Some(report) = self.context.progress.as_ref().filter(|_| is_due) {
+        if is_due {
             self.reported = Some(Instant::now());
-            report(format!("{} s\n{}", self.started.elapsed().as_secs(), self.calls.join("\n")).trim_end().to_owned());
+            self.context.report("review", &self.calls.join("\n"));
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct DossierArguments {
 #[expect(dead_code, reason = "only its schema is used")]
 struct VerdictArguments {
     findings: Option<Vec<FindingArguments>>,
-    /// Ids of open blockers
+    /// Ids of open findings
     resolved: Option<Vec<String>>,
     comment: Option<String>,
     #[schemars(extend("enum" = ["pass", "fail"]))]

@@ -1,29 +1,27 @@
 //! A record to and from its stored form. What is read comes from a stranger, and is checked here.
 use std::collections::HashSet;
 
-use super::{Damage, Record};
+use super::{Carried, Damage, Record};
 use crate::actor::Signature;
 use crate::evidence::red::RedCommand;
 use crate::git::file::{Edit, FileVersion};
 use crate::git::work::Delta;
 use crate::ids::{CommitId, TreeId, UnitId};
-use crate::store::record::{Stored, StoredCheck, StoredFile, StoredRedRun, StoredReview, StoredSignature};
+use crate::store::record::{
+    Stored, StoredCarried, StoredCheck, StoredFile, StoredRedRun, StoredReview, StoredSignature,
+};
 use crate::verify::sign_off::{CheckResult, Judged, RedRun, SignOff};
 
-/// The lowest that holds the record, so that one of version 1 keeps its name.
-fn version_for(has_newer_fields: bool) -> u64 {
-    if has_newer_fields { 2 } else { 1 }
-}
-
 impl From<&Record> for Stored {
-    fn from(Record { sign_off, edits }: &Record) -> Self {
+    fn from(Record { sign_off, edits, carried }: &Record) -> Self {
         let SignOff { unit, summary, delta, checks, red, red_run, not_shown, authors, review, policy } = sign_off;
-        let check = |CheckResult { name, command, cwd, passed }| StoredCheck { name, command, cwd, passed };
+        let check =
+            |CheckResult { name, command, cwd, passed, waiver }| StoredCheck { name, command, cwd, passed, waiver };
         let version = |version: &Option<FileVersion>| version.as_ref().map(|it| format!("{} {}", it.mode, it.id));
         let file =
             |edit: &Edit| StoredFile { path: edit.path.clone(), old: version(&edit.old), new: version(&edit.new) };
-        Self {
-            version: version_for(red_run.is_some()),
+        let stored = Self {
+            version: 0,
             unit: unit.to_string(),
             summary: summary.clone(),
             review: StoredReview {
@@ -45,13 +43,18 @@ impl From<&Record> for Stored {
             base_tree: delta.base_tree.to_string(),
             tree: delta.tree.to_string(),
             files: edits.iter().map(file).collect(),
-        }
+            carried: carried
+                .iter()
+                .map(|it| StoredCarried { file: file(&it.edit), from: it.from.iter().map(file).collect() })
+                .collect(),
+        };
+        Self { version: stored.lowest_version(), ..stored }
     }
 }
 
 impl Stored {
     pub fn into_record(self) -> Result<Record, Damage> {
-        if self.version != version_for(self.red_run.is_some()) {
+        if self.version != self.lowest_version() {
             return Err(Damage::Malformed(format!("its fields are not those of version {}", self.version)));
         }
         let hashes = Hashes { length: self.tree.len() };
@@ -60,16 +63,18 @@ impl Stored {
             base_tree: TreeId::new(hashes.read("baseTree", &self.base_tree)?),
             tree: TreeId::new(hashes.read("tree", &self.tree)?),
         };
-        let mut edits = Vec::new();
-        let mut paths = HashSet::new();
-        for StoredFile { path, old, new } in self.files {
-            if path.is_empty() || old == new || !paths.insert(path.clone()) {
-                return Err(Damage::Malformed("files must name each changed file once".into()));
-            }
-            edits.push(Edit { path, old: hashes.read_version(old)?, new: hashes.read_version(new)? });
+        let edits = hashes.read_files(self.files)?;
+        let paths: HashSet<&String> = edits.iter().map(|edit| &edit.path).collect();
+        if paths.len() < edits.len() || edits.iter().any(|edit| edit.path.is_empty() || edit.old == edit.new) {
+            return Err(Damage::Malformed("files must name each changed file once".into()));
         }
+        let carried = |StoredCarried { file, from }| {
+            Ok(Carried { edit: hashes.read_file(file)?, from: hashes.read_files(from)? })
+        };
+        let carried = self.carried.into_iter().map(carried).collect::<Result<_, Damage>>()?;
         let StoredReview { verdict, seen, reviewer } = self.review;
-        let check = |StoredCheck { name, command, cwd, passed }| CheckResult { name, command, cwd, passed };
+        let check =
+            |StoredCheck { name, command, cwd, passed, waiver }| CheckResult { name, command, cwd, passed, waiver };
         let sign_off = SignOff {
             unit: UnitId::new(self.unit),
             summary: self.summary,
@@ -85,7 +90,7 @@ impl Stored {
             review: Judged { signature: reviewer.into(), verdict: verdict.into(), is_seen: seen },
             policy: self.policy,
         };
-        Ok(Record { sign_off, edits })
+        Ok(Record { sign_off, edits, carried })
     }
 }
 
@@ -100,6 +105,14 @@ impl Hashes {
             return Err(Damage::Malformed(format!("{field} must hold a full hash")));
         }
         Ok(hash.to_owned())
+    }
+
+    fn read_file(&self, StoredFile { path, old, new }: StoredFile) -> Result<Edit, Damage> {
+        Ok(Edit { path, old: self.read_version(old)?, new: self.read_version(new)? })
+    }
+
+    fn read_files(&self, files: Vec<StoredFile>) -> Result<Vec<Edit>, Damage> {
+        files.into_iter().map(|file| self.read_file(file)).collect()
     }
 
     fn read_version(&self, text: Option<String>) -> Result<Option<FileVersion>, Damage> {

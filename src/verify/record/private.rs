@@ -15,6 +15,8 @@ impl Record {
         let home = env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default();
         let places = [(&*root, "<project>"), (&*main, "<project>"), (home, "~")];
 
+        let waivers = sign_off.checks.iter_mut().filter_map(|check| check.waiver.as_mut());
+        waivers.for_each(|reason| *reason = masker.text(&printable(reason)));
         let own_checks = sign_off.checks.iter_mut().filter(|check| check.name == OWN_CHECK);
         let signatures = sign_off.authors.iter_mut().chain([&mut sign_off.review.signature]);
         let words = signatures.filter_map(|signature| signature.model.as_mut()).chain([&mut sign_off.summary]);

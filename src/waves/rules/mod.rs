@@ -55,6 +55,10 @@ pub fn permit(state: &State, unit: &Unit, facts: &Facts, attempt: Attempt) -> Re
         require_fit_reviewer(change, facts, caller, subject).map_err(refuse)?;
     } else if action != Action::Abort {
         require_rounds_left(change, facts, caller).map_err(refuse)?;
+    } else {
+        for below in state.subtree(state.item(&unit.id)?).into_iter().map(|(_, item)| item.change()) {
+            require_rounds_left(below, facts, caller).map_err(|obstacle| state.refuse(below, facts, obstacle))?;
+        }
     }
     let unmet = requirements::unmet(unit, facts, Surroundings::of(state, unit));
     let is_unmet = |needed: &Requirement| unmet.iter().find(|unmet| Requirement::from(*unmet) == *needed);

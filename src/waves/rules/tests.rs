@@ -181,7 +181,7 @@ fn loops_end() {
     assert_table(&[
         ("design fail", "", "owner design", None),
         ("design fail design fail", "", "owner design", Some(NeedsPerson)),
-        ("design fail design fail", "", "owner abort", None),
+        ("design fail design fail", "", "owner abort", Some(NeedsPerson)),
         ("design fail design fail", "reject", "owner design", None),
     ]);
 }

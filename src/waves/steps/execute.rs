@@ -5,9 +5,8 @@ use crate::actor::Caller;
 use crate::change::work;
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
-use crate::git::Target;
-use crate::git::work::{Found, Work, WorkNote};
-use crate::ids::CommitId;
+use crate::git::work::{Found, Scope, Work, WorkNote};
+use crate::git::{Target, WorkTip};
 use crate::store::event::{Recorded, Step, Submission};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
@@ -24,20 +23,21 @@ pub fn execute(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
     if !permit.unit.engine.demands().parents_have_code {
         permit.act(|_, unit| refuse_commit_of_parent(unit))?;
     }
-    let (work, notes) = find(workspace, &permit.unit, Some(&commit), base.as_deref(), workspace.target()?.as_ref())?;
+    let tip = workspace.git().work_tip(Some(&commit), &Scope::All)?;
+    let (work, notes) = find(workspace, &permit.unit, tip, base.as_deref(), workspace.target()?.as_ref())?;
     record(workspace, &permit, call, Some((&work, &notes)), Submission::default())
 }
 
-/// The unit's work at `commit`, or in the working tree.
+/// The unit's work, up to `tip`.
 pub fn find(
     workspace: &Workspace<State>,
     unit: &Unit,
-    commit: Option<&CommitId>,
+    tip: WorkTip,
     base: Option<&str>,
     target: Option<&Target>,
 ) -> Result<Found> {
     let git = workspace.git();
-    git.work(commit, work::start(&git, base, unit.start())?, unit.change.work_to_follow(), target)
+    git.work_to(tip, work::start(&git, base, unit.start())?, unit.change.work_to_follow(), target)
 }
 
 pub fn record(
@@ -52,7 +52,7 @@ pub fn record(
     let (mut answer, children) =
         permit.act(|engine, unit| engine.execute(unit, call, found.map(|(work, _)| &work.commit)))?;
     answer.warnings.extend(warnings.into_iter().flatten());
-    let answer = permit.record(Step::Work(Recorded { code, children, submission }), answer)?;
+    let answer = permit.record(Step::Work(Recorded { code, children, submission, inherited: Vec::new() }), answer)?;
     // Only now is the unit surely open, so that no other call takes these refs for an ended unit's.
     if let Some((work, _)) = found {
         workspace.git().pin(permit.unit.id.as_str(), work)?;

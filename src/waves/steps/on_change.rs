@@ -34,6 +34,7 @@ pub fn perform(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
     let (step, warnings) = match call.action {
         Action::Execute => {
             whitelist::allow_execute(call.role, id, true)?;
+            workspace.ask(id, |change, _| change_rules::require_not_aborted(change))?;
             let Some(revision) = &call.revision else { return Err(out_of_turn(OutOfTurn::NoCommitGiven)?) };
             let (git, target) = (workspace.git(), workspace.target()?);
             let start = work::start(&git, inputs::take_base(call)?.0.as_deref(), Start::Target)?;
@@ -41,7 +42,7 @@ pub fn perform(workspace: &Workspace<State>, caller: Caller, call: &Call) -> Res
             let candidate = Candidate::resolve(&git, target, found)?;
             (
                 Step::Work(Recorded::default()),
-                steps::record_work(workspace, caller, id, &candidate, Submission::default())?,
+                steps::record_work(workspace, caller, id, &candidate, Submission::default(), Vec::new())?,
             )
         }
         Action::Test => {

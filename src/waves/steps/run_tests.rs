@@ -14,8 +14,9 @@ use crate::change::workspace::Workspace;
 use crate::evidence;
 use crate::evidence::red::Experiment;
 use crate::failure::Result;
+use crate::git::failure::GitFailure;
 use crate::policy::Policy;
-use crate::store::event::Step;
+use crate::store::event::{EngineKind, Step};
 use crate::waves::answer::Answer;
 use crate::waves::call::Call;
 use crate::waves::cw::failure::CwFailure;
@@ -52,6 +53,10 @@ pub fn test(
     let Some((candidate, holding)) = prepared?.filter(|(it, _)| permit.unit.change.is_of(&it.work.delta)) else {
         return Err(workspace.refuse(&permit.unit.change, Obstacle::Drift(Drift::WhileRunning("test"))));
     };
+    if !holding.differs.is_empty() && permit.unit.engine != EngineKind::Builtin {
+        let why_no_bench = "this unit's engine runs its own tests, in a worktree".into();
+        return Err(GitFailure::NotCheckedOut { differs: holding.differs, why_no_bench }.into());
+    }
     // No lock is held while tests run.
     permit.engine.unlock();
     let standing = share::standing(workspace, id)?;

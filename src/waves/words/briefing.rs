@@ -40,6 +40,7 @@ pub fn background(
             "The author's latest summary",
             change.submission.summary.clone().filter(|it| *it != change.objective).unwrap_or_default(),
         ),
+        ("The author's note", change.submission.note.clone().unwrap_or_default()),
         ("Part of", list_by(ancestors, "\n")),
         ("Depends on", list_by(dependencies.iter().map(dependency), "\n")),
         ("Children", list_by(children.iter().map(name), "\n")),

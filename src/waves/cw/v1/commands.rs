@@ -37,7 +37,7 @@ impl Commands<'_> {
         if let Some(input) = input {
             spawn = spawn.args(["--input=-"]).stdin(json!(input).to_string());
         }
-        let mut tail = Tail::new(self.context);
+        let mut tail = Tail::new(self.context, "cw");
         succeeded(spawn.watch(|quiet| tail.push(quiet))?)
     }
 

@@ -153,7 +153,7 @@ impl Engine for Adapter<'_> {
             },
         };
         let cwd = plan.test_cwd.as_deref().and_then(inner_path).unwrap_or_else(|| ".".into());
-        let mut tail = Tail::new(self.commands.context);
+        let mut tail = Tail::new(self.commands.context, "cw");
         tail.push(format!("{said}\n{TEST_GATE}").as_bytes());
         Ok((answer, Some(Extra::Done(CheckRun { cwd, ..test_run(command, passed, started.elapsed(), &tail) }))))
     }

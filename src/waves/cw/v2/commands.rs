@@ -103,7 +103,7 @@ impl Commands<'_> {
                     None => lacks(CwLacks::ExecuteWithoutCommit),
                 }
             }
-            Action::Test => succeeded(self.verify(call.unit()?, true, &[], &mut Tail::new(self.context))?),
+            Action::Test => succeeded(self.verify(call.unit()?, true, &[], &mut Tail::new(self.context, "cw"))?),
             Action::Retrospect | Action::Abort => lacks(CwLacks::Step(call.action)),
             Action::Closeout => match self.status(call.unit()?)? {
                 (answer, record) if record.is_closed() => Ok(answer),

@@ -139,7 +139,7 @@ impl Engine for Adapter<'_> {
         if let Some(commit) = unit.change.commit.as_ref().filter(|commit| newest != Some(commit)) {
             self.commands.submit_build(&unit.id, commit)?;
         }
-        let mut tail = Tail::new(self.commands.context);
+        let mut tail = Tail::new(self.commands.context, "cw");
         let finished = self.commands.verify(&unit.id, unit.tests_run_the_base(), withheld, &mut tail)?;
         let passed = finished.status("cw verify")?.success();
         let duration = finished.duration;

@@ -1,0 +1,93 @@
+//! Findings stay with the content that they are about, whichever change has that next.
+
+use std::collections::HashMap;
+
+use super::changes::Changes;
+use super::kin::Newcomer;
+use super::past::Past;
+use super::state::Change;
+use super::workspace::Workspace;
+use crate::failure::Result;
+use crate::git::file::Edit;
+use crate::git::work::Work;
+use crate::ids::TreeId;
+use crate::review::finding::Remark;
+use crate::review::verdict::{Subject, Verdict};
+use crate::verify::sign_off::SignOff;
+
+/// What the new work brings to `own`, the change that it continues if it does.
+pub fn inherited(new: &Newcomer, own: Option<&Change>, builds_on: &[SignOff]) -> Result<Vec<Remark>> {
+    let mut found: Vec<Remark> = Vec::new();
+    for other in new.past.changes.iter().rev() {
+        let is_own = own.is_some_and(|own| own.id == other.id);
+        let mut remarks = back_again(new, other);
+        if !is_own && other.is_blocked() && new.goes_on_from(other)? {
+            remarks.extend(other.history.current_findings(Subject::Code).into_iter().map(|it| it.remark));
+        } else if !is_own && other.is_approved() {
+            remarks.extend(minors_touched(new, other, builds_on.iter().any(|it| it.unit == other.id)));
+        }
+        // It takes over another's finding once, and its own again whenever that has been closed.
+        let is_had = |remark: &Remark, own: &Change| {
+            let is_open = own.history.current_findings(Subject::Code).iter().any(|it| it.remark == *remark);
+            is_open || (!is_own && own.history.inherited.contains(remark))
+        };
+        remarks.retain(|remark| !found.contains(remark) && !own.is_some_and(|own| is_had(remark, own)));
+        found.extend(remarks);
+    }
+    Ok(found)
+}
+
+/// The minor findings of signed work that the new work edits further.
+fn minors_touched(new: &Newcomer, signed: &Change, is_built_on: bool) -> Vec<Remark> {
+    let earlier = signed.delta().map_or(&[][..], |delta| new.past.edits(delta));
+    let follows = |old: &&Edit| new.edits.iter().any(|it| it.path == old.path && (is_built_on || it.old == old.new));
+    let touched: Vec<String> = earlier.iter().filter(follows).map(Edit::shown_path).collect();
+    let minors = signed.history.open_minors(Subject::Code).into_iter().map(|finding| finding.remark);
+    minors.filter(|it| it.file.as_ref().map_or(!touched.is_empty(), |file| touched.contains(file))).collect()
+}
+
+/// The blockers that an edit has resolved, where the new work is as it was before that edit.
+fn back_again(new: &Newcomer, change: &Change) -> Vec<Remark> {
+    let version = |edits: &[Edit]| edits.iter().map(|it| (it.path.clone(), it.new.clone())).collect::<HashMap<_, _>>();
+    let mut remarks = Vec::new();
+    let mut passed = None;
+    for signed in change.history.reviews.iter().rev() {
+        let Some(edits) = signed.delta.as_ref().map(|delta| new.past.edits(delta)) else { continue };
+        let (Verdict::Fail, Some(passed)) = (signed.review.verdict, passed) else {
+            passed = passed.or((signed.review.verdict == Verdict::Pass).then_some(edits));
+            continue;
+        };
+        let (rejected, passed, now) = (version(edits), version(passed), version(new.edits));
+        let mut mend =
+            rejected.keys().chain(passed.keys()).filter(|it| rejected.get(*it) != passed.get(*it)).peekable();
+        let is_back = rejected.iter().any(|(path, version)| now.get(path) == Some(version));
+        if is_back && mend.peek().is_some() && mend.all(|path| now.get(path) == rejected.get(path)) {
+            remarks.extend(signed.findings.iter().map(|it| it.remark.clone()).filter(Remark::is_blocker));
+        }
+    }
+    remarks
+}
+
+/// The signed trees that gave a blocker's file the content that it has in `work`, unless the target has that already.
+pub fn contested_by(workspace: &Workspace<impl Changes>, work: &Work, remarks: &[Remark]) -> Result<Vec<TreeId>> {
+    let files: Vec<&String> = remarks.iter().filter(|it| it.is_blocker()).filter_map(|it| it.file.as_ref()).collect();
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut records = Past::read(workspace)?.records;
+    records.retain(|it| {
+        it.sign_off.delta.tree != work.delta.tree && it.edits.iter().any(|edit| files.contains(&&edit.path))
+    });
+    if records.is_empty() {
+        return Ok(Vec::new());
+    }
+    let git = workspace.git();
+    let versions = |tree: &str| git.versions_at(tree, &files.iter().map(|file| file.as_str()).collect());
+    let copy = workspace.target()?.and_then(|target| target.copies_for(work.branch.as_ref()).into_iter().next());
+    let (now, merged) = (versions(work.delta.tree.as_str())?, copy.map(|it| versions(it.as_str())).transpose()?);
+    let gave = |edit: &Edit| {
+        let version = now.get(&edit.path).filter(|now| Some(*now) == edit.new.as_ref());
+        version.is_some() && merged.as_ref().is_none_or(|merged| merged.get(&edit.path) != version)
+    };
+    Ok(records.into_iter().filter(|it| it.edits.iter().any(gave)).map(|it| it.sign_off.delta.tree).collect())
+}
