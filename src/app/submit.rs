@@ -77,6 +77,12 @@ pub fn submit(
     change::submit::submit(&workspace.moved_to(context)?, caller, proposed, reviewer)
 }
 
+impl SubmitArguments {
+    pub fn pathspecs(&self) -> Vec<String> {
+        self.paths.iter().flatten().filter(|it| !it.trim().is_empty()).cloned().collect()
+    }
+}
+
 fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments, session: &SessionWork) -> Result<Proposed> {
     let text = |parameter, value| match given(value) {
         Some(text) if text.len() > MAX_TEXT_BYTES => {
@@ -101,7 +107,7 @@ fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments, session: &Se
     let test_command = command.map(|command| TestCommand { command, cwd: workspace.folder_in_worktree() });
     let revision = one_line("commitHash", &arguments.commit_hash)?;
     let note = text("note", &arguments.note)?;
-    let pathspecs: Vec<String> = arguments.paths.iter().flatten().filter(|it| !it.trim().is_empty()).cloned().collect();
+    let pathspecs = arguments.pathspecs();
     let files = match &session.files {
         _ if !pathspecs.is_empty() => Files::Named(workspace.git().matching(&pathspecs)?),
         Some(own) => Files::OfSession(own.clone()),

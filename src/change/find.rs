@@ -40,7 +40,14 @@ pub enum Files {
     All,
     Named(BTreeSet<String>),
     /// What is signed comes with them, and so does the rest of an unsettled change that has one of them.
-    OfSession(BTreeSet<String>),
+    OfSession(SessionFiles),
+}
+
+/// The files that a session has written.
+#[derive(Clone, Debug)]
+pub struct SessionFiles {
+    pub uncommitted: BTreeSet<String>,
+    pub all: BTreeSet<String>,
 }
 
 impl Files {
@@ -53,8 +60,11 @@ impl Files {
                 let unsettled = past.changes.iter().filter(|it| it.is_unsettled()).filter_map(Change::delta);
                 let taken_up = unsettled
                     .map(|it| past.edits(it))
-                    .filter(|it| it.iter().any(|edit| own.contains(&edit.shown_path())));
-                Scope::Only { paths: own.clone(), known: taken_up.flatten().cloned().chain(signed()).collect() }
+                    .filter(|it| it.iter().any(|edit| own.all.contains(&edit.shown_path())));
+                Scope::Only {
+                    paths: own.uncommitted.clone(),
+                    known: taken_up.flatten().cloned().chain(signed()).collect(),
+                }
             }
         }
     }
@@ -64,7 +74,10 @@ impl Files {
         match self {
             Self::All => Self::All,
             Self::Named(paths) => Self::Named(paths.iter().cloned().chain(more).collect()),
-            Self::OfSession(paths) => Self::OfSession(paths.iter().cloned().chain(more).collect()),
+            Self::OfSession(own) => Self::OfSession(SessionFiles {
+                uncommitted: own.uncommitted.iter().cloned().chain(more).collect(),
+                ..own.clone()
+            }),
         }
     }
 }

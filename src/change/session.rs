@@ -9,10 +9,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
+use super::find::SessionFiles;
 use super::state::Change;
 use super::unsigned::unsigned_among;
 use super::workspace::Workspace;
-use super::written::{OnDisk, content, may_follow, time_of};
+use super::written::{OnDisk, content, gone_by_name, may_follow, time_of};
 use crate::actor::By;
 use crate::failure::Result;
 use crate::git::touched::Worktree;
@@ -26,7 +27,7 @@ const MAX_HASHED_FILES: usize = 1000;
 #[derive(Clone, Debug, Default)]
 pub struct SessionWork {
     /// None if it has changed no file.
-    pub files: Option<BTreeSet<String>>,
+    pub files: Option<SessionFiles>,
     pub began: Option<Began>,
     /// When the last sign-off was first known of.
     task_began: Option<SystemTime>,
@@ -85,6 +86,8 @@ impl Memory {
 #[derive(Serialize, Deserialize)]
 struct Run {
     started: SystemTime,
+    /// All that was uncommitted when it began.
+    found: BTreeSet<String>,
     /// The user's uncommitted files, which a stash or a commit may write again.
     before: BTreeMap<String, OnDisk>,
     /// Each file's time when it was last looked at.
@@ -123,7 +126,7 @@ impl Watch {
         // A commit's time is in whole seconds, so one from just before the run can look like its own.
         let found = &worktree.uncommitted() | &git.committed_since(&worktree, started)?;
         let mut before = BTreeMap::new();
-        for (number, path) in found.into_iter().enumerate() {
+        for (number, path) in found.iter().cloned().enumerate() {
             workspace.context.cancel.check()?;
             let file = root.join(&path);
             let is_wanted = number < MAX_HASHED_FILES || file.symlink_metadata().is_err();
@@ -131,7 +134,7 @@ impl Watch {
             let held = is_wanted.then(|| content(&file)).flatten().filter(|_| time_of(&file) < Some(started));
             before.extend(held.map(|held| (path, held)));
         }
-        self.run = Some(Run { started, before, seen: HashMap::new(), written: BTreeSet::new() });
+        self.run = Some(Run { started, found, before, seen: HashMap::new(), written: BTreeSet::new() });
         self.note_sign_offs(workspace, session, started)?;
         self.note_commits(workspace, &worktree);
         Ok(())
@@ -146,9 +149,16 @@ impl Watch {
         let (git, root) = (workspace.git(), &workspace.repo.root);
         let worktree = git.worktree()?;
         if let Some(run) = &mut self.run {
-            for path in &worktree.uncommitted() | &git.committed_since(&worktree, run.started)? {
+            let paths = &worktree.uncommitted() | &git.committed_since(&worktree, run.started)?;
+            let gone = gone_by_name(root, paths.iter().chain(self.memory.files.keys()));
+            for path in paths {
                 let file = root.join(&path);
-                let Some(time) = time_of(&file).filter(|time| *time >= run.started) else { continue };
+                // A file that is moved with its folder keeps its time, so that of the place which it left counts.
+                let moved = || gone.get(file.file_name()?).copied().filter(|_| !run.found.contains(&path));
+                let is_recent = |time: &SystemTime| *time >= run.started;
+                let Some(time) = time_of(&file).filter(is_recent).or_else(|| moved().filter(is_recent)) else {
+                    continue;
+                };
                 if run.seen.insert(path.clone(), time) == Some(time) {
                     continue;
                 }
@@ -191,21 +201,30 @@ impl Watch {
         Ok(self.run.iter().flat_map(|run| run.written.intersection(&unsigned)).cloned().collect())
     }
 
-    /// For a submit that starts now.
+    /// For a submit that starts now. The files that its `pathspecs` name stay the session's, for the next round.
     pub fn work(
         &mut self,
         workspace: &Workspace<impl Changes>,
         session: &SessionId,
         spans: &[Span],
+        pathspecs: &[String],
     ) -> Result<SessionWork> {
         self.note_sign_offs(workspace, session, SystemTime::now())?;
-        if !spans.is_empty() || !self.memory.files.is_empty() {
+        if !pathspecs.is_empty() {
+            let uncommitted = self.look(workspace, spans)?.uncommitted();
+            for path in &workspace.git().matching(pathspecs)? & &uncommitted {
+                let after = content(&workspace.repo.root.join(&path));
+                let file = self.memory.files.entry(path).or_default();
+                (file.after, file.is_uncommitted, file.is_unsigned) = (after, true, true);
+            }
+        } else if !spans.is_empty() || !self.memory.files.is_empty() {
             self.look(workspace, spans)?;
         }
         let Memory { began, files, last_sign_off } = &self.memory;
         let own = files.iter().filter(|(_, file)| file.is_uncommitted).map(|(path, _)| path.clone());
         Ok(SessionWork {
-            files: (!files.is_empty()).then(|| own.collect()),
+            files: (!files.is_empty())
+                .then(|| SessionFiles { uncommitted: own.collect(), all: files.keys().cloned().collect() }),
             began: began.clone(),
             task_began: last_sign_off.map(|(_, time)| time),
         })

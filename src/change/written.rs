@@ -1,5 +1,7 @@
 //! What a file holds, and when it was written.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -29,6 +31,14 @@ pub fn content(file: &Path) -> Option<OnDisk> {
 /// Deleting a file writes to the nearest folder that is left.
 pub fn time_of(file: &Path) -> Option<SystemTime> {
     written_at(&file.ancestors().find_map(|path| path.symlink_metadata().ok())?)
+}
+
+/// For each file name, when a file of that name last went from one of `paths`.
+pub fn gone_by_name<'p>(root: &Path, paths: impl Iterator<Item = &'p String>) -> HashMap<OsString, SystemTime> {
+    let gone = paths.map(|path| root.join(path)).filter(|file| file.symlink_metadata().is_err());
+    let mut gone: Vec<_> = gone.filter_map(|file| Some((file.file_name()?.to_owned(), time_of(&file)?))).collect();
+    gone.sort_by_key(|(_, time)| *time);
+    gone.into_iter().collect()
 }
 
 /// Whether a file with that time may have been written after `moment`. The clock for files lags by a tick, and some

@@ -105,7 +105,7 @@ impl Desk {
     fn submit_as(&mut self, arguments: SubmitArguments, judge: &dyn Fn(&str) -> Value) -> Result<Submitted> {
         let (author, driver) = (Actor::fresh(SessionId::new("author")), Judging { judge, dossier: RefCell::default() });
         let submitted = Self::at(&self.project, |workspace| {
-            let session = self.watch.work(workspace, &author.session, &self.spans)?;
+            let session = self.watch.work(workspace, &author.session, &self.spans, &arguments.pathspecs())?;
             submit(workspace, Caller::Agent(&author), &arguments, &session, Some(Reviewer::new(&driver, &[])))
         });
         self.dossier = driver.dossier.take();
@@ -188,6 +188,28 @@ fn a_file_is_the_users_again_once_it_is_committed_and_the_memory_outlasts_a_resu
     desk.spans.clear();
     assert_eq!(desk.submit("Two", pass())["leftOut"], json!(["a"]));
     assert_eq!(desk.diff(), ["-first b", "+two"]);
+}
+
+#[test]
+fn a_folder_that_is_moved_comes_whole_but_for_the_users_files() {
+    for way in ["mv old new", "git mv old new"] {
+        let mut desk = Desk::new("{}");
+        desk.user("mkdir -p old/deep; echo kept >old/deep/c; git add -A; git commit -qm Folder; git push -q");
+        desk.user("echo PRIVATE >old/note; echo PRIVATE >c");
+        desk.agent(way);
+        let data = desk.submit("Move", pass());
+        assert_eq!((&data["files"], &data["leftOut"]), (&json!(["new/deep/c"]), &json!(["c", "new/note"])), "{way}");
+    }
+}
+
+#[test]
+fn named_paths_hold_for_the_next_round() {
+    let mut desk = Desk::new("{}");
+    desk.user("echo fix >a; echo PRIVATE >note");
+    let fix = || SubmitArguments { summary: Some("Fix".into()), ..Default::default() };
+    desk.submit_as(SubmitArguments { paths: Some(vec!["a".into()]), ..fix() }, &|_| finding("blocker", "a")).unwrap();
+    let again = desk.submit_as(SubmitArguments { note: Some("F1 is mistaken".into()), ..fix() }, &|_| pass());
+    assert_eq!(again.unwrap().data()["leftOut"], json!(["note"]));
 }
 
 #[test]
@@ -423,6 +445,16 @@ fn formatting_comes_first_and_only_for_the_changes_files() {
         "{said:?}"
     );
     assert_eq!((desk.diff(), &*desk.user("cat mine.txt")), (vec!["-first a", "+ugly", "+neat"], "ugly"));
+}
+
+#[test]
+fn what_the_formatter_did_to_a_committed_file_stays_in_the_next_round() {
+    let mut desk = Desk::new(r#"{"format":[{"run":"sed -i.old s/ugly/neat/ {files}; rm -- *.old"}]}"#);
+    desk.agent("echo ugly >a; git commit -qam Fix");
+    thread::sleep(Duration::from_millis(25));
+    desk.submit("Fix", finding("blocker", "a"));
+    let data = desk.submit("Fix, as it is", pass());
+    assert_eq!((&data["signed"], &data["leftOut"]), (&json!(true), &json!([])));
 }
 
 #[test]

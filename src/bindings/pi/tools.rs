@@ -187,7 +187,7 @@ impl Session {
             (SUBMIT.into(), "submit".into(), arguments.unit_id.clone()),
             move |workflow, context| {
                 let workspace = &workflow.open(context)?;
-                let session = watched.work(workspace)?;
+                let session = watched.work(workspace, &arguments.pathspecs())?;
                 let prompts = session.prompts(prompts.into_iter().map(|it| (watch::time(it.time), it.text)).collect());
                 submit::submit(
                     workspace,

@@ -56,8 +56,8 @@ impl Watched {
         result
     }
 
-    pub fn work(&self, workspace: &Workspace<State>) -> failure::Result<SessionWork> {
-        self.step(|watch, session, spans| watch.work(workspace, session, spans))
+    pub fn work(&self, workspace: &Workspace<State>, pathspecs: &[String]) -> failure::Result<SessionWork> {
+        self.step(|watch, session, spans| watch.work(workspace, session, spans, pathspecs))
     }
 }
 
