@@ -20,7 +20,7 @@ pub fn inherited(new: &Newcomer, own: Option<&Change>, builds_on: &[SignOff]) ->
     let mut found: Vec<Remark> = Vec::new();
     for other in new.past.changes.iter().rev() {
         let is_own = own.is_some_and(|own| own.id == other.id);
-        let mut remarks = back_again(new, other);
+        let mut remarks = back_again(new, other)?;
         if !is_own && other.is_blocked() && new.goes_on_from(other)? {
             remarks.extend(other.history.current_findings(Subject::Code).into_iter().map(|it| it.remark));
         } else if !is_own && other.is_approved() {
@@ -46,9 +46,8 @@ fn minors_touched(new: &Newcomer, signed: &Change, is_built_on: bool) -> Vec<Rem
     minors.filter(|it| it.file.as_ref().map_or(!touched.is_empty(), |file| touched.contains(file))).collect()
 }
 
-/// The blockers that an edit has resolved, where the new work is as it was before that edit.
-fn back_again(new: &Newcomer, change: &Change) -> Vec<Remark> {
-    let version = |edits: &[Edit]| edits.iter().map(|it| (it.path.clone(), it.new.clone())).collect::<HashMap<_, _>>();
+/// The blockers that an edit has resolved, where the new work has undone that edit.
+fn back_again(new: &Newcomer, change: &Change) -> Result<Vec<Remark>> {
     let mut remarks = Vec::new();
     let mut passed = None;
     for signed in change.history.reviews.iter().rev() {
@@ -57,18 +56,35 @@ fn back_again(new: &Newcomer, change: &Change) -> Vec<Remark> {
             passed = passed.or((signed.review.verdict == Verdict::Pass).then_some(edits));
             continue;
         };
-        let (rejected, passed, now) = (version(edits), version(passed), version(new.edits));
-        let mut mend =
-            rejected.keys().chain(passed.keys()).filter(|it| rejected.get(*it) != passed.get(*it)).peekable();
-        let is_back = rejected.iter().any(|(path, version)| now.get(path) == Some(version));
-        if is_back && mend.peek().is_some() && mend.all(|path| now.get(path) == rejected.get(path)) {
-            remarks.extend(signed.findings.iter().map(|it| it.remark.clone()).filter(Remark::is_blocker));
-        }
+        let blockers = signed.findings.iter().map(|it| &it.remark).filter(|it| it.is_blocker());
+        let is_blamed = |edit: &&Edit| blockers.clone().any(|it| is_about(it, &edit.shown_path()));
+        let unmended = |rejected: &Edit| {
+            let old = passed.iter().find(|it| it.path == rejected.path).map_or(&rejected.old, |it| &it.new).clone();
+            (old != rejected.new).then(|| Edit { old, ..rejected.clone() })
+        };
+        let undoing: Vec<Edit> = edits.iter().filter(is_blamed).filter_map(unmended).collect();
+        let overlaps = new.git.overlap(&undoing, new.edits)?;
+        let has_lines_back = |blocker: &Remark| overlaps.iter().any(|it| it.is_held() && is_about(blocker, &it.path));
+        let is_all_back = is_as_rejected(new.edits, edits, passed);
+        remarks.extend(blockers.clone().filter(|it| is_all_back || has_lines_back(it)).cloned());
     }
-    remarks
+    Ok(remarks)
 }
 
-/// The signed trees that gave a blocker's file the content that it has in `work`, unless the target has that already.
+fn is_about(remark: &Remark, path: &str) -> bool {
+    remark.file.as_ref().is_none_or(|file| file == path)
+}
+
+/// In every file that the mend touched, which need not be the one that was blamed.
+fn is_as_rejected(now: &[Edit], rejected: &[Edit], passed: &[Edit]) -> bool {
+    let [now, rejected, passed] =
+        [now, rejected, passed].map(|edits| edits.iter().map(|it| (&it.path, &it.new)).collect::<HashMap<_, _>>());
+    let mut mend = rejected.keys().chain(passed.keys()).filter(|it| rejected.get(*it) != passed.get(*it)).peekable();
+    let is_back = rejected.iter().any(|(path, version)| now.get(path) == Some(version));
+    is_back && mend.peek().is_some() && mend.all(|path| now.get(path) == rejected.get(path))
+}
+
+/// The signed trees that gave `work` a blocker's line, or all of its file, unless the target has that already.
 pub fn contested_by(workspace: &Workspace<impl Changes>, work: &Work, remarks: &[Remark]) -> Result<Vec<TreeId>> {
     let files: Vec<&String> = remarks.iter().filter(|it| it.is_blocker()).filter_map(|it| it.file.as_ref()).collect();
     if files.is_empty() {
@@ -85,9 +101,24 @@ pub fn contested_by(workspace: &Workspace<impl Changes>, work: &Work, remarks: &
     let versions = |tree: &str| git.versions_at(tree, &files.iter().map(|file| file.as_str()).collect());
     let copy = workspace.target()?.and_then(|target| target.copies_for(work.branch.as_ref()).into_iter().next());
     let (now, merged) = (versions(work.delta.tree.as_str())?, copy.map(|it| versions(it.as_str())).transpose()?);
-    let gave = |edit: &Edit| {
-        let version = now.get(&edit.path).filter(|now| Some(*now) == edit.new.as_ref());
-        version.is_some() && merged.as_ref().is_none_or(|merged| merged.get(&edit.path) != version)
+    let gave = |edit: &Edit| -> Result<bool> {
+        let Some(version) = now.get(&edit.path) else { return Ok(false) };
+        let theirs = merged.as_ref().map_or(edit.old.as_ref(), |merged| merged.get(&edit.path));
+        if Some(version) == edit.new.as_ref() {
+            return Ok(theirs != Some(version));
+        }
+        let unmerged = Edit { path: edit.path.clone(), old: theirs.cloned(), new: Some(version.clone()) };
+        let lines = remarks.iter().filter(|it| it.is_blocker() && is_about(it, &edit.path)).filter_map(|it| it.line);
+        git.gave_any_of(edit, &unmerged, &lines.collect::<Vec<_>>())
     };
-    Ok(records.into_iter().filter(|it| it.edits.iter().any(gave)).map(|it| it.sign_off.delta.tree).collect())
+    let mut contested = Vec::new();
+    for record in &records {
+        for edit in &record.edits {
+            if gave(edit)? {
+                contested.push(record.sign_off.delta.tree.clone());
+                break;
+            }
+        }
+    }
+    Ok(contested)
 }

@@ -36,6 +36,11 @@ fn size(lines: impl IntoIterator<Item = impl AsRef<[u8]>>) -> usize {
     lines.into_iter().map(|line| line.as_ref().len()).sum()
 }
 
+fn squeezed_lines(blob: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let squeezed = |line: &[u8]| line.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    blob.split(|byte| *byte == b'\n').map(squeezed)
+}
+
 struct Texts(HashMap<String, Lines>);
 
 impl Texts {
@@ -85,17 +90,28 @@ impl Git<'_> {
         Ok(earlier.iter().map(one).collect())
     }
 
+    /// Whether `later` holds the `earlier` edit, and has one of these lines from it. They count from 1, in its result.
+    pub fn gave_any_of(&self, earlier: &Edit, later: &Edit, numbers: &[u32]) -> Result<bool> {
+        let Some(result) = later.new.as_ref().filter(|_| !numbers.is_empty()) else { return Ok(false) };
+        let texts = self.texts([earlier, later].into_iter())?;
+        if !texts.0.contains_key(&result.id) || !texts.overlap(earlier, later).is_held() {
+            return Ok(false);
+        }
+        let from_earlier = &texts.of(earlier).0 & &texts.of(later).0;
+        let blob = self.blobs(&[&result.id])?.concat();
+        Ok(squeezed_lines(&blob)
+            .zip(1..)
+            .any(|(line, number)| numbers.contains(&number) && from_earlier.contains(&line)))
+    }
+
     fn texts<'e>(&self, edits: impl Iterator<Item = &'e Edit>) -> Result<Texts> {
         let versions =
             edits.flat_map(|edit| edit.old.iter().chain(&edit.new)).filter(|it| FileVersion::is_plain_file(it));
         let ids = Vec::from_iter(versions.map(|version| version.id.as_str()).collect::<HashSet<_>>());
         let objects = self.look_up(&ids)?.into_iter().flatten().filter(|object| object.bytes <= MAX_READ_BYTES);
         let ids: Vec<String> = objects.map(|object| object.id).collect();
-        let lines = |blob: Vec<u8>| {
-            let squeezed = |line: &[u8]| line.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-            let tells = |line: &Vec<u8>| !line.iter().all(u8::is_ascii_punctuation);
-            blob.split(|byte| *byte == b'\n').map(squeezed).filter(tells).collect()
-        };
+        let tells = |line: &Vec<u8>| !line.iter().all(u8::is_ascii_punctuation);
+        let lines = |blob: Vec<u8>| squeezed_lines(&blob).filter(tells).collect();
         let blobs = self.blobs(&ids.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok(Texts(ids.into_iter().zip(blobs.into_iter().map(lines)).collect()))
     }

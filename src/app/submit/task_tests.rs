@@ -416,6 +416,33 @@ fn a_mended_blocker_comes_back_with_the_old_content() {
 }
 
 #[test]
+fn a_blocker_that_was_stashed_for_one_round_comes_back() {
+    let mut desk = Desk::new("{}");
+    desk.agent("echo wrong >>a");
+    desk.submit("Fix", finding("blocker", "a"));
+    desk.agent("git stash -q; echo other >>b");
+    assert_eq!(desk.submit("Fix", pass())["signed"], true);
+    desk.agent("git stash pop -q; echo more >>a");
+    desk.submit("Fix", pass());
+    assert!(desk.dossier.contains("blocker a: Wrong"), "{}", desk.dossier);
+}
+
+#[test]
+fn a_blocker_on_a_signed_line_suspends_its_sign_off_and_one_on_a_new_line_does_not() {
+    for (line, stays_signed) in [(2, false), (3, true)] {
+        let mut desk = Desk::new("{}");
+        desk.agent("echo one >>a");
+        desk.submit("One", pass());
+        desk.agent("git commit -qam One; echo two >>a");
+        let mut verdict = finding("blocker", "a");
+        verdict["findings"][0]["line"] = line.into();
+        desk.submit("Two", verdict);
+        desk.agent("git checkout -q a");
+        assert_eq!(desk.verify().is_signed(), stays_signed);
+    }
+}
+
+#[test]
 fn a_minor_finding_stays_until_a_reviewer_resolves_it() {
     for title in ["Fix", "Tidy"] {
         let mut desk = Desk::new("{}");
