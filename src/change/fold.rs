@@ -59,6 +59,11 @@ impl Change {
     fn take_recorded(&mut self, Recorded { code, submission, inherited, .. }: Recorded, refuted: &mut Refuted) {
         if self.end == Some(Status::Closed) {
             self.earlier_sign_offs.extend(self.sign_off());
+            // A waiver ends with the sign-off, or one title could excuse every later task.
+            let is_other = |new: &NewWork| !new.is_replay && !new.work.as_ref().is_some_and(|it| self.is_of(&it.delta));
+            if code.as_ref().is_some_and(is_other) {
+                self.waivers.clear();
+            }
         }
         // An agent's abort gives no new rounds.
         if self.end.take() == Some(Status::Closed) || std::mem::take(&mut self.is_let_be) {

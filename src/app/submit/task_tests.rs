@@ -519,7 +519,7 @@ fn a_waiver_holds_for_one_check_of_one_change() {
     assert!(verification.is_signed() && report(&verification).to_text().contains("a person waived: red on main"));
     assert_eq!(desk.submit("One", pass())["signed"], true);
     desk.agent("echo two >b");
-    for title in ["Two"] {
+    for title in ["One", "Two"] {
         assert_eq!(desk.try_submit(title, pass()).unwrap_err().code(), Code::TestsFailed);
     }
 }
