@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Git;
 use super::failure::GitFailure;
-use super::file::Edit;
+use super::file::{Edit, FileVersion};
 use super::parse::{escaped, records};
 use super::status::WorktreeStatus;
 use super::work::{LeftOut, Scope};
@@ -31,7 +31,20 @@ impl Git<'_> {
         let Scope::Only { paths, known } = scope else { return Ok(Vec::new()) };
         let others = status.changed.iter().chain(&status.untracked).map(|path| escaped(path));
         let others: HashSet<String> = others.filter(|path| !paths.contains(path)).collect();
-        let as_known = self.still_as_left(known.iter().filter(|edit| others.contains(&edit.path)))?;
+        let known: Vec<&Edit> = known.iter().filter(|edit| others.contains(&edit.path)).collect();
+        let paths_known = known.iter().map(|edit| edit.path.as_str()).collect();
+        let committed = status
+            .head
+            .as_ref()
+            .map(|head| self.versions_at(head.as_str(), &paths_known))
+            .transpose()?
+            .unwrap_or_default();
+        // Going back to what was signed before HEAD is the user's own edit.
+        let is_behind = |edit: &Edit| {
+            let head = committed.get(&edit.path);
+            edit.old.as_ref() != head && leads_to(&known, edit, head)
+        };
+        let as_known = self.still_as_left(known.iter().copied().filter(|edit| !is_behind(edit)))?;
         Ok(status.narrow(|path| paths.contains(path) || as_known.contains(path)))
     }
 
@@ -64,4 +77,16 @@ impl Git<'_> {
         let put_back = edits.filter(|edit| unwanted.contains(&edit.shown_path())).map(|edit| (edit.path, edit.old));
         self.mixed_tree(&head, &tree, &put_back.collect())
     }
+}
+
+/// Whether some of the `edits` take the file from what `first` left to `end`.
+fn leads_to(edits: &[&Edit], first: &Edit, end: Option<&FileVersion>) -> bool {
+    let mut reached = vec![first.new.as_ref()];
+    let is_next = |edit: &Edit, reached: &[Option<&FileVersion>]| {
+        edit.path == first.path && reached.contains(&edit.old.as_ref()) && !reached.contains(&edit.new.as_ref())
+    };
+    while let Some(next) = edits.iter().rev().find(|edit| is_next(edit, &reached)) {
+        reached.push(next.new.as_ref());
+    }
+    reached.contains(&end)
 }

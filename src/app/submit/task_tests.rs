@@ -203,6 +203,19 @@ fn a_folder_that_is_moved_comes_whole_but_for_the_users_files() {
 }
 
 #[test]
+fn the_users_return_to_an_older_signed_version_is_their_own_edit() {
+    let mut desk = Desk::new("{}");
+    for title in ["One", "Two"] {
+        desk.agent(&format!("echo {title} >a"));
+        desk.submit(title, pass());
+        desk.agent("git commit -qam Task");
+    }
+    desk.user("git checkout -q HEAD~1 -- a");
+    desk.agent("echo three >b");
+    assert_eq!(desk.submit("Three", pass())["leftOut"], json!(["a"]));
+}
+
+#[test]
 fn named_paths_hold_for_the_next_round() {
     let mut desk = Desk::new("{}");
     desk.user("echo fix >a; echo PRIVATE >note");
