@@ -226,6 +226,18 @@ fn named_paths_hold_for_the_next_round() {
 }
 
 #[test]
+fn what_was_built_with_a_credential_does_not_reach_a_run_that_has_none() {
+    let check = "if [ -f .env ]; then mkdir -p out; cp .env out/made; fi; test -e out/made && echo SAW; false";
+    let mut desk = Desk::new(&json!({ "checks": [{ "name": "test", "run": check }] }).to_string());
+    desk.user(
+        "echo out >>.gitignore; git commit -qam Out; git push -q; echo mine >>b; echo API_TOKEN=abcdefghijklmnop >.env",
+    );
+    desk.agent("echo one >a");
+    assert!(desk.try_submit("One", pass()).unwrap_err().to_string().contains("SAW"));
+    assert_eq!(desk.user("find $HOME/.cache -name made"), "");
+}
+
+#[test]
 fn each_task_is_a_change_of_its_own_committed_or_not() {
     for start in ["true", "git switch -qc topic", "git checkout -q --detach", "git remote remove origin"] {
         for commit in ["true", "git add -A; git commit -qm Task"] {

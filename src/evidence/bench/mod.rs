@@ -97,6 +97,8 @@ pub(super) struct Memory {
     pub has_output: bool,
     /// One was stopped, and may have left half a file.
     was_stopped: bool,
+    /// A check has run with the user's credentials, which its output may hold.
+    has_seen_credentials: bool,
     /// What a check printed on a base if it failed there, by the base and the command.
     pub on_base: Vec<(String, Result<Option<String>, Untold>)>,
 }
@@ -180,7 +182,8 @@ impl<'a> Bench<'a> {
         // What was built from a test that has gone would still be run.
         let has_lost_a_test =
             || checkout.not_in(tree).map(|gone| gone.iter().any(|it| self.site.policy.is_test_file(it)));
-        let keep = if self.is_kept_clean || (self.memory.has_output && has_lost_a_test()?) {
+        let is_tainted = self.memory.has_seen_credentials && !self.site.is_asked_for;
+        let keep = if self.is_kept_clean || is_tainted || (self.memory.has_output && has_lost_a_test()?) {
             Keep::Nothing
         } else if self.memory.was_stopped {
             Keep::Caches
@@ -197,6 +200,7 @@ impl<'a> Bench<'a> {
         let roots = self.supplies.as_ref().map_or(&[][..], |supplies| &supplies.roots);
         litter::clear(dir, &checkout.untracked(keep != Keep::Ignored)?, roots, keep);
         self.memory.has_output &= keep != Keep::Nothing;
+        self.memory.has_seen_credentials &= keep != Keep::Nothing;
         self.memory.was_stopped = false;
         self.mend_links(&git().special_in(tree)?.links)?;
         checkout.make_repository(tree)?;
@@ -283,6 +287,7 @@ impl<'a> Bench<'a> {
     pub fn check(&mut self, check: &Check, logs_dir: &Path) -> Result<CheckRun> {
         let context = self.relocation.context(&self.site.context, check, &self.withholding);
         (self.memory.has_output, self.memory.was_stopped) = (true, true);
+        self.memory.has_seen_credentials |= self.supplies.as_ref().is_some_and(|supplies| !supplies.lent.is_empty());
         let run =
             run::run(&context, self.dir(), &Check { run: self.relocation.command(check), ..check.clone() }, logs_dir)?;
         self.memory.was_stopped = was_killed(&run) || matches!(run.ending, Ending::TimedOut { .. });
