@@ -29,10 +29,10 @@ const KNOWN: [(&str, bool); 15] = [
     ("flake8", false),
 ];
 /// A script or a target with one of these in its name checks something.
-const CHECKING: [&str; 11] =
-    ["test", "lint", "type", "check", "tsc", "coverage", "verify", "deps", "knip", "build", "format"];
+const CHECKING: [&str; 10] = ["test", "lint", "type", "check", "tsc", "coverage", "verify", "deps", "knip", "format"];
 /// It then needs a browser or a service, or does more than check.
-const NOT_HERE: [&str; 8] = ["e2e", "integration", "deploy", "publish", "release", "docker", "docs", "bench"];
+const NOT_HERE: [&str; 10] =
+    ["gen", "update", "e2e", "integration", "deploy", "publish", "release", "docker", "docs", "bench"];
 const STEERING: [&str; 5] = ["cd", "if", "for", "export", "source"];
 
 fn files(project: &Project) -> Vec<String> {
@@ -56,7 +56,7 @@ pub(super) fn checks(project: &Project, node: &Node, python: &Python) -> Vec<Che
         // A workflow that is reused from elsewhere is given the names of scripts.
         let given = job["with"].as_hash().into_iter().flat_map(|it| it.values()).filter_map(Yaml::as_str);
         let names = given.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !":-".contains(c)));
-        checks.extend(names.filter(|name| is_checking(name)).filter_map(|name| node.check(name)));
+        checks.extend(names.filter(|name| is_checking(project, name)).filter_map(|name| node.check(name)));
         for (script, folder) in scripts(job) {
             let lines: Vec<&str> = script.lines().flat_map(|line| line.split("&&")).map(str::trim).collect();
             if !lines
@@ -101,8 +101,13 @@ fn scripts(job: &Yaml) -> Vec<(&str, Option<&str>)> {
     steps.filter(|(_, folder)| !folder.is_some_and(|it| it.contains('$'))).chain(lines).collect()
 }
 
-fn is_checking(name: &str) -> bool {
-    CHECKING.iter().any(|part| name.contains(part)) && !NOT_HERE.iter().any(|part| name.contains(part))
+/// A build counts where its output is ignored, and so is no file of the change.
+fn is_checking(project: &Project, name: &str) -> bool {
+    let is_output =
+        |line: &str| ["dist", "build", "lib", "out", "target"].contains(&line.trim().trim_matches(['/', '*']));
+    let is_safe_build = name.contains("build") && project.read(".gitignore").lines().any(is_output);
+    (is_safe_build || CHECKING.iter().any(|part| name.contains(part)))
+        && !NOT_HERE.iter().any(|part| name.contains(part))
 }
 
 fn check_of(line: &str, is_at_top: bool, project: &Project, node: &Node, python: &Python) -> Option<Check> {
@@ -111,12 +116,13 @@ fn check_of(line: &str, is_at_top: bool, project: &Project, node: &Node, python:
     }
     let words: Vec<&str> = line.split_whitespace().collect();
     let target = |name: &str, file: String| {
-        let is_wanted = is_at_top && is_checking(name) && others::only_checks(&file, name, 3);
+        let is_wanted =
+            is_at_top && name != "deps" && is_checking(project, name) && others::only_checks(&file, name, 3);
         is_wanted.then(|| Check { tests: name.contains("test") || name == "check", ..Check::new(line, line) })
     };
     match words[..] {
         ["npm" | "pnpm" | "yarn" | "bun", "run", name] | ["npm" | "pnpm" | "yarn", name] => {
-            return node.check(name).filter(|_| is_at_top && is_checking(name));
+            return node.check(name).filter(|_| is_at_top && is_checking(project, name));
         }
         ["make", name] => return target(name, others::makefile(project)),
         ["just", name] => return target(name, others::justfile(project)),
@@ -129,6 +135,8 @@ fn check_of(line: &str, is_at_top: bool, project: &Project, node: &Node, python:
     let (name, tests) = KNOWN.into_iter().find(|(start, _)| format!("{bare} ").starts_with(&format!("{start} ")))?;
     let is_python = !["cargo", "go"].iter().any(|start| name.starts_with(start));
     let run = if is_python && bare == line && is_at_top { python.in_environment(line) } else { line.into() };
+    // Its settings can turn fixing on.
+    let run = if run.contains("--no-fix") { run } else { run.replacen("ruff check", "ruff check --no-fix", 1) };
     let focus = run.split_once("pytest").filter(|_| tests).map(|(before, _)| format!("{before}pytest {FILES}"));
     let name = if name == "ruff" && bare.contains("format") { "ruff format" } else { name };
     (!rewrites(bare)).then(|| Check { tests, focus, ..Check::new(name, &run) })

@@ -108,11 +108,18 @@ fn formatter(run: &str, paths: &[&str]) -> Check {
 fn rewrites(line: &str) -> bool {
     const FLAGS: [&str; 8] =
         ["--fix", "--write", "--apply", "--apply-unsafe", "--fix-only", "--in-place", "--update", "--updateSnapshot"];
-    const FORMATTERS: [&str; 7] = ["fmt", "format", "black", "isort", "rustfmt", "oxfmt", "pre-commit"];
-    const ONLY_LOOKS: [&str; 4] = ["--check", "--diff", "--check-only", "--list-different"];
+    const FORMATTERS: [&str; 9] =
+        ["fmt", "format", "black", "isort", "rustfmt", "oxfmt", "pre-commit", "tidy", "generate"];
+    const ONLY_LOOKS: [&str; 5] = ["--check", "--diff", "-diff", "--check-only", "--list-different"];
     line.split(['&', ';', '|']).any(|command| {
-        let has = |words: &[&str]| command.split_whitespace().any(|word| words.contains(&word));
-        let writes = has(&["prettier", "gofmt"]) && has(&["-w"]) || has(&["jest", "vitest"]) && has(&["-u"]);
+        // As in `@black`, `$(BLACK)` or `.venv/bin/black`.
+        let bare = |word: &str| {
+            word.rsplit("bin/").next().unwrap_or(word).trim_matches(['@', '$', '(', ')', '{', '}']).to_owned()
+        };
+        let given: Vec<String> = command.trim_start().trim_start_matches('-').split_whitespace().map(bare).collect();
+        let has = |words: &[&str]| given.iter().any(|word| words.iter().any(|it| it.eq_ignore_ascii_case(word)));
+        let writes = has(&["prettier", "gofmt", "goimports", "gofumpt"]) && has(&["-w"])
+            || has(&["jest", "vitest"]) && has(&["-u"]);
         has(&FLAGS) || writes || (has(&FORMATTERS) && !has(&ONLY_LOOKS) && !has(&["biome"]))
     })
 }

@@ -55,10 +55,19 @@ impl<'a> Node<'a> {
             let words: Vec<&str> = command.split_whitespace().collect();
             let runs_scripts =
                 words.iter().any(|it| ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all"].contains(it));
-            let (named, rest): (Vec<&str>, Vec<&str>) =
-                words.iter().partition(|it| runs_scripts && **it != name && self.script(it).is_some());
-            rewrites(&rest.join(" ")) || (depth > 0 && named.iter().any(|other| self.rewrites(other, depth - 1)))
+            let named = |word: &str| if runs_scripts { self.scripts_named(word, name) } else { Vec::new() };
+            let rest: Vec<&str> = words.iter().copied().filter(|word| named(word).is_empty()).collect();
+            let mut others = words.iter().flat_map(|word| named(word));
+            rewrites(&rest.join(" ")) || (depth > 0 && others.any(|other| self.rewrites(other, depth - 1)))
         })
+    }
+
+    /// The scripts besides `own` that a word such as `lint` or `lint:*` names.
+    fn scripts_named(&self, word: &str, own: &str) -> Vec<&str> {
+        let word = word.trim_matches(['"', '\'']);
+        let fits = |name: &str| word.split_once('*').map_or(name == word, |(start, _)| name.starts_with(start));
+        let names = self.scripts.as_object().into_iter().flat_map(|scripts| scripts.keys());
+        names.map(String::as_str).filter(|name| *name != own && fits(name)).collect()
     }
 
     /// The script as a check, if there is one of that name and it rewrites nothing.
@@ -97,16 +106,16 @@ impl<'a> Node<'a> {
         let names = FORMATS
             .iter()
             .filter_map(|names| names.iter().find(|name| self.script(name).is_some() && self.rewrites(name, 3)));
-        names
-            .map(|name| {
-                self.for_some_files(name).unwrap_or_else(|| formatter(&format!("{} run {name}", self.manager), &[]))
-            })
-            .collect()
+        let commands = names.filter_map(|name| self.script(name)).flat_map(|script| script.split("&&"));
+        commands.filter(|command| rewrites(command)).filter_map(|command| self.for_some_files(command)).collect()
     }
 
-    /// The script's one command, for the change's files in place of its own. Unsafe fixes are no formatting.
-    fn for_some_files(&self, name: &str) -> Option<Check> {
-        let script = self.script(name).filter(|script| !script.contains(['&', ';', '|']))?;
+    /// The command for the change's files in place of its own. One that cannot be told its files would rewrite the
+    /// user's other work, and unsafe fixes are no formatting.
+    fn for_some_files(&self, script: &str) -> Option<Check> {
+        if script.contains(['&', ';', '|']) {
+            return None;
+        }
         let words: Vec<&str> = script.split_whitespace().collect();
         let (tool, lenient, paths) = FORMATTERS.iter().find(|(tool, ..)| words.first() == Some(tool))?;
         let is_value =

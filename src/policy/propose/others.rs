@@ -28,7 +28,9 @@ pub(super) fn format(project: &Project) -> Vec<Check> {
     );
     let is_formatted = ["rustfmt.toml", ".rustfmt.toml"].iter().any(|name| project.has(name))
         || super::ci::text(project).contains("cargo fmt");
-    let rust = (!manifest.is_empty() && is_formatted).then(|| formatter(&each, &["*.rs"]));
+    // In a workspace each member may name its own.
+    let knows_edition = edition.is_some() || manifest.contains("[package]");
+    let rust = (knows_edition && is_formatted).then(|| formatter(&each, &["*.rs"]));
     rust.into_iter().chain(project.has("go.mod").then(|| formatter(&format!("gofmt -w {FILES}"), &["*.go"]))).collect()
 }
 

@@ -76,3 +76,25 @@ fn a_project_with_nothing_that_we_know_gets_no_check() {
     let npm_init = r#"{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}"#;
     assert_eq!(proposed(&[("package.json", npm_init), (".github/workflows/a.yml", ": [")]), (Vec::new(), Vec::new()));
 }
+
+#[test]
+fn a_formatter_is_proposed_only_if_it_can_be_told_its_files() {
+    let scripts = r#"{"scripts":{"lint":"standard --fix","format":"prettier --write . && eslint --fix . && tsc"}}"#;
+    let format = proposed(&[("package.json", scripts)]).1;
+    assert_eq!(format, ["npx --no -- prettier --write --ignore-unknown {files}", "npx --no -- eslint --fix {files}"]);
+    assert_eq!(proposed(&[("Cargo.toml", "[workspace]"), ("rustfmt.toml", "")]).1, [""; 0]);
+}
+
+#[test]
+fn a_command_that_rewrites_files_is_no_check_however_it_is_written() {
+    for command in ["@black .", "-.venv/bin/black .", "$(BLACK) src", "goimports -w .", "go mod tidy"] {
+        assert_eq!(proposed(&[("Makefile", &format!("lint:\n\t{command}"))]).0, [""; 0], "{command}");
+    }
+    let scripts = r#"{"scripts":{"lint":"run-s 'lint:*'","lint:js":"xo --fix","build":"tsc","generate:types":"x"}}"#;
+    let steps = ["npm run lint", "npm run build", "npm run generate:types", "ruff check ."];
+    let workflow = format!("on: push\njobs:\n  a:\n    steps:\n      - run: {}", steps.join(" && "));
+    let mut files = vec![("package.json", scripts), (".github/workflows/ci.yml", &workflow)];
+    assert_eq!(proposed(&files).0, ["ruff check --no-fix ."]);
+    files.push((".gitignore", "dist/\n"));
+    assert_eq!(proposed(&files).0, ["npm run build", "ruff check --no-fix ."]);
+}
