@@ -32,6 +32,13 @@ async function bySubmit(project: Project, pi: Pi): Promise<void> {
   assertSigned((await pi.call("cw_submit", { summary: SUMMARY, testCommand: TEST_COMMAND })).details);
 }
 
+/** The agent writes the files, beside an edit and a note of the user's. Only the calls after that are counted. */
+async function inDirtyTree(project: Project, pi: Pi): Promise<void> {
+  project.write({ "README.md": "An edit of the user's\n", "note.txt": "A private note\n" });
+  for (const [path, content] of Object.entries(AFTER)) await pi.call("write", { path, content });
+  assertSigned((await pi.call("cw_submit", { summary: SUMMARY, testCommand: TEST_COMMAND })).details);
+}
+
 /** The fewest calls that close a wave with the role tools. */
 async function byWave(project: Project, pi: Pi): Promise<void> {
   const step = async (tool: string, args: object) =>
@@ -53,7 +60,7 @@ async function costOf(route: typeof bySubmit) {
   await route(project, pi);
   const reviews = pi.requests.filter(isReview);
   return {
-    calls: pi.events.filter(({ type }) => type === "tool_execution_end").length,
+    calls: pi.events.filter(({ type, toolName }) => type === "tool_execution_end" && toolName !== "write").length,
     requests: reviews.length,
     request: Buffer.byteLength(JSON.stringify(reviews.at(-1))),
     dossier: Buffer.byteLength(promptOf(reviews.at(-1)!)),
@@ -77,7 +84,7 @@ async function requestsWithin(contextWindow: number): Promise<number> {
 }
 
 export async function review(): Promise<Row[]> {
-  const [ours, theirs] = [await costOf(bySubmit), await costOf(byWave)];
+  const [ours, theirs, dirty] = [await costOf(bySubmit), await costOf(byWave), await costOf(inDirtyTree)];
   const row = (work: string, cost: keyof typeof ours, unit: Row["unit"], limit: number): Row => {
     return { work, ours: ours[cost], beside: "as a wave", theirs: theirs[cost], unit, limit };
   };
@@ -86,6 +93,8 @@ export async function review(): Promise<Row[]> {
     row("The same: the reviewers' model requests", "requests", "count", 1),
     row("The same: the whole request for the code", "request", "bytes", 7300),
     row("The same: the code's dossier", "dossier", "bytes", 3000),
+    { ...row("The same in a dirty tree: tool calls", "calls", "count", 1), ours: dirty.calls },
+    { ...row("The same in a dirty tree: the reviewer's requests", "requests", "count", 1), ours: dirty.requests },
     {
       work: "A 130 KB diff and a 32k window: requests before it is turned away",
       ours: await requestsWithin(32_768),

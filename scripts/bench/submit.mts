@@ -40,8 +40,19 @@ class Subject implements Disposable {
   async timeSubmit(): Promise<number> {
     this.project.git("switch", "--quiet", "--discard-changes", "--create", `work-${this.#edits}`, "main");
     this.edit();
+    return this.#timeSigning("Edit the sources");
+  }
+
+  /** One more task on the current branch, after the last has been committed. */
+  async timeTask(): Promise<number> {
+    this.project.git("commit", "--quiet", "--all", "--allow-empty", "--message", "Task");
+    this.edit();
+    return this.#timeSigning(`Task ${this.#edits}`);
+  }
+
+  #timeSigning(summary: string): Promise<number> {
     return milliseconds(async () => {
-      const review = reviewOf(await startSubmit(this.session, { summary: "Edit the sources", testCommand: "true" }));
+      const review = reviewOf(await startSubmit(this.session, { summary, testCommand: "true" }));
       await review.judge("pass");
       assertSigned(await review.finish());
     });
@@ -87,6 +98,16 @@ async function largeFile(): Promise<Row[]> {
   ];
 }
 
+/** Each task edits the same files. The later ones timed are the 26th to the 34th. */
+async function thirtiethTask(): Promise<Row> {
+  using first = await Subject.at(1);
+  using later = await Subject.at(1);
+  await later.timeSubmit();
+  for (let task = 2; task < 25; task++) await later.timeTask();
+  const times = await interleave(9, { ours: () => later.timeTask(), theirs: () => first.timeSubmit() });
+  return { work: "The thirtieth task on a branch", beside: "the first", unit: "ms", target: 1.5, ...times };
+}
+
 export async function submit(): Promise<Row[]> {
   using usual = await Subject.at(1);
   using large = await Subject.at(10);
@@ -97,10 +118,11 @@ export async function submit(): Promise<Row[]> {
   });
   const footers = await interleave(15, { ours: () => large.timeFooter(), theirs: () => usual.timeFooter() });
   const tenTimes = { beside: "the usual size", unit: "ms", target: 10 } as const;
-  const besideNode = { beside: "`node -e 0`", theirs: submits.node, unit: "ms", target: 10 } as const;
+  const besideNode = { beside: "`node -e 0`", theirs: submits.node, unit: "ms", target: 6 } as const;
   return [
     { work: "Our own time in a submit", ours: submits.usual, ...besideNode },
     { work: "The same at ten times the size", ours: submits.large, theirs: submits.usual, ...tenTimes },
+    await thirtiethTask(),
     { work: "The footer at ten times the size", ...footers, ...tenTimes },
     {
       work: "A turn that writes a file, at ten times the size",
