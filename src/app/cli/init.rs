@@ -64,7 +64,8 @@ fn trials(trials: &[Trial]) -> View {
                     "fails. Mend that, or edit the policy"
                 };
                 view.marked(0, Mark::Attention, &format!("`{command}` {fate}."));
-                view.line(4, &last_lines(&run.output, 3));
+                view.line(4, &last_lines(&run.output, 5));
+                run.log.iter().for_each(|log| view.line(4, &format!("The whole log: {}", log.display())));
             }
             Ok((_, touched)) if *is_dropped => {
                 view.marked(
