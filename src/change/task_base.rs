@@ -14,6 +14,7 @@ use crate::git::{Fork, Git, Target};
 use crate::ids::{CommitId, TreeId};
 use crate::policy::Policy;
 use crate::verify::folder;
+use crate::verify::likely::likely;
 use crate::verify::record::Record;
 use crate::verify::sign_off::SignOff;
 use crate::verify::signed::{Claim, signed};
@@ -126,7 +127,11 @@ impl Search<'_> {
             return Ok(Vec::new());
         }
         let claim = &Claim { from: &Fork::Made(self.whole.delta.base_tree.clone()), edits, policy: &self.policy };
-        let coverage = signed(&self.git, claim, self.offered.clone())?;
+        let is_likely = likely(&self.git, edits, &Vec::from_iter(self.offered.iter().map(|it| &it.record)))?;
+        // A clone may lack the files that would tell about a committed record.
+        let offered =
+            self.offered.iter().zip(is_likely).filter(|(it, is_likely)| *is_likely || it.source == Source::Record);
+        let coverage = signed(&self.git, claim, offered.map(|(it, _)| it.clone()).collect())?;
         let used = coverage.used.into_iter().filter(|_| coverage.uncovered.is_empty());
         Ok(used.map(|evidence| evidence.record.sign_off).collect())
     }

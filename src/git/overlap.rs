@@ -21,6 +21,8 @@ pub struct Overlap {
     pub held: usize,
     /// The later edits make the same file, or take out or bring one of the same lines.
     pub meets: bool,
+    /// Both edit the file, and it has no lines to go by.
+    pub is_blind: bool,
 }
 
 impl Overlap {
@@ -61,7 +63,7 @@ impl Texts {
         let held = if earlier.new == later.new { size } else { held };
         let is_made_again = earlier.old.is_none() && later.old.is_none();
         let meets = held > 0 || size_of_all == 0 || is_made_again || !taken.is_disjoint(&also_taken);
-        Overlap { path: earlier.shown_path(), size, held, meets }
+        Overlap { path: earlier.shown_path(), size, held, meets, is_blind: size_of_all == 0 }
     }
 }
 
@@ -84,7 +86,7 @@ impl Git<'_> {
             let held = Some(size(brought.intersection(&in_new_files))).filter(|held| *held >= MIN_MOVED_BYTES);
             let size = size(if brought.is_empty() { &taken } else { &brought }).max(1);
             let held = held.filter(|held| held * 2 >= size).unwrap_or(0);
-            Overlap { path: edit.shown_path(), size, held, meets: held > 0 }
+            Overlap { path: edit.shown_path(), size, held, meets: held > 0, is_blind: false }
         };
         let one = |edit: &Edit| by_path.get(&edit.path).map_or_else(|| moved(edit), |later| texts.overlap(edit, later));
         Ok(earlier.iter().map(one).collect())

@@ -6,6 +6,7 @@ pub mod failure;
 pub mod folder;
 mod gap;
 pub mod hook;
+pub mod likely;
 mod local;
 pub mod near;
 mod peel;

@@ -199,6 +199,19 @@ fn a_submit_reads_the_policy_at_most_twice_and_asks_git_each_thing_once() {
     }
 }
 
+#[test]
+fn sign_offs_that_the_base_has_taken_in_cost_no_merge() {
+    let mut project = project();
+    project.sh("git switch -q main");
+    let log = note_questions(&mut project);
+    for number in 0..4 {
+        project.sh("git add -A; git commit -q --allow-empty -m Task");
+        project.write(&[("new.txt", &format!("value {number}\n"))]);
+        assert!(first_line(submit_with(&project, Settings::default(), passes).0).starts_with("Signed: "));
+    }
+    assert!(!fs::read_to_string(&log).unwrap().contains("--merge-base"));
+}
+
 /// Who takes the work for signed: the footer, `verify`, and a submit that may start no reviewer.
 fn opinions(project: &Project, watch: &mut Watch) -> [bool; 3] {
     let workflow = Workflow::<State>::new(Settings::default());
