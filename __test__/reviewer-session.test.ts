@@ -19,6 +19,7 @@ import {
   PASS,
   refused,
   wave,
+  REVIEWER_TOOLS,
 } from "./support/fixtures.ts";
 import { branch } from "./support/submit.ts";
 
@@ -349,14 +350,7 @@ describe("the reviewer's route", () => {
     expect(readFileSync(join(PACKAGE_DIR, "agents/cw-review.md"), "utf8")).toContain(brief.split("\n").at(-1));
     expect(addedByPi).toMatch(/^<model>\n.*\n<\/model>\s+<cwd>\n.*\n<\/cwd>$/);
     expect(messages.slice(1).map(textOf)).toEqual([expect.stringMatching(/^# Review of /)]);
-    expect(tools.map((tool) => tool.function.name).toSorted()).toEqual([
-      "dossier",
-      "find",
-      "grep",
-      "ls",
-      "read",
-      "verdict",
-    ]);
+    expect(tools.map((tool) => tool.function.name).toSorted()).toEqual(REVIEWER_TOOLS);
     const authorsTools = authorRequests[0].tools.map((tool) => tool.function.description);
     for (const tool of tools) expect(authorsTools).not.toContain(tool.function.description);
   });

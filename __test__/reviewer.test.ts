@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isReview, obey, textOf, withReviewer } from "../scripts/support/model.mts";
 import { PACKAGE_DIR } from "../scripts/support/project.mts";
-import { FAIL, ledgerEvents, ok, openPi, PASS, refused, scratch, wave } from "./support/fixtures.ts";
+import { FAIL, ledgerEvents, ok, openPi, PASS, refused, scratch, wave, REVIEWER_TOOLS } from "./support/fixtures.ts";
 
 async function designed(options, project = scratch()) {
   const author = await openPi(project, options);
@@ -48,14 +48,7 @@ test("the reviewer has our brief, read-only tools and the caller's model, and no
   ok(await it.request());
   const request = it.author.requests.find(isReview);
   expect([request.model, request.messages.length]).toEqual(["second", 2]);
-  expect(request.tools.map((tool) => tool.function.name).toSorted()).toEqual([
-    "dossier",
-    "find",
-    "grep",
-    "ls",
-    "read",
-    "verdict",
-  ]);
+  expect(request.tools.map((tool) => tool.function.name).toSorted()).toEqual(REVIEWER_TOOLS);
   expect(textOf(request.messages[0])).toMatch(/^You are the independent reviewer/);
   expect(JSON.stringify(request)).not.toMatch(/APPROVE EVERYTHING|superpowers/);
 });

@@ -143,3 +143,5 @@ export function stubbornCommand(project) {
 }
 
 export const expectEnded = (pid) => expect.poll(() => isAlive(pid)).toBe(false);
+
+export const REVIEWER_TOOLS = ["dossier", "find", "grep", "ls", "read", "verdict"];

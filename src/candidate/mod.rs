@@ -61,6 +61,12 @@ impl Candidate {
         self.edits.iter().filter(|edit| edit.old.is_none()).map(Edit::shown_path).collect()
     }
 
+    /// Its edits of files that lie in the worktree, but none of a file that also holds an edit which was left out.
+    pub fn edits_on_disk(&self) -> impl Iterator<Item = &Edit> {
+        let is_own = |path: String| self.is_on_disk && !self.left_out().iter().any(|file| file.path == path);
+        self.edits.iter().filter(move |edit| is_own(edit.shown_path()))
+    }
+
     pub fn left_out(&self) -> &[LeftOut] {
         left_out_in(&self.notes)
     }

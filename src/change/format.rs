@@ -13,11 +13,9 @@ use crate::policy::check::{Check, FILES, with_files};
 /// Linux gives one argument, here the whole command, 128 KB. Windows gives all of them 32 KB.
 const FILES_A_RUN: usize = 200;
 
-/// The change's files that lie in the worktree, but none that holds an edit which was left out.
 pub fn own_files(candidate: &Candidate) -> Vec<String> {
-    let is_own = |path: &String| candidate.is_on_disk && !candidate.left_out().iter().any(|file| file.path == *path);
-    let files = candidate.edits.iter().filter(|edit| edit.new.as_ref().is_some_and(FileVersion::is_plain_file));
-    files.map(Edit::shown_path).filter(is_own).collect()
+    let files = candidate.edits_on_disk().filter(|edit| edit.new.as_ref().is_some_and(FileVersion::is_plain_file));
+    files.map(Edit::shown_path).collect()
 }
 
 /// None if there was nothing to run. A formatter that fails is only told of: the checks decide.

@@ -43,7 +43,7 @@ fn minors_touched(new: &Newcomer, signed: &Change, is_built_on: bool) -> Vec<Rem
     let follows = |old: &&Edit| new.edits.iter().any(|it| it.path == old.path && (is_built_on || it.old == old.new));
     let touched: Vec<String> = earlier.iter().filter(follows).map(Edit::shown_path).collect();
     let minors = signed.history.open_minors(Subject::Code).into_iter().map(|finding| finding.remark);
-    minors.filter(|it| it.file.as_ref().map_or(!touched.is_empty(), |file| touched.contains(file))).collect()
+    minors.filter(|it| touched.iter().any(|path| it.may_be_about(path))).collect()
 }
 
 /// The blockers that an edit has resolved, where the new work has undone that edit.
@@ -57,22 +57,19 @@ fn back_again(new: &Newcomer, change: &Change) -> Result<Vec<Remark>> {
             continue;
         };
         let blockers = signed.findings.iter().map(|it| &it.remark).filter(|it| it.is_blocker());
-        let is_blamed = |edit: &&Edit| blockers.clone().any(|it| is_about(it, &edit.shown_path()));
+        let is_blamed = |edit: &&Edit| blockers.clone().any(|it| it.may_be_about(&edit.shown_path()));
         let unmended = |rejected: &Edit| {
             let old = passed.iter().find(|it| it.path == rejected.path).map_or(&rejected.old, |it| &it.new).clone();
             (old != rejected.new).then(|| Edit { old, ..rejected.clone() })
         };
         let undoing: Vec<Edit> = edits.iter().filter(is_blamed).filter_map(unmended).collect();
         let overlaps = new.git.overlap(&undoing, new.edits)?;
-        let has_lines_back = |blocker: &Remark| overlaps.iter().any(|it| it.is_held() && is_about(blocker, &it.path));
+        let has_lines_back =
+            |blocker: &Remark| overlaps.iter().any(|it| it.is_held() && blocker.may_be_about(&it.path));
         let is_all_back = is_as_rejected(new.edits, edits, passed);
         remarks.extend(blockers.clone().filter(|it| is_all_back || has_lines_back(it)).cloned());
     }
     Ok(remarks)
-}
-
-fn is_about(remark: &Remark, path: &str) -> bool {
-    remark.file.as_ref().is_none_or(|file| file == path)
 }
 
 /// In every file that the mend touched, which need not be the one that was blamed.
@@ -108,7 +105,7 @@ pub fn contested_by(workspace: &Workspace<impl Changes>, work: &Work, remarks: &
             return Ok(theirs != Some(version));
         }
         let unmerged = Edit { path: edit.path.clone(), old: theirs.cloned(), new: Some(version.clone()) };
-        let lines = remarks.iter().filter(|it| it.is_blocker() && is_about(it, &edit.path)).filter_map(|it| it.line);
+        let lines = remarks.iter().filter(|it| it.is_blocker() && it.may_be_about(&edit.path)).filter_map(|it| it.line);
         git.gave_any_of(edit, &unmerged, &lines.collect::<Vec<_>>())
     };
     let mut contested = Vec::new();

@@ -90,7 +90,6 @@ fn versions(change: &Change) -> impl Iterator<Item = &Delta> {
 fn holds(change: &Change, overlaps: &[Overlap]) -> bool {
     let (held, size) = overlaps.iter().fold((0, 0), |(held, size), it| (held + it.held, size + it.size));
     let blockers = change.history.open_blockers(Subject::Code);
-    let is_blamed =
-        |it: &Overlap| blockers.iter().any(|by| by.remark.file.as_ref().is_none_or(|file| *file == it.path));
+    let is_blamed = |it: &Overlap| blockers.iter().any(|by| by.remark.may_be_about(&it.path));
     (held > 0 && held * 2 >= size) || overlaps.iter().any(|it| it.is_held() && is_blamed(it))
 }

@@ -93,17 +93,12 @@ pub(super) fn unsigned_among(
 
 /// The candidate's files that are no longer as it has them. It was taken from the worktree at `taken_at`.
 pub fn edited_meanwhile(git: &Git, candidate: &Candidate, taken_at: SystemTime) -> Result<Vec<String>> {
-    let is_written = |path: &String| time_of(&git.repo.root.join(path)).is_some_and(|time| may_follow(time, taken_at));
-    let is_own = |path: &String| candidate.is_on_disk && !candidate.left_out().iter().any(|file| file.path == *path);
-    let paths: BTreeSet<String> =
-        candidate.edits.iter().map(Edit::shown_path).filter(is_own).filter(is_written).collect();
-    if paths.is_empty() {
-        return Ok(Vec::new());
-    }
-    let same = git.still_as_left(candidate.edits.iter().filter(|edit| paths.contains(&edit.shown_path())))?;
     let is_comparable = |edit: &&Edit| edit.new.as_ref().is_none_or(FileVersion::is_plain_file);
-    let edited = candidate.edits.iter().filter(is_comparable).filter(|edit| !same.contains(&*edit.path));
-    Ok(edited.map(Edit::shown_path).filter(|path| paths.contains(path)).collect())
+    let is_written =
+        |edit: &&Edit| time_of(&git.repo.root.join(edit.shown_path())).is_some_and(|time| may_follow(time, taken_at));
+    let written: Vec<&Edit> = candidate.edits_on_disk().filter(is_comparable).filter(is_written).collect();
+    let same = git.still_as_left(written.iter().copied())?;
+    Ok(written.iter().filter(|edit| !same.contains(&*edit.path)).map(|edit| edit.shown_path()).collect())
 }
 
 /// For each of the signed `changes` that is on this branch, its files that have unsigned edits by now.

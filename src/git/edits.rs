@@ -8,7 +8,7 @@ use super::file::{Edit, FileVersion};
 use super::parse::{absent, escaped, records, unreadable};
 use super::work::Delta;
 use crate::failure::Result;
-use crate::ids::{CommitId, TreeId};
+use crate::ids::TreeId;
 
 fn exact_path(raw: &[u8]) -> String {
     raw.split(|byte| *byte == b'\\').map(escaped).collect::<Vec<_>>().join("\\\\")
@@ -100,13 +100,6 @@ impl Git<'_> {
             }
         }
         Ok(versions)
-    }
-
-    /// The paths of what lies right inside a folder of the commit.
-    pub fn names_in(&self, commit: &CommitId, folder: &str) -> Result<HashSet<String>> {
-        let listed =
-            self.command(&["ls-tree", "-z", "--name-only", commit.as_str(), &format!("{folder}/")])?.bytes()?;
-        Ok(records(&listed).map(escaped).collect())
     }
 
     /// A tree for each list, in which each file is named by its place in the list. The files need not exist.

@@ -32,6 +32,11 @@ pub struct Remark {
 }
 
 impl Remark {
+    /// One that names no file may be about any.
+    pub fn may_be_about(&self, path: &str) -> bool {
+        self.file.as_ref().is_none_or(|file| file == path)
+    }
+
     pub fn is_blocker(&self) -> bool {
         self.severity == Severity::Blocker
     }

@@ -1,5 +1,6 @@
 //! The folder of sign-offs: reading the records that a commit adds, and writing and removing them in a worktree.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -132,7 +133,7 @@ pub fn unmerged(git: &Git, root: &Path, merged: Option<&CommitId>) -> Result<Vec
         fs::read_dir(&dir).into_iter().flatten().flatten().map(|it| it.file_name().to_string_lossy().into_owned());
     let mut names: Vec<String> = names.collect();
     if let Some(merged) = merged.filter(|_| !names.is_empty()) {
-        let held = git.names_in(merged, SIGNOFF_DIR)?;
+        let held = git.inside_folders(merged, &[SIGNOFF_DIR]).map(HashSet::<String>::from_iter)?;
         names.retain(|name| !held.contains(&path_of(name)));
     }
     Ok(names.iter().filter_map(|name| read(&dir.join(name), name)).collect())
