@@ -85,7 +85,7 @@ export declare class Session {
   newMemory(): string | null
   /** `startedAt` is in milliseconds since 1970. */
   beginRun(startedAt: number, signal: AbortSignal): Promise<void>
-  toolStarted(id: string, tool: string): void
+  toolStarted(id: string, tool: string, command?: string | undefined | null): void
   /** Gives whether it may have written a file, which `look` then finds. */
   toolEnded(id: string): boolean
   look(signal: AbortSignal): Promise<void>

@@ -43,7 +43,10 @@ function watchRuns({ pi, session, lifetime, refreshFooter, watch }: Host): void 
     void watch(ctx, (own, signal) => own.beginRun(startedAt, signal));
   });
 
-  pi.on("tool_execution_start", ({ toolCallId, toolName }, ctx) => session(ctx).toolStarted(toolCallId, toolName));
+  pi.on("tool_execution_start", ({ toolCallId, toolName, args }, ctx) => {
+    const command: unknown = args?.command;
+    session(ctx).toolStarted(toolCallId, toolName, typeof command === "string" ? command : undefined);
+  });
 
   pi.on("tool_execution_end", ({ toolCallId, toolName }, ctx) => {
     const mayHaveWritten = session(ctx).toolEnded(toolCallId);

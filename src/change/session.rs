@@ -43,15 +43,22 @@ impl SessionWork {
 }
 
 /// The time that a tool call took. One that is still running has no end.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Span {
     pub start: SystemTime,
     pub end: Option<SystemTime>,
+    /// For a call of the shell.
+    pub command: Option<String>,
 }
 
 impl Span {
     fn holds(&self, time: SystemTime) -> bool {
         may_follow(time, self.start) && self.end.is_none_or(|end| time <= end)
+    }
+
+    /// A command may run for minutes, while the user goes on saving their own files.
+    fn may_mean(&self, path: &str) -> bool {
+        self.command.as_ref().is_none_or(|command| command.contains(path.rsplit('/').next().unwrap_or(path)))
     }
 }
 
@@ -86,8 +93,8 @@ impl Memory {
 #[derive(Serialize, Deserialize)]
 struct Run {
     started: SystemTime,
-    /// All that was uncommitted when it began.
-    found: BTreeSet<String>,
+    /// The files that were uncommitted when it began, and those that the user has saved since.
+    users: BTreeSet<String>,
     /// The user's uncommitted files, which a stash or a commit may write again.
     before: BTreeMap<String, OnDisk>,
     /// Each file's time when it was last looked at.
@@ -126,7 +133,7 @@ impl Watch {
         // A commit's time is in whole seconds, so one from just before the run can look like its own.
         let found = &worktree.uncommitted() | &git.committed_since(&worktree, started)?;
         let mut before = BTreeMap::new();
-        for (number, path) in found.iter().cloned().enumerate() {
+        for (number, path) in found.into_iter().enumerate() {
             workspace.context.cancel.check()?;
             let file = root.join(&path);
             let is_wanted = number < MAX_HASHED_FILES || file.symlink_metadata().is_err();
@@ -134,7 +141,9 @@ impl Watch {
             let held = is_wanted.then(|| content(&file)).flatten().filter(|_| time_of(&file) < Some(started));
             before.extend(held.map(|held| (path, held)));
         }
-        self.run = Some(Run { started, found, before, seen: HashMap::new(), written: BTreeSet::new() });
+        let mut users = worktree.uncommitted();
+        users.retain(|path| time_of(&root.join(path)) < Some(started));
+        self.run = Some(Run { started, users, before, seen: HashMap::new(), written: BTreeSet::new() });
         self.note_sign_offs(workspace, session, started)?;
         self.note_commits(workspace, &worktree);
         Ok(())
@@ -154,7 +163,7 @@ impl Watch {
             for path in paths {
                 let file = root.join(&path);
                 // A file that is moved with its folder keeps its time, so that of the place which it left counts.
-                let moved = || gone.get(file.file_name()?).copied().filter(|_| !run.found.contains(&path));
+                let moved = || gone.get(file.file_name()?).copied().filter(|_| !run.users.contains(&path));
                 let is_recent = |time: &SystemTime| *time >= run.started;
                 let Some(time) = time_of(&file).filter(is_recent).or_else(|| moved().filter(is_recent)) else {
                     continue;
@@ -164,7 +173,16 @@ impl Watch {
                 }
                 let (before, after) = (run.before.get(&path).cloned(), content(&file));
                 let known = self.memory.files.get(&path).filter(|it| it.is_uncommitted).map(|it| it.before.clone());
-                if !spans.iter().any(|span| span.holds(time)) {
+                let mut calls = spans.iter().filter(|span| span.holds(time)).peekable();
+                let is_users = known.is_none() && !run.written.contains(&path) && run.users.contains(&path);
+                if calls.peek().is_none() {
+                    run.users.insert(path.clone());
+                    run.before.extend(after.map(|held| (path, held)));
+                } else if is_users && !calls.any(|call| call.may_mean(&path)) {
+                    // It may have been the command after all, so this is no session that has changed no file.
+                    if after != before {
+                        self.memory.files.entry(path.clone()).or_default();
+                    }
                     run.before.extend(after.map(|held| (path, held)));
                 } else if after.is_some() && known.as_ref() == Some(&after) {
                     self.memory.files.insert(path, Written::default());

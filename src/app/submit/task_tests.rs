@@ -94,11 +94,16 @@ impl Desk {
 
     /// One prompt, in which the agent runs `script`.
     fn agent(&mut self, script: &str) {
+        self.agent_beside(script, "true");
+    }
+
+    /// The same, while the user runs `meanwhile`.
+    fn agent_beside(&mut self, script: &str, meanwhile: &str) {
         let start = SystemTime::now();
         Self::at(&self.project, |it| self.watch.begin_run(it, &SessionId::new("author"), start)).unwrap();
         thread::sleep(Duration::from_millis(10));
-        self.project.sh(&format!("set -e; {script}"));
-        self.spans = vec![Span { start, end: Some(SystemTime::now()) }];
+        self.project.sh(&format!("set -e; {meanwhile}; {script}"));
+        self.spans = vec![Span { start, end: Some(SystemTime::now()), command: Some(script.into()) }];
         Self::at(&self.project, |it| self.watch.update(it, &self.spans)).unwrap();
     }
 
@@ -188,6 +193,17 @@ fn a_file_is_the_users_again_once_it_is_committed_and_the_memory_outlasts_a_resu
     desk.spans.clear();
     assert_eq!(desk.submit("Two", pass())["leftOut"], json!(["a"]));
     assert_eq!(desk.diff(), ["-first b", "+two"]);
+}
+
+#[test]
+fn a_file_that_the_user_is_at_work_on_stays_theirs_unless_a_command_names_it() {
+    let mut desk = Desk::new("{}");
+    desk.user("echo mine >>long; echo PRIVATE >note");
+    desk.agent_beside("true", "echo MORE >>note");
+    assert_eq!(desk.try_submit("Nothing", pass()).unwrap_err().code(), Code::BadInput);
+    desk.agent_beside("echo ours >>long", "echo MORE >>note");
+    assert_eq!(desk.submit("Fix", pass())["leftOut"], json!(["note"]));
+    assert_eq!(desk.diff(), ["+mine", "+ours"]);
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Watched {
 
     fn step<T>(&self, step: impl FnOnce(&mut Watch, &SessionId, &[Span]) -> T) -> T {
         let mut watch = lock(&self.watch);
-        let spans: Vec<Span> = lock(&self.spans).values().copied().collect();
+        let spans: Vec<Span> = lock(&self.spans).values().cloned().collect();
         let result = step(&mut watch, &self.session, &spans);
         self.unsigned_files.store(watch.unsigned_count(), Ordering::Relaxed);
         let mut memory = lock(&self.memory);
@@ -101,9 +101,9 @@ impl Session {
     }
 
     #[napi(catch_unwind)]
-    pub fn tool_started(&self, id: String, tool: String) {
+    pub fn tool_started(&self, id: String, tool: String, command: Option<String>) {
         if tools::may_write(&tool) {
-            lock(&self.watched.spans).insert(id, Span { start: SystemTime::now(), end: None });
+            lock(&self.watched.spans).insert(id, Span { start: SystemTime::now(), end: None, command });
         }
     }
 
