@@ -39,7 +39,7 @@ pub fn write(
     let up_to = |tree: &TreeId| -> Result<Coverage> {
         let edits = &git.edits(git.tree_at(&fork)?.as_str(), tree.as_str())?;
         let offered = others.iter().map(|record| Evidence::new(record.clone(), Source::Record, None)).collect();
-        signed(&git, &Claim { from: &fork, edits, policy: candidate.policy() }, offered)
+        signed(&git, &Claim { from: &fork, edits, policy: candidate.policy(), history: None }, offered)
     };
     let Coverage { used, uncovered, carried, .. } = up_to(&work.delta.base_tree)?;
     new.carried = carried;

@@ -21,7 +21,11 @@ fn coverage(workspace: &Workspace<impl Changes>, candidate: &Candidate, sign_off
         Ok(sign_offs.into_iter().map(offer).collect())
     })?;
     let from = &Fork::Made(candidate.work.delta.base_tree.clone());
-    signed(&workspace.git(), &Claim { from, edits: &candidate.edits, policy: candidate.policy() }, offered)
+    signed(
+        &workspace.git(),
+        &Claim { from, edits: &candidate.edits, policy: candidate.policy(), history: None },
+        offered,
+    )
 }
 
 /// Work that needs no review.

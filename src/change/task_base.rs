@@ -126,7 +126,12 @@ impl Search<'_> {
         if edits.is_empty() || !edits.iter().all(|it| named.contains(&*it.path) || self.policy.is_exempt(&it.path)) {
             return Ok(Vec::new());
         }
-        let claim = &Claim { from: &Fork::Made(self.whole.delta.base_tree.clone()), edits, policy: &self.policy };
+        let claim = &Claim {
+            from: &Fork::Made(self.whole.delta.base_tree.clone()),
+            edits,
+            policy: &self.policy,
+            history: None,
+        };
         let is_likely = likely(&self.git, edits, &Vec::from_iter(self.offered.iter().map(|it| &it.record)))?;
         // A clone may lack the files that would tell about a committed record.
         let offered =

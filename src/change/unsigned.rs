@@ -137,7 +137,7 @@ fn policy_before(git: &Git, base: Option<&CommitId>) -> Result<Option<Policy>> {
 /// The files, of those that differ between two trees, that one record signs.
 fn covered(git: &Git, record: &Record, [from, to]: [&TreeId; 2], policy: &Policy) -> Result<BTreeSet<String>> {
     let edits = git.edits(from.as_str(), to.as_str())?;
-    let claim = Claim { from: &Fork::Made(from.clone()), edits: &edits, policy };
+    let claim = Claim { from: &Fork::Made(from.clone()), edits: &edits, policy, history: None };
     let coverage = signed(git, &claim, vec![Evidence::new(record.clone(), Source::Ledger, None)])?;
     let covered: HashSet<&String> = coverage.covered().collect();
     Ok(edits.iter().filter(|edit| covered.contains(&edit.path)).map(Edit::shown_path).collect())

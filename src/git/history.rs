@@ -34,7 +34,7 @@ fn outside_signoffs() -> String {
 }
 
 impl Git<'_> {
-    fn walk(&self, tips: &[CommitId], known: &[CommitId], options: &[&str]) -> Result<Command<'_>> {
+    pub(super) fn walk(&self, tips: &[CommitId], known: &[CommitId], options: &[&str]) -> Result<Command<'_>> {
         let command = self.command(&["rev-list", "--topo-order", "--format=%H%x00%T%x00%P%x00%s"])?.args(options);
         let revisions = tips.iter().map(|id| format!("{id}\n")).chain(known.iter().map(|id| format!("^{id}\n")));
         Ok(command.args(["--stdin", "--"]).stdin(revisions.collect::<String>()))

@@ -65,7 +65,8 @@ impl Git<'_> {
         self.replay_if_able(earlier, &now.base_tree)
     }
 
-    pub(super) fn replay_if_able(&self, delta: &Delta, onto: &TreeId) -> Result<Option<TreeId>> {
+    /// As [`Self::replay`], but None if git is too old too.
+    pub fn replay_if_able(&self, delta: &Delta, onto: &TreeId) -> Result<Option<TreeId>> {
         Ok(self.carry(delta, onto)?.tree())
     }
 

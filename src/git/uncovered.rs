@@ -37,7 +37,7 @@ impl Git<'_> {
         for commit in later.into_iter().filter(|commit| !covered.contains(&commit.id)) {
             let counts = match &commit.parents[..] {
                 [] | [_] => edits.contains(&commit.id),
-                [ours, theirs] => self.clean_merge(ours, theirs)? != Some(self.stripped_tree(&commit.id)?),
+                [ours, theirs] => !self.is_clean_merge(&commit.id, ours, theirs)?,
                 _ => true,
             };
             if counts {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::failure::SignOffFailure;
+use super::history::History;
 use super::local::records_of;
 use super::near::{Near, near};
 use super::sign_off::{Shortfall, SignOff};
@@ -97,8 +98,14 @@ pub fn verify_commit(clone: &impl LocalClone, target: Tip, head: CommitId) -> Re
         let overturning = clone.overturning(&record.sign_off)?;
         offered.push(Evidence::new(record, Source::Record, overturning));
     }
-    let claim = &Claim { from: fork, edits: &edits, policy: &in_force.policy };
+    let claim = &Claim {
+        from: fork,
+        edits: &edits,
+        policy: &in_force.policy,
+        history: Some(History { target: &target.commit, head: &head }),
+    };
     let mut coverage = signed(git, claim, offered.clone())?;
+    let is_undecided = coverage.is_undecided;
     if !coverage.uncovered.is_empty() {
         let local = local_records(clone, fork, &head, &coverage.changed, &offered)?;
         if !local.is_empty() {
@@ -114,6 +121,7 @@ pub fn verify_commit(clone: &impl LocalClone, target: Tip, head: CommitId) -> Re
     match doubt {
         Some(Doubt::GitTooOld) => return Err(GitFailure::GitTooOld.into()),
         Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(GitFailure::Shallow.into()),
+        _ if is_undecided && !uncovered.is_empty() => return Err(SignOffFailure::Undecided(uncovered).into()),
         _ => {}
     }
     mark_other_bases(git, fork, &mut used)?;

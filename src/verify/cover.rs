@@ -6,8 +6,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 
-use super::gap::{Gap, Real};
+use super::gap::{Gap, Real, narrow};
 use super::peel::{Versions, peel};
+use super::rebuild::rebuild;
 use super::record::{Carried, Record};
 use super::replay::{Doubt, Replay, replay};
 use crate::failure::Result;
@@ -21,8 +22,15 @@ const MAX_SETS: usize = 128;
 /// Bounds the time spent on comparing hashes, when the records are many or large.
 const MAX_COMPARED_EDITS: usize = 2_000_000;
 
-/// Bounds the runs of git. The first set that is tried may take as many as it needs.
-const MAX_REPLAYS: usize = 64;
+/// Bounds the steps that git replays. The likeliest set, and that of all records, may take as many as they need.
+const MAX_REPLAYED: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Only a cover that the hashes show by themselves.
+    Hashes,
+    Replays,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cover {
@@ -36,6 +44,9 @@ pub struct Cover {
     pub doubt: Option<Doubt>,
     /// There were too many sets to try them all.
     pub is_cut_short: bool,
+    /// The records may well cover everything: together they could not be tried, or the search was cut short among
+    /// work that was done side by side.
+    pub is_undecided: bool,
 }
 
 /// Places in the list of records, in rising order.
@@ -52,10 +63,18 @@ struct CoverSearch<'a> {
     seen: HashSet<Set>,
     compared_edits: usize,
     replays: HashMap<Vec<Gap<'a>>, Replay>,
+    replayed: usize,
 }
 
 /// `edits` are all that the branch changed since `fork`, but for exempt files. Earlier records are preferred.
-pub fn cover(git: &Git, fork: &Fork, edits: &[&Edit], records: &[&Record], policy: &Policy) -> Result<Cover> {
+pub fn cover(
+    git: &Git,
+    fork: &Fork,
+    edits: &[&Edit],
+    records: &[&Record],
+    policy: &Policy,
+    effort: Effort,
+) -> Result<Cover> {
     let needs_sign_off = |edit: &&Edit| !policy.is_exempt(&edit.path);
     let signed: Vec<Vec<&Edit>> = records.iter().map(|it| it.edits.iter().filter(needs_sign_off).collect()).collect();
 
@@ -74,44 +93,75 @@ pub fn cover(git: &Git, fork: &Fork, edits: &[&Edit], records: &[&Record], polic
         seen: HashSet::from([Set::new()]),
         compared_edits: 0,
         replays: HashMap::new(),
+        replayed: 0,
     };
-    search.run()
+    search.run(effort)
 }
 
 impl<'a> CoverSearch<'a> {
-    fn run(mut self) -> Result<Cover> {
+    fn run(mut self, effort: Effort) -> Result<Cover> {
         let uncovered = self.real.edits.iter().map(|edit| edit.path.clone()).collect();
         let mut best = Cover { uncovered, ..Cover::default() };
+        let mut together = best.clone();
         // The chain that ends in these very files, and all but the one that the target has taken in already.
         let [before, after] = self.real.versions();
         self.offer(peel(after, &before, &self.signed));
         let merged = peel(before, &Versions::new(), &self.signed);
-        self.offer((0..self.signed.len()).filter(|place| !merged.contains(place)).collect());
+        let unmerged: Set = (0..self.signed.len()).filter(|place| !merged.contains(place)).collect();
+        self.offer(unmerged.clone());
         self.offer((0..self.signed.len()).collect());
         if self.waiting.peek().is_none_or(|Reverse((width, ..))| *width > 0) {
+            if effort == Effort::Hashes {
+                return Ok(best);
+            }
             self.offer_neighbours(&[]);
         }
 
-        for _ in 0..MAX_SETS {
+        for turn in 0..MAX_SETS {
             self.git.context.cancel.check()?;
             let Some(Reverse((_, _, set))) = self.waiting.pop() else { break };
             self.try_set(&set, &mut best)?;
-            if best.uncovered.is_empty() {
-                let carried = self.gaps(&set).iter().filter(|gap| !gap.signed.is_empty()).map(Gap::carried).collect();
-                return Ok(Cover { used: set, carried, ..Cover::default() });
+            if turn == 0 && !best.uncovered.is_empty() {
+                self.try_together(&unmerged, &mut together)?;
             }
-            if self.replays.len() > MAX_REPLAYS {
+            if let Some(Cover { used, .. }) = [&best, &together].into_iter().find(|it| it.uncovered.is_empty()) {
+                let carried = self.gaps(used).iter().filter(|gap| !gap.signed.is_empty()).map(Gap::carried).collect();
+                return Ok(Cover { used: used.clone(), carried, ..Cover::default() });
+            }
+            if self.replayed > MAX_REPLAYED {
                 break;
             }
             self.offer_neighbours(&set);
         }
-        best.is_cut_short = !self.waiting.is_empty() || self.compared_edits > MAX_COMPARED_EDITS;
-        Ok(best)
+        let is_cut_short = !self.waiting.is_empty() || self.compared_edits > MAX_COMPARED_EDITS;
+        let is_side_by_side = self.steps(&unmerged).iter().any(|gap| gap.signed.len() > 1);
+        let is_all_named = self.gaps(&unmerged).iter().all(|gap| !gap.signed.is_empty());
+        let is_undecided = together.doubt.is_some() || (is_cut_short && is_side_by_side && is_all_named);
+        let doubt = best.doubt;
+        let nearest = if together.uncovered.len() < best.uncovered.len() { together } else { best };
+        Ok(Cover { doubt: doubt.or(nearest.doubt), is_cut_short, is_undecided, ..nearest })
+    }
+
+    /// A queue's records all count, and so many make that set look the least likely.
+    fn try_together(&mut self, set: &[usize], best: &mut Cover) -> Result<()> {
+        let (replayed, mut lacks_an_edit) = (self.replayed, false);
+        for gap in self.steps(set).iter().filter(|gap| gap.signed.len() > 1) {
+            lacks_an_edit |= rebuild(self.git, gap)?;
+            self.replays.retain(|_, replay| !matches!(replay, Replay::Untried(_)));
+        }
+        self.try_set(set, best)?;
+        best.doubt.take_if(|_| lacks_an_edit);
+        self.replayed = replayed;
+        Ok(())
     }
 
     fn gaps(&self, set: &[usize]) -> Vec<Gap<'a>> {
+        self.steps(set).into_iter().filter_map(narrow).collect()
+    }
+
+    fn steps(&self, set: &[usize]) -> Vec<Gap<'a>> {
         let carried = set.iter().flat_map(|&record| &self.records[record].carried).collect();
-        self.real.gaps(set.iter().flat_map(|&record| self.signed[record].iter().copied()), carried)
+        self.real.steps(set.iter().flat_map(|&record| self.signed[record].iter().copied()), carried)
     }
 
     fn offer(&mut self, set: Set) {
@@ -175,6 +225,7 @@ impl<'a> CoverSearch<'a> {
             return Ok(*known);
         }
         let result = replay(self.git, group)?;
+        self.replayed += group.iter().map(|gap| gap.signed.len()).max().unwrap_or(1);
         self.replays.insert(group.to_vec(), result);
         Ok(result)
     }

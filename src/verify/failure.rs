@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::failure::{Audience, Code, Problem};
 use crate::ids::UnitId;
-use crate::text::excerpt;
+use crate::text::{excerpt, some_files};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SignOffFailure {
@@ -23,6 +23,8 @@ pub enum SignOffFailure {
         unit: UnitId,
         limit: u64,
     },
+    /// Records name these files, and whether they give them could not be worked out.
+    Undecided(Vec<String>),
     NotSigned(UnitId),
     /// No worktree has the signed work, so its record has nowhere to go.
     NoWorktree,
@@ -40,7 +42,9 @@ impl Problem for SignOffFailure {
     fn code(&self) -> Code {
         match self {
             Self::NotSigned(_) => Code::Unproven,
-            Self::NewerRecord { .. } | Self::HookIsLink(_) | Self::HookIsDisabled(_) => Code::Unsupported,
+            Self::NewerRecord { .. } | Self::Undecided(_) | Self::HookIsLink(_) | Self::HookIsDisabled(_) => {
+                Code::Unsupported
+            }
             Self::NoWorktree | Self::NotAFolder(_) => Code::Io,
             _ => Code::BadInput,
         }
@@ -68,6 +72,12 @@ impl Problem for SignOffFailure {
                 "The record of {} would pass the limit of {} MB. Split the change.",
                 excerpt(unit.as_str()),
                 megabytes(*limit)
+            ),
+            Self::Undecided(files) => format!(
+                "Cannot tell whether the sign-offs cover {}: this clone lacks versions that were signed, or there are \
+                 too many ways to combine them. Fetch the branches on which they were signed, or have the work \
+                 reviewed as it stands, with `countersign submit` or `countersign verify --review`.",
+                some_files(files)
             ),
             Self::NotSigned(unit) => {
                 format!("{} has no sign-off. Its code needs a passing review.", excerpt(unit.as_str()))

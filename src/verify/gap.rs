@@ -72,7 +72,8 @@ impl<'a> Real<'a> {
         [with(|edit| &edit.old), with(|edit| &edit.new)]
     }
 
-    pub fn gaps(&self, signed: impl Iterator<Item = &'a Edit>, mut carried: Vec<&'a Carried>) -> Vec<Gap<'a>> {
+    /// Each file's real step beside its signed ones, whether or not they agree.
+    pub fn steps(&self, signed: impl Iterator<Item = &'a Edit>, mut carried: Vec<&'a Carried>) -> Vec<Gap<'a>> {
         let mut gaps: BTreeMap<&str, Gap> = BTreeMap::new();
         for &edit in self.edits {
             gaps.insert(&edit.path, Gap { path: &edit.path, real: edit.into(), signed: Vec::new() });
@@ -90,7 +91,7 @@ impl<'a> Real<'a> {
         {
             carried.swap_remove(place);
         }
-        gaps.into_values().filter_map(narrow).collect()
+        gaps.into_values().collect()
     }
 }
 
@@ -119,7 +120,7 @@ fn carry<'a>(steps: &mut Vec<Hop<'a>>, Carried { edit, from }: &'a Carried) -> b
 }
 
 /// Takes away the signed steps that fit either end of the real one. None if nothing is left to explain.
-fn narrow(Gap { path, mut real, mut signed }: Gap) -> Option<Gap> {
+pub fn narrow(Gap { path, mut real, mut signed }: Gap) -> Option<Gap> {
     if signed.len() > 1
         && let Some(last) = signed.iter().position(|step| step.new == real.new)
     {

@@ -5,10 +5,11 @@
 
 use std::collections::HashSet;
 
-use super::cover::{Cover, cover};
+use super::cover::{Cover, Effort, cover};
+use super::history::{History, cover_along};
 use super::record::{Carried, Record};
 use super::replay::Doubt;
-use super::weigh::{Evidence, Weigher};
+use super::weigh::{Evidence, Source, Weigher};
 use crate::failure::Result;
 use crate::git::file::Edit;
 use crate::git::{Fork, Git};
@@ -21,6 +22,8 @@ pub struct Claim<'a> {
     pub edits: &'a [Edit],
     /// The target's.
     pub policy: &'a Policy,
+    /// The commits that made them, where those bring the records.
+    pub history: Option<History<'a>>,
 }
 
 #[derive(Debug)]
@@ -39,6 +42,8 @@ pub struct Coverage {
     pub doubt: Option<Doubt>,
     /// There were too many sign-offs to try every set of them.
     pub is_cut_short: bool,
+    /// The sign-offs may well cover the rest, but that could not be worked out.
+    pub is_undecided: bool,
 }
 
 impl Coverage {
@@ -50,7 +55,7 @@ impl Coverage {
 
 /// Which of the edits are exempt, and which are covered by offered sign-offs that count. Earlier offers are preferred.
 pub fn signed(git: &Git, claim: &Claim, mut offered: Vec<Evidence>) -> Result<Coverage> {
-    let Claim { from, edits, policy } = *claim;
+    let Claim { from, edits, policy, history } = *claim;
     let (exempt, changed): (Vec<&Edit>, Vec<&Edit>) = edits.iter().partition(|edit| policy.is_exempt(&edit.path));
     let weigher = Weigher::new(git, policy, &changed);
     offered.iter_mut().try_for_each(|evidence| weigher.weigh(evidence))?;
@@ -58,11 +63,15 @@ pub fn signed(git: &Git, claim: &Claim, mut offered: Vec<Evidence>) -> Result<Co
 
     let cover_with = |chosen: Vec<&Evidence>| -> Result<(Cover, Vec<Evidence>)> {
         let records: Vec<&Record> = chosen.iter().map(|it| &it.record).collect();
-        let cover = if changed.is_empty() { Cover::default() } else { cover(git, from, &changed, &records, policy)? };
+        let cover = match history.filter(|_| chosen.iter().filter(|it| it.source == Source::Record).count() > 1) {
+            _ if changed.is_empty() => Cover::default(),
+            Some(history) => cover_along(git, (history, from), &changed, &records, policy)?,
+            None => cover(git, from, &changed, &records, policy, Effort::Replays)?,
+        };
         let used = cover.used.iter().map(|&place| chosen[place].clone()).collect();
         Ok((cover, used))
     };
-    let (Cover { uncovered, carried, doubt, is_cut_short, .. }, used) =
+    let (Cover { uncovered, carried, doubt, is_cut_short, is_undecided, .. }, used) =
         cover_with(offered.iter().filter(|it| it.is_sound()).collect())?;
     let mut refused = Vec::new();
     if !uncovered.is_empty() && !offered.iter().all(Evidence::is_sound) {
@@ -81,5 +90,6 @@ pub fn signed(git: &Git, claim: &Claim, mut offered: Vec<Evidence>) -> Result<Co
         refused,
         doubt,
         is_cut_short,
+        is_undecided,
     })
 }
