@@ -1,17 +1,18 @@
 //! The append-only record of who did what.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::event::{Event, Receipt};
+use super::excerpt::{RECENT_BYTES, excerpt};
 use super::failure::LedgerFlaw;
 use super::line::{self, Entry, decode};
 use super::reader::{Fold, LedgerReader};
 use crate::failure::{Failure, Result};
-use crate::ids::UnitId;
+use crate::ids::{TreeId, UnitId};
 use crate::process::{Cancel, keep_to_owner, wait_for_lock};
 
 /// The lock is held for one check and one synced line. A holder that takes this long is stuck.
@@ -73,6 +74,31 @@ impl<S: Fold> Ledger<S> {
     /// Reads the current state. A damaged ledger shows what precedes the damage.
     pub fn read<T>(&self, cancel: &Cancel, read: impl FnOnce(&S) -> T) -> Result<T> {
         Ok(read(&self.caught_up(cancel)?.state))
+    }
+
+    /// As [`Self::read`], for a question about recent work and about some `trees`. Of a long ledger that has not been
+    /// read yet, only the units that bear on those are. `read` is also told whether what was read is sound.
+    pub fn read_about<T>(
+        &self,
+        cancel: &Cancel,
+        trees: impl FnOnce() -> Result<Vec<TreeId>>,
+        read: impl FnOnce(&S, Result<()>) -> T,
+    ) -> Result<T> {
+        let is_long = fs::metadata(&self.path).is_ok_and(|metadata| metadata.len() > RECENT_BYTES);
+        if is_long && self.reader().events == 0 {
+            let trees = trees()?;
+            if let Some(state) = excerpt(&self.open_for_reading(cancel)?, &trees).map_err(self.failed("read"))? {
+                return Ok(read(&state, Ok(())));
+            }
+        }
+        let reader = self.caught_up(cancel)?;
+        Ok(read(&reader.state, Self::refuse_damage(&reader)))
+    }
+
+    /// Lines of version 1 come before all others, since the release that wrote them reads no newer one.
+    pub(super) fn may_have_old_lines(&self) -> bool {
+        let mut start = [0; 7];
+        File::open(&self.path).and_then(|mut file| file.read_exact(&mut start)).is_err() || start != *br#"{"v":2,"#
     }
 
     pub fn health(&self, cancel: &Cancel) -> Result<Health> {

@@ -62,6 +62,9 @@ impl Unpinned {
 
 /// Pins the work of every open unit that lacks it. Work that cannot be pinned now is refused by the step that needs it.
 pub fn pin_old_work<S: Fold>(git: &Git, ledger: &Ledger<S>, target_branch: Option<&str>) {
+    if !ledger.may_have_old_lines() {
+        return;
+    }
     let Ok(waiting) = ledger.caught_up(&git.context.cancel).map(|reader| reader.unpinned.waiting()) else { return };
     for (id, commit, clues) in waiting {
         let _ = pin(git, ledger, target_branch, &id, &commit, clues);
