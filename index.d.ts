@@ -444,6 +444,16 @@ export interface SignedCheck {
   waived?: string
 }
 
+export interface SignedFinding {
+  fate: 'open' | 'disputed' | 'answered' | 'overruled'
+  severity: 'blocker' | 'minor'
+  file?: string
+  line?: number
+  text: string
+  /** The author's note, or the person's comment. */
+  reason?: string
+}
+
 export interface Signer {
   by: 'agent' | 'person' | 'outside'
   session?: string
@@ -555,6 +565,12 @@ export interface VerifiedSignOff {
   notShown: Array<string>
   /** Why it does not count, in words. */
   problems: Array<string>
+  /** How many verdicts its code has had. */
+  rounds: number
+  /** The open minor findings, and the blockers that were closed by more than a fix. */
+  findings: Array<SignedFinding>
+  /** The git name of the person who submitted, approved or waived. */
+  person?: string
 }
 
 /** Whether all that a commit adds to the target is signed or exempt. It runs nothing but git. Only misuse throws. */

@@ -169,7 +169,7 @@ test("a person's approval is written as theirs", async () => {
   const { unitId } = await it.submit();
   await it.steps.author.workflow.decide({ decision: "approve", unitId });
   it.commitAll();
-  expect((await it.inClone()).text).toContain("Approved by a person");
+  expect((await it.inClone()).text).toContain("Approved by Scratch");
 });
 
 test("the record goes into the work's own worktree, and never through a link", async () => {

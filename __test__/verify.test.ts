@@ -190,7 +190,7 @@ describe("it names the file after", () => {
     const result = await it.verify();
     expect(result).toMatchObject({ ok: false, outcome: "unsigned", uncovered });
     expect(result.text).toContain(`✗ ${uncovered[0]}\n`);
-    expect(result.text).toContain("cw_submit");
+    expect(result.text).toContain("countersign submit");
   });
 });
 

@@ -22,6 +22,7 @@ export type {
   PastCall,
   RoleActions,
   RunOptions,
+  SignedFinding,
   Submission,
   Unverified,
   Verified,

@@ -24,15 +24,17 @@ export function projectOf(fileCount: number): Project {
   return project;
 }
 
-/** Replaces a ledger that holds one unit with copies of it, whose ids are `prefix` and a number. */
-export function repeatUnit(project: Project, prefix: string, eventCount: number): void {
+/** Replaces a ledger that holds one unit with copies of it, whose ids are `prefix` and a number. `first` go before. */
+export function repeatUnit(project: Project, prefix: string, eventCount: number, first: object[] = []): void {
   const model = events(project);
   let prev = "";
-  const lines = Array.from({ length: eventCount }, (_, index) => {
+  const copies = Array.from({ length: eventCount }, (_, index) => {
     const unit = `${prefix}${Math.floor(index / model.length)}`;
     // Each step has a session of its own, which is the most that there can be to remember.
-    const signature = { session: randomUUID(), model: "provider/some-model" };
-    const line = JSON.stringify({ ...model[index % model.length], unit, ...signature, prev });
+    return { ...model[index % model.length], unit, session: randomUUID(), model: "provider/some-model" };
+  });
+  const lines = [...first, ...copies].map((event) => {
+    const line = JSON.stringify({ ...event, prev });
     prev = createHash("sha256").update(line).digest("hex");
     return `${line}\n`;
   });

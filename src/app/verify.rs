@@ -9,6 +9,7 @@ use crate::change::workspace::Workflow;
 use crate::failure::{Audience, Failure};
 use crate::policy::settings::Settings;
 use crate::process::Context;
+use crate::review::finding::{Noted, Remark};
 use crate::text::{excerpt, printable};
 use crate::verify::branch::{self, Verification};
 use crate::verify::weigh::Evidence;
@@ -60,6 +61,19 @@ pub struct VerifiedSignOff {
     pub red: &'static str,
     pub not_shown: Vec<String>,
     pub problems: Vec<String>,
+    pub rounds: usize,
+    pub findings: Vec<SignedFinding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct SignedFinding {
+    pub fate: &'static str,
+    #[serde(flatten)]
+    pub remark: Remark,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -131,6 +145,14 @@ impl From<&Evidence> for VerifiedSignOff {
             red: sign_off.red.into(),
             not_shown: sign_off.not_shown.clone(),
             problems: words::problems(evidence, excerpt),
+            rounds: sign_off.rounds,
+            findings: sign_off
+                .findings
+                .iter()
+                .cloned()
+                .map(|Noted { fate, remark, reason }| SignedFinding { fate: fate.into(), remark, reason })
+                .collect(),
+            person: sign_off.person.clone(),
         }
     }
 }
@@ -143,7 +165,7 @@ impl From<&Verification> for Verified {
             outcome: if it.is_signed() { "signed" } else { "unsigned" },
             head: it.head.to_string(),
             target: it.target.commit.to_string(),
-            base: it.base.as_ref().map(ToString::to_string),
+            base: it.fork.commit().map(ToString::to_string),
             uncovered: it.uncovered.clone(),
             exempt: it.exempt.clone(),
             damaged: damaged.collect(),

@@ -72,6 +72,27 @@ pub struct VerifiedSignOff {
     pub not_shown: Vec<String>,
     /// Why it does not count, in words.
     pub problems: Vec<String>,
+    /// How many verdicts its code has had.
+    pub rounds: f64,
+    /// The open minor findings, and the blockers that were closed by more than a fix.
+    pub findings: Vec<SignedFinding>,
+    /// The git name of the person who submitted, approved or waived.
+    pub person: Option<String>,
+}
+
+#[napi(object, object_from_js = false)]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SignedFinding {
+    #[napi(ts_type = "'open' | 'disputed' | 'answered' | 'overruled'")]
+    pub fate: String,
+    #[napi(ts_type = "'blocker' | 'minor'")]
+    pub severity: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub text: String,
+    /// The author's note, or the person's comment.
+    pub reason: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]

@@ -13,6 +13,7 @@ use crate::ids::UnitId;
 use crate::policy::settings::Settings;
 use crate::review::verdict::{SignedReview, Subject, Verdict};
 use crate::store::Fold;
+use crate::verify::local::Rejection;
 use crate::verify::sign_off::{CheckResult, Judged, RedRun, Shortfall, SignOff};
 
 /// The ledger's state, as far as a change needs to know it.
@@ -102,9 +103,23 @@ impl Change {
             authors: Vec::new(),
             review: Judged { signature: signature.clone(), verdict: review.verdict, is_seen: review.is_seen },
             policy: tested.policy.clone(),
+            rounds: self.history.reviews.iter().filter(|signed| signed.delta.is_some()).count().max(1),
+            findings: self.history.outcomes(),
+            person: None,
         };
         sign_off.add_authors(&self.authors);
         Some(sign_off)
+    }
+
+    pub fn rejection(&self) -> Option<Rejection> {
+        let delta = self.delta().filter(|_| self.is_blocked())?.clone();
+        let summary = self.submission.summary.as_ref().unwrap_or(&self.objective).clone();
+        Some(Rejection {
+            unit: self.id.clone(),
+            summary,
+            delta,
+            findings: self.history.current_findings(Subject::Code),
+        })
     }
 
     /// Whether the newest verdict on that very work is a reject.

@@ -27,7 +27,8 @@ pub fn publish(workspace: &Workspace<impl Changes>, candidate: &Candidate, weigh
         let worktree = git.worktree_for(&candidate.work)?.ok_or(SignOffFailure::NoWorktree)?;
         let record = Record::new(sign_off.clone(), candidate.edits.clone()).for_others(&git);
         let (path, superseded) = chain::write(workspace, candidate, &worktree, record)?;
-        Ok(records::written(&shown_path(&git, &worktree, path), superseded))
+        let is_skipped = git.would_skip(&worktree, &path).unwrap_or(false);
+        Ok(records::written(&shown_path(&git, &worktree, path), superseded, is_skipped))
     };
     Some(write().unwrap_or_else(|cause| records::not_written(&sign_off.unit, &cause)))
 }

@@ -21,10 +21,11 @@ use crate::policy::Policy;
 use crate::policy::failure::PolicyFailure;
 use crate::policy::load::load_policy;
 use crate::policy::settings::Remind;
+use crate::verify::Record;
+use crate::verify::local::records_kept;
 use crate::verify::sign_off::SignOff;
 use crate::verify::signed::{Claim, signed};
 use crate::verify::weigh::{Evidence, Source};
-use crate::verify::{Record, records_kept};
 
 /// How many of the newest changes are asked whether they sign a file.
 const MAX_CHANGES_ASKED: usize = 5;

@@ -11,11 +11,12 @@ use super::requirements::Facts;
 use super::rules::Obstacle;
 use super::secrets::GivenCommands;
 use super::state::Change;
+use super::work::RECENT_CHANGES;
 use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::failure::{Failure, Result};
 use crate::git::{Git, Repo, Target};
-use crate::ids::UnitId;
+use crate::ids::{TreeId, UnitId};
 use crate::policy::check::inner_path;
 use crate::policy::settings::Settings;
 use crate::process::{Cancel, Context};
@@ -25,6 +26,7 @@ use crate::store::ledger::Ledger;
 use crate::store::migrate::migrate_into_git;
 use crate::store::pin::pin_old_work;
 use crate::verify::branch::LocalClone;
+use crate::verify::local::Recalled;
 use crate::verify::sign_off::{Shortfall, SignOff};
 
 /// What is worth keeping between calls. It holds no identity: each call brings its own.
@@ -195,12 +197,18 @@ impl<S: Changes> LocalClone for Workspace<'_, S> {
         self.settings
     }
 
-    fn sign_offs(&self) -> Result<Vec<SignOff>> {
-        self.require_sound_ledger()?;
-        self.read_state(|state| Ok(state.sign_offs(|_| true)))
-    }
-
-    fn overturning(&self, sign_off: &SignOff) -> Result<Option<Shortfall>> {
-        self.read_state(|state| Ok(state.overturning(sign_off)))
+    fn recall(&self, carried: &[&SignOff], trees: &dyn Fn() -> Result<Vec<TreeId>>) -> Result<Recalled> {
+        let trees = || Ok(trees()?.into_iter().chain(carried.iter().map(|it| it.delta.tree.clone())).collect());
+        self.ledger.read_about(&self.context.cancel, trees, |state, soundness| {
+            let own = state.sign_offs(|_| true).into_iter().rev().map(|sign_off| {
+                let overturning = state.overturning(&sign_off);
+                (sign_off, overturning)
+            });
+            Recalled {
+                overturnings: carried.iter().map(|sign_off| state.overturning(sign_off)).collect(),
+                sign_offs: soundness.map(|()| own.collect()),
+                rejections: state.all().rev().filter_map(Change::rejection).take(RECENT_CHANGES).collect(),
+            }
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! A branch's own line of commits, and who wrote them.
+//! A branch's own line of commits: how they were merged, and who wrote them.
 
 use std::collections::HashSet;
 use std::slice;
@@ -48,6 +48,17 @@ impl Git<'_> {
         let listed =
             self.command(&["rev-list", "--no-merges", "--full-history", "--format=%x00%an"])?.args(range).text()?;
         Ok(listed.lines().filter_map(|line| line.strip_prefix('\0')).map(str::to_owned).collect())
+    }
+
+    /// Those of `paths` that git merges by a driver which hides conflicts, such as `union`, with its name.
+    pub fn merge_drivers(&self, paths: &[&str]) -> Result<Vec<(String, String)>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let answer = self.command(&["check-attr", "-z", "--stdin", "merge"])?.stdin(paths.join("\0") + "\0").text()?;
+        let drivers = answer.split('\0').skip(2).step_by(3).zip(paths);
+        let hiding = drivers.filter(|(driver, _)| !["unspecified", "set", "unset", "text", "binary"].contains(driver));
+        Ok(hiding.map(|(driver, path)| ((*path).to_owned(), driver.to_owned())).collect())
     }
 
     /// The name under which the user commits.

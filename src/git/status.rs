@@ -143,6 +143,14 @@ impl WorktreeStatus {
 }
 
 impl Git<'_> {
+    /// Whether a plain `git add` would pass over a new file, which is ignored or lies outside a sparse checkout.
+    pub fn would_skip(&self, worktree: &Path, path: &str) -> Result<bool> {
+        // Even a dry run locks its index, so it gets none of the user's.
+        let scratch = temporary(Scratch::create_in(&std::env::temp_dir()))?;
+        let dry_run = self.command_with(&["core.fsmonitor=false"], &["add", "--dry-run", "--", path])?.within(worktree);
+        Ok(dry_run.env("GIT_INDEX_FILE", scratch.path().join("index")).answer()?.is_none())
+    }
+
     pub(super) fn status_of(&self, dir: &Path) -> Result<WorktreeStatus> {
         let (marked, unmarked_index) = self.index_without_marks(dir)?;
         let format = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];

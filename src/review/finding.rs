@@ -66,3 +66,25 @@ pub struct Finding {
     pub subject: Subject,
     pub remark: Remark,
 }
+
+/// What became of a finding, where that is more than a fix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Fate {
+    /// A minor one that nobody has resolved.
+    Open,
+    /// A blocker that a reviewer dropped after the author's note, with no change to the work.
+    Disputed,
+    /// A blocker that a reviewer closed after both a note and an edit. Either may have done it.
+    Answered,
+    /// A blocker that was open when a person approved.
+    Overruled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Noted {
+    pub fate: Fate,
+    pub remark: Remark,
+    /// The author's note, or the person's comment.
+    pub reason: Option<String>,
+}

@@ -1,6 +1,6 @@
 //! All the reviews of one unit, on its design and on its code, and which of them stand.
 
-use super::finding::{Finding, FindingId, Remark, Severity};
+use super::finding::{Fate, Finding, FindingId, Noted, Remark, Severity};
 use super::verdict::{Review, Said, SignedReview, Spent, Subject, Verdict};
 use crate::actor::{By, Signature};
 use crate::git::work::Delta;
@@ -30,6 +30,8 @@ pub struct History {
     pub used: Used,
     /// The findings that nobody has resolved.
     open: Vec<Finding>,
+    /// The blockers on its code that were closed by more than a fix.
+    argued: Vec<Noted>,
     /// Those that it has taken over with another change's content.
     pub inherited: Vec<Remark>,
     last_finding: u32,
@@ -118,6 +120,11 @@ impl History {
             // A design is written anew each round.
             false => subject == Subject::Design || findings.iter().any(|new| new.remark == old.remark),
         };
+        if let Some((fate, reason)) = self.argument(&review, &signature, delta.as_ref(), &said) {
+            let closed =
+                self.open.iter().filter(|it| it.subject == Subject::Code && it.remark.is_blocker() && is_settled(it));
+            self.argued.extend(closed.map(|it| Noted { fate, remark: it.remark.clone(), reason: reason.clone() }));
+        }
         self.open.retain(|old| !is_settled(old));
         self.open.extend(findings.clone());
         self.standings[subject as usize] = Standing { review: Some(self.reviews.len()), is_in_doubt: false };
@@ -128,6 +135,35 @@ impl History {
         }
         let delta = delta.filter(|_| subject == Subject::Code);
         self.reviews.push(SignedReview { review, signature, findings, delta, said, rebased_trees: Vec::new() });
+    }
+
+    /// What, besides an edit, may have made this review close a blocker.
+    fn argument(
+        &self,
+        review: &Review,
+        by: &Signature,
+        delta: Option<&Delta>,
+        said: &Said,
+    ) -> Option<(Fate, Option<String>)> {
+        if by.by == By::Person {
+            return Some((Fate::Overruled, Some(review.comment.clone()).filter(|comment| !comment.is_empty())));
+        }
+        let last = self.last(Subject::Code);
+        let note = said.note.clone().filter(|note| last.is_none_or(|last| last.said.note.as_ref() != Some(note)));
+        match last.zip(delta).is_some_and(|(last, delta)| last.trees().any(|tree| *tree == delta.tree)) {
+            true => Some((Fate::Disputed, note.or(said.summary.clone()))),
+            false => note.map(|note| (Fate::Answered, Some(note))),
+        }
+    }
+
+    /// The findings on its code that a sign-off tells of.
+    pub fn outcomes(&self) -> Vec<Noted> {
+        let open = self.open_minors(Subject::Code).into_iter().map(|it| Noted {
+            fate: Fate::Open,
+            remark: it.remark,
+            reason: None,
+        });
+        self.argued.iter().cloned().chain(open).collect()
     }
 
     fn number(&mut self, subject: Subject, remarks: Vec<Remark>) -> Vec<Finding> {

@@ -6,6 +6,7 @@ use super::values::stored_enum;
 use crate::actor::{self, Signature};
 use crate::evidence::red;
 use crate::ids::{SessionId, sha256};
+use crate::review::finding;
 use crate::review::verdict;
 
 pub const NEWEST_VERSION: u64 = 2;
@@ -32,6 +33,29 @@ pub struct Stored {
     pub files: Vec<StoredFile>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub carried: Vec<StoredCarried>,
+    /// From 2 up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<StoredFinding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
+}
+
+/// An open one is minor, and the others were blockers.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StoredFinding {
+    pub fate: StoredFate,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub text: String,
+    pub reason: Option<String>,
+}
+
+stored_enum! {
+    #[serde(rename_all = "lowercase")]
+    StoredFate => finding::Fate { Open, Disputed, Answered, Overruled }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,12 +127,9 @@ pub struct StoredFile {
 impl Stored {
     /// The lowest that holds the record, so that one of version 1 keeps its name.
     pub fn lowest_version(&self) -> u64 {
-        if self.red_run.is_some() || !self.carried.is_empty() || self.checks.iter().any(|check| check.waiver.is_some())
-        {
-            2
-        } else {
-            1
-        }
+        let has_waiver = self.checks.iter().any(|check| check.waiver.is_some());
+        let tells_of_review = self.rounds.is_some() || !self.findings.is_empty() || self.person.is_some();
+        if self.red_run.is_some() || !self.carried.is_empty() || has_waiver || tells_of_review { 2 } else { 1 }
     }
 
     pub fn file_name(&self) -> String {

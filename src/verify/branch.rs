@@ -4,26 +4,22 @@ use std::collections::HashSet;
 
 use super::failure::SignOffFailure;
 use super::history::History;
-use super::local::records_of;
-use super::near::{Near, near};
-use super::sign_off::{Shortfall, SignOff};
+use super::local::{self, Recalled, Rejection};
+use super::near::{Near, near, rebased};
+use super::sign_off::SignOff;
 use super::signed::{Claim, Coverage, signed};
 use super::tip::{Named, Tip};
 use super::weigh::{Evidence, Source};
-use super::{Damage, Doubt, Record, folder};
+use super::{Damage, Doubt, folder};
 use crate::candidate::in_force::InForce;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::git::failure::GitFailure;
 use crate::git::file::Edit;
-use crate::git::work::Delta;
 use crate::git::{Fork, Git};
-use crate::ids::CommitId;
+use crate::ids::{CommitId, TreeId};
 use crate::policy::failure::PolicyFault;
 use crate::policy::settings::Settings;
 use crate::secrets::Masker;
-
-/// The newest sign-offs of the ledger are tried even if they name none of the branch's files, which may have moved.
-const ALWAYS_TRIED: usize = 8;
 
 /// What verifying needs from the clone that it runs in.
 pub trait LocalClone {
@@ -31,19 +27,23 @@ pub trait LocalClone {
 
     fn settings(&self) -> &Settings;
 
-    /// All that its ledger holds, oldest first.
-    fn sign_offs(&self) -> Result<Vec<SignOff>>;
-
-    /// A record outlives a later rejection of its change, or a red run, which only the ledger knows of.
-    fn overturning(&self, sign_off: &SignOff) -> Result<Option<Shortfall>>;
+    /// What its ledger says about recent work, about the `carried` sign-offs, and about the `trees` of a branch.
+    fn recall(&self, carried: &[&SignOff], trees: &dyn Fn() -> Result<Vec<TreeId>>) -> Result<Recalled>;
 }
 
-#[derive(Debug)]
+/// Which sign-offs are believed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Believed {
+    All,
+    None,
+}
+
 pub struct Verification {
     pub head: CommitId,
     pub target: Tip,
     /// Where the head left the target.
-    pub base: Option<CommitId>,
+    pub fork: Fork,
+    pub in_force: InForce,
     /// The files that need a sign-off.
     pub changed: Vec<String>,
     pub exempt: Vec<String>,
@@ -53,6 +53,12 @@ pub struct Verification {
     /// Those that would cover more, but fall short of the target's policy.
     pub refused: Vec<Evidence>,
     pub near: Vec<Near>,
+    /// This clone's changes that hold some of the uncovered work, and have a blocker.
+    pub rejected: Vec<Rejection>,
+    /// Uncovered files that were signed on another base, and that git merges by a driver, with its name.
+    pub by_driver: Vec<(String, String)>,
+    /// The authors of the commits, where a person has decided something.
+    pub commit_authors: HashSet<String>,
     /// By path.
     pub damaged: Vec<(String, Damage)>,
     /// What is wrong with the policy as the head leaves it.
@@ -60,6 +66,8 @@ pub struct Verification {
     /// A sign-off might fit, but was made against versions that the repository does not have.
     pub lacks_signed_base: bool,
     pub is_cut_short: bool,
+    /// Why the uncovered files may be signed after all.
+    pub undecided: Option<Failure>,
 }
 
 impl Verification {
@@ -72,97 +80,89 @@ impl Verification {
         self.used.iter_mut().chain(&mut self.refused).for_each(|it| it.record.sign_off.mask(masker));
         self
     }
+
+    fn decided(mut self) -> Result<Self> {
+        self.undecided.take().map_or(Ok(self), Err)
+    }
 }
 
 /// `base` names the target, and `head` is HEAD unless it is given.
-pub fn verify(clone: &impl LocalClone, base: Option<&str>, head: Option<&str>) -> Result<Verification> {
+pub fn ends(clone: &impl LocalClone, base: Option<&str>, head: Option<&str>) -> Result<(Tip, CommitId)> {
     let (git, name) = (clone.git(), head.unwrap_or("HEAD"));
     let head = git.find(name)?.ok_or_else(|| SignOffFailure::UnknownHead(name.into()))?;
-    let target = Named::find(&git, base, clone.settings())?.tip_for(&git, &head)?;
-    Ok(verify_commit(clone, target, head)?.masked(&git.context.masker()))
+    Ok((Named::find(&git, base, clone.settings())?.tip_for(&git, &head)?, head))
 }
 
+pub fn verify(clone: &impl LocalClone, base: Option<&str>, head: Option<&str>) -> Result<Verification> {
+    let (target, head) = ends(clone, base, head)?;
+    Ok(verify_commit(clone, target, head)?.masked(&clone.git().context.masker()))
+}
+
+/// Fails where it cannot tell.
 pub fn verify_commit(clone: &impl LocalClone, target: Tip, head: CommitId) -> Result<Verification> {
+    examine(clone, target, head, Believed::All)?.decided()
+}
+
+pub fn examine(clone: &impl LocalClone, target: Tip, head: CommitId, believed: Believed) -> Result<Verification> {
     let git = &clone.git();
-    let fork = &git.fork(&head, &target.commit)?;
+    let fork = git.fork(&head, &target.commit)?;
     let (in_folder, edits): (Vec<Edit>, Vec<Edit>) =
         git.edits(fork.id(), head.as_str())?.into_iter().partition(|edit| folder::name_in_folder(&edit.path).is_some());
     let paths = edits.iter().map(|edit| edit.path.clone()).collect();
     let in_force = InForce::for_change(git, Some(target.commit.clone()), &head, paths)?;
     let bad_policy = in_force.fault_left(git, fork.commit(), &head)?;
 
-    let folder::Added { records, damaged } = folder::read_added(git, &in_folder)?;
-    let mut offered = Vec::new();
+    let folder::Added { mut records, damaged } = folder::read_added(git, &in_folder)?;
     // A record from a repository with another hash function can cover nothing here.
-    for record in records.into_iter().filter(|it| it.sign_off.delta.tree.as_str().len() == head.as_str().len()) {
-        let overturning = clone.overturning(&record.sign_off)?;
-        offered.push(Evidence::new(record, Source::Record, overturning));
-    }
-    let claim = &Claim {
-        from: fork,
-        edits: &edits,
-        policy: &in_force.policy,
-        history: Some(History { target: &target.commit, head: &head }),
-    };
+    records.retain(|it| believed == Believed::All && it.sign_off.delta.tree.as_str().len() == head.as_str().len());
+    let carried: Vec<&SignOff> = records.iter().map(|record| &record.sign_off).collect();
+    let Recalled { overturnings, sign_offs, rejections } =
+        clone.recall(&carried, &|| git.trees_added(&head, &target.commit))?;
+    let offer = |(record, overturning)| Evidence::new(record, Source::Record, overturning);
+    let mut offered: Vec<Evidence> = records.into_iter().zip(overturnings).map(offer).collect();
+
+    let history = Some(History { target: &target.commit, head: &head });
+    let claim = &Claim { from: &fork, edits: &edits, policy: &in_force.policy, history };
     let mut coverage = signed(git, claim, offered.clone())?;
     let is_undecided = coverage.is_undecided;
-    if !coverage.uncovered.is_empty() {
-        let local = local_records(clone, fork, &head, &coverage.changed, &offered)?;
+    if !coverage.uncovered.is_empty() && believed == Believed::All {
+        let local = local::evidence(git, sign_offs?, (&fork, &head), &edits, &offered)?;
         if !local.is_empty() {
-            for record in local {
-                let overturning = clone.overturning(&record.sign_off)?;
-                offered.push(Evidence::new(record, Source::Ledger, overturning));
-            }
+            offered.extend(local);
             coverage = signed(git, claim, offered.clone())?;
         }
     }
 
     let Coverage { changed, exempt, uncovered, mut used, refused, doubt, is_cut_short, .. } = coverage;
-    match doubt {
-        Some(Doubt::GitTooOld) => return Err(GitFailure::GitTooOld.into()),
-        Some(Doubt::MissingVersion) if git.is_shallow()? => return Err(GitFailure::Shallow.into()),
-        _ if is_undecided && !uncovered.is_empty() => return Err(SignOffFailure::Undecided(uncovered).into()),
-        _ => {}
-    }
-    mark_other_bases(git, fork, &mut used)?;
-    let near = near(&edits, &uncovered, &offered);
-    let (base, lacks_signed_base) = (fork.commit().cloned(), doubt.is_some());
+    let undecided = match doubt {
+        Some(Doubt::GitTooOld) => Some(GitFailure::GitTooOld.into()),
+        Some(Doubt::MissingVersion) if git.is_shallow()? => Some(GitFailure::Shallow.into()),
+        _ if is_undecided && !uncovered.is_empty() => Some(SignOffFailure::Undecided(uncovered.clone()).into()),
+        _ => None,
+    };
+    mark_other_bases(git, &fork, &mut used)?;
+    used.iter_mut().filter(|it| it.source == Source::Ledger).for_each(|it| it.record.sign_off.name_person(git));
+    let has_person = used.iter().any(|it| it.record.sign_off.person.is_some());
     Ok(Verification {
+        near: near(&edits, &uncovered, &offered),
+        rejected: local::holding(git, rejections, &edits, &uncovered)?,
+        by_driver: git.merge_drivers(&rebased(&edits, &uncovered, &offered))?,
+        commit_authors: if has_person { git.authors_added(&head, &target.commit)? } else { HashSet::new() },
+        lacks_signed_base: doubt.is_some(),
         head,
         target,
-        base,
+        fork,
+        in_force,
         changed,
         exempt,
         uncovered,
         used,
         refused,
-        near,
         damaged,
         bad_policy,
-        lacks_signed_base,
         is_cut_short,
+        undecided,
     })
-}
-
-/// The ledger's sign-offs that may be about this branch, and that it does not carry as records. Newest first.
-fn local_records(
-    clone: &impl LocalClone,
-    fork: &Fork,
-    head: &CommitId,
-    changed: &[String],
-    carried: &[Evidence],
-) -> Result<Vec<Record>> {
-    let git = &clone.git();
-    let is_carried = |local: &SignOff| {
-        let mut records = carried.iter().map(|it| &it.record.sign_off);
-        records.any(|it| (&it.delta, &it.review, &it.policy) == (&local.delta, &local.review, &local.policy))
-    };
-    let sign_offs = clone.sign_offs()?.into_iter().rev().filter(|local| !is_carried(local)).collect();
-    let now = || Ok(Delta { base: None, base_tree: git.tree_at(fork)?, tree: git.stripped_tree(head)? });
-    let paths: HashSet<&str> = changed.iter().map(String::as_str).collect();
-    let may_fit =
-        |(age, record): &(usize, Record)| *age < ALWAYS_TRIED || record.paths().iter().any(|path| paths.contains(path));
-    Ok(records_of(git, sign_offs, now)?.into_iter().enumerate().filter(may_fit).map(|(_, record)| record).collect())
 }
 
 /// Puts the sign-offs in the order in which they follow each other from the fork, and marks those that do not.

@@ -1,18 +1,85 @@
-//! Making records of the sign-offs in the local ledger.
+//! What this clone's ledger adds to the records that a branch carries.
 
+use std::collections::HashSet;
+
+use super::likely::likely;
 use super::record::Record;
-use super::sign_off::SignOff;
+use super::sign_off::{Shortfall, SignOff};
+use super::weigh::{Evidence, Source};
 use crate::failure::Result;
-use crate::git::Git;
 use crate::git::failure::GitFailure;
+use crate::git::file::Edit;
 use crate::git::work::Delta;
+use crate::git::{Fork, Git};
+use crate::ids::{CommitId, UnitId};
+use crate::review::finding::Finding;
 
 /// Of the sign-offs whose trees git has collected, only the newest are likely to be about work that is not merged.
 const MAX_REBUILT: usize = 8;
 
+/// The newest sign-offs are tried even if they seem to be about other work, since files may have moved.
+const ALWAYS_TRIED: usize = 8;
+
+pub struct Recalled {
+    /// For each carried sign-off. A record outlives a later rejection of its change, or a red run.
+    pub overturnings: Vec<Option<Shortfall>>,
+    /// The ledger's own, newest first, each with what has overturned it. A damaged ledger gives none.
+    pub sign_offs: Result<Vec<(SignOff, Option<Shortfall>)>>,
+    pub rejections: Vec<Rejection>,
+}
+
+/// A change with open blockers.
+pub struct Rejection {
+    pub unit: UnitId,
+    pub summary: String,
+    pub delta: Delta,
+    pub findings: Vec<Finding>,
+}
+
+/// The ledger's sign-offs that may be about the `edits` from a fork to a head, and that are not `carried` as records.
+pub fn evidence(
+    git: &Git,
+    mut local: Vec<(SignOff, Option<Shortfall>)>,
+    (fork, head): (&Fork, &CommitId),
+    edits: &[Edit],
+    carried: &[Evidence],
+) -> Result<Vec<Evidence>> {
+    local.retain(|(own, _)| {
+        let mut records = carried.iter().map(|it| &it.record.sign_off);
+        !records.any(|it| (&it.delta, &it.review, &it.policy) == (&own.delta, &own.review, &own.policy))
+    });
+    let now = || Ok(Delta { base: None, base_tree: git.tree_at(fork)?, tree: git.stripped_tree(head)? });
+    let records = records_of(git, local.iter().map(|(sign_off, _)| sign_off.clone()).collect(), now)?;
+    let is_likely = match records.len() > ALWAYS_TRIED {
+        true => likely(git, edits, &Vec::from_iter(&records))?,
+        false => Vec::new(),
+    };
+    let may_fit = records.into_iter().enumerate().filter(|(age, _)| *age < ALWAYS_TRIED || is_likely[*age]);
+    let offer = |(_, record): (usize, Record)| {
+        let overturning = local.iter().find(|(own, _)| *own == record.sign_off).and_then(|(_, why)| why.clone());
+        Evidence::new(record, Source::Ledger, overturning)
+    };
+    Ok(may_fit.map(offer).collect())
+}
+
+/// Those that left one of the `uncovered` files just as the `edits` do.
+pub fn holding(git: &Git, mut all: Vec<Rejection>, edits: &[Edit], uncovered: &[String]) -> Result<Vec<Rejection>> {
+    if uncovered.is_empty() {
+        return Ok(Vec::new());
+    }
+    let trees: Vec<String> = all.iter().flat_map(|it| it.delta.trees().map(str::to_owned)).collect();
+    let missing = git.missing(&trees.iter().map(String::as_str).collect::<Vec<_>>())?;
+    all.retain(|it| !it.delta.trees().iter().any(|tree| missing.contains(tree)));
+    let results: HashSet<_> = edits.iter().map(|edit| (&edit.path, &edit.new)).collect();
+    let holds =
+        |own: &[Edit]| own.iter().any(|it| results.contains(&(&it.path, &it.new)) && uncovered.contains(&it.path));
+    let lists = git.edits_of(&all.iter().map(|it| &it.delta).collect::<Vec<_>>())?;
+    Ok(all.into_iter().zip(lists).filter(|(_, own)| holds(own)).map(|(rejection, _)| rejection).collect())
+}
+
 /// The records of those `sign_offs` whose trees git still has, or can make again from the change `now`. Both lists are
 /// newest first.
-pub fn records_of(git: &Git, sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Delta>) -> Result<Vec<Record>> {
+fn records_of(git: &Git, sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Delta>) -> Result<Vec<Record>> {
     let mut is_lost = lost(git, &sign_offs)?;
     if is_lost.contains(&true) {
         let now = now()?;

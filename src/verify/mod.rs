@@ -2,13 +2,14 @@
 
 pub mod branch;
 mod cover;
+pub mod facts;
 pub mod failure;
 pub mod folder;
 mod gap;
 pub mod history;
 pub mod hook;
 pub mod likely;
-mod local;
+pub mod local;
 pub mod near;
 mod peel;
 pub mod push;
@@ -22,6 +23,5 @@ pub mod tip;
 pub mod weigh;
 pub mod words;
 
-pub use local::{records_kept, records_of};
 pub use record::{Damage, Record};
 pub use replay::Doubt;

@@ -1,6 +1,6 @@
 //! Sign-offs that were for this work, before its files changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::weigh::Evidence;
 use crate::git::file::Edit;
@@ -39,4 +39,14 @@ pub fn near(edits: &[Edit], uncovered: &[String], offered: &[Evidence]) -> Vec<N
         found.push(Near { unit: record.sign_off.unit.clone(), edited, lacking });
     }
     found
+}
+
+/// The `uncovered` files that a sign-off has on another base than the branch.
+pub fn rebased<'a>(edits: &'a [Edit], uncovered: &[String], offered: &[Evidence]) -> Vec<&'a str> {
+    let uncovered: HashSet<&String> = uncovered.iter().collect();
+    let real: HashMap<&String, &Edit> =
+        edits.iter().filter(|edit| uncovered.contains(&edit.path)).map(|edit| (&edit.path, edit)).collect();
+    let signed = offered.iter().flat_map(|evidence| &evidence.record.edits);
+    let moved = signed.filter_map(|edit| real.get(&edit.path).filter(|real| real.old != edit.old));
+    Vec::from_iter(moved.map(|real| real.path.as_str()).collect::<BTreeSet<_>>())
 }

@@ -3,9 +3,11 @@
 use crate::actor::{By, Signature};
 use crate::evidence::outcome::CheckRun;
 use crate::evidence::red::{Red, RedCommand, RedOutcome, RedReason};
+use crate::git::Git;
 use crate::git::work::Delta;
 use crate::ids::UnitId;
 use crate::policy::check::Check;
+use crate::review::finding::{Fate, Noted};
 use crate::review::verdict::Verdict;
 use crate::secrets::Masker;
 
@@ -72,6 +74,11 @@ pub struct SignOff {
     pub review: Judged,
     /// The hash of the policy that the checks ran under, if there was one.
     pub policy: Option<String>,
+    /// How many verdicts its code has had, this one included.
+    pub rounds: usize,
+    pub findings: Vec<Noted>,
+    /// The git name of the person who had a part in it. The ledger has none: see [`Self::name_person`].
+    pub person: Option<String>,
 }
 
 impl SignOff {
@@ -83,12 +90,25 @@ impl SignOff {
         }
     }
 
+    /// A ledger belongs to one clone, so its person is that clone's user.
+    pub fn name_person(&mut self, git: &Git) {
+        let has_signed = self.authors.iter().chain([&self.review.signature]).any(|it| it.by == By::Person);
+        let has_decided = self.checks.iter().any(|it| it.waiver.is_some())
+            || self.findings.iter().any(|it| it.fate == Fate::Overruled);
+        self.person = (has_signed || has_decided).then(|| git.user_name()).flatten();
+    }
+
+    /// What people and models wrote in it, but for commands.
+    pub fn prose(&mut self) -> impl Iterator<Item = &mut String> {
+        let waivers = self.checks.iter_mut().filter_map(|check| check.waiver.as_mut());
+        let findings = self.findings.iter_mut().flat_map(|it| it.reason.iter_mut().chain([&mut it.remark.text]));
+        let models = self.authors.iter_mut().chain([&mut self.review.signature]).filter_map(|it| it.model.as_mut());
+        waivers.chain(findings).chain(models).chain(&mut self.person).chain([&mut self.summary])
+    }
+
     /// To show it, whoever wrote it. Its checks can then no longer be compared with the policy's.
     pub fn mask(&mut self, masker: &Masker) {
-        self.summary = masker.text(&self.summary);
-        for reason in self.checks.iter_mut().filter_map(|check| check.waiver.as_mut()) {
-            *reason = masker.text(reason);
-        }
+        self.prose().for_each(|text| *text = masker.text(text));
         let of_red = self.red_run.as_mut().map(|run| &mut run.command.text);
         for command in self.checks.iter_mut().map(|check| &mut check.command).chain(of_red) {
             *command = masker.command(command);

@@ -1,22 +1,21 @@
 //! What `verify` found, as Markdown for a pull request.
 
 use super::branch::Verification;
+use super::facts::{facts, open_findings};
+use super::local::Rejection;
 use super::weigh::Evidence;
-use super::words::{damaged, facts, headline, notes, path, problems};
-use crate::text::{head, list_by, printable};
+use super::words::{damaged, headline, in_line, notes, path, problems};
+use crate::text::list_by;
 
 /// A forge limits the size of a pull request's text.
 const MAX_FILES: usize = 100;
-const MAX_QUOTED_BYTES: usize = 500;
 
 /// Someone else's text as a code span, in which no markup, link, HTML or @mention takes effect.
 fn code(text: &str) -> String {
-    let line = list_by(printable(text).split_whitespace(), " ");
-    let start = head(&line, MAX_QUOTED_BYTES);
-    let more = if start.len() < line.len() { "…" } else { "" };
-    let fence = "`".repeat(start.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-    let padding = if start.is_empty() || fence.len() > 1 { " " } else { "" };
-    format!("{fence}{padding}{start}{more}{padding}{fence}")
+    let line = in_line(text);
+    let fence = "`".repeat(line.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let padding = if line.is_empty() || fence.len() > 1 { " " } else { "" };
+    format!("{fence}{padding}{line}{padding}{fence}")
 }
 
 fn bullets(items: impl IntoIterator<Item = String>) -> String {
@@ -40,10 +39,14 @@ pub fn markdown(it: &Verification) -> String {
         blocks.push(format!("And {more} more, which `countersign verify` lists."));
     }
     for evidence in &it.used {
-        blocks.extend([format!("**Signed** {}", title(evidence)), bullets(facts(evidence, code))]);
+        blocks.extend([format!("**Signed** {}", title(evidence)), bullets(facts(evidence, &it.commit_authors, code))]);
     }
     for evidence in &it.refused {
         blocks.extend([format!("**Does not count** {}", title(evidence)), bullets(problems(evidence, code))]);
+    }
+    for Rejection { unit, summary, findings, .. } in &it.rejected {
+        blocks.push(format!("**Rejected** {}: {}", code(unit.as_str()), code(summary)));
+        blocks.push(bullets(open_findings(findings.iter().map(|it| &it.remark), code)));
     }
     blocks.extend(notes(it, code));
     blocks.retain(|block| !block.is_empty());

@@ -2,22 +2,27 @@
 
 use super::Damage;
 use super::branch::Verification;
+use super::facts::{facts, open_findings};
+use super::local::Rejection;
 use super::near::Near;
 use super::record::MAX_RECORD_BYTES;
 use super::sign_off::Shortfall;
 use super::tip::Tip;
 use super::weigh::{Evidence, Source};
-use crate::actor::{By, who};
-use crate::evidence::exit_code;
-use crate::evidence::red::RedOutcome;
-use crate::evidence::red::words::command_of;
 use crate::git::work::SIGNOFF_DIR;
 use crate::policy::{POLICY_FILE, words as policy_words};
-use crate::text::{count, excerpt, list, some_of};
+use crate::text::{count, excerpt, head, list_by, printable, some_of};
 use crate::view::{Mark, Tone, View};
 
 /// Makes someone else's text safe where it will be shown.
 pub type Quote = fn(&str) -> String;
+
+/// On one line, with room for a finding.
+pub fn in_line(text: &str) -> String {
+    const MAX_BYTES: usize = 500;
+    let line = list_by(printable(text).split_whitespace(), " ");
+    if line.len() > MAX_BYTES { format!("{}…", head(&line, MAX_BYTES)) } else { line }
+}
 
 /// All of a path, on one line. Its control characters are spelt out, so that two files never look alike.
 pub fn path(path: &str) -> String {
@@ -25,7 +30,7 @@ pub fn path(path: &str) -> String {
     path.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-fn some(paths: &[String], quote: Quote) -> String {
+pub fn some(paths: &[String], quote: Quote) -> String {
     some_of(&paths.iter().map(|it| quote(&path(it))).collect::<Vec<_>>())
 }
 
@@ -47,46 +52,6 @@ pub fn headline(it: &Verification, quote: Quote) -> String {
     } else {
         format!("Nothing to verify: {head} adds nothing to {target}. Only commits are verified.")
     }
-}
-
-/// What a sign-off says, a fact a line.
-pub fn facts(evidence: &Evidence, quote: Quote) -> Vec<String> {
-    let sign_off = &evidence.record.sign_off;
-    let reviewer = &sign_off.review.signature;
-    let authors: Vec<String> = sign_off.authors.iter().map(|author| quote(&who(author))).collect();
-    let mut facts = Vec::from_iter((!authors.is_empty()).then(|| format!("Written by {}", some_of(&authors))));
-    facts.push(match reviewer.by {
-        By::Person => "Approved by a person".into(),
-        _ => format!("Reviewed by {}", quote(&who(reviewer))),
-    });
-    let commands = sign_off.checks.iter().filter(|check| check.passed).map(|check| &check.command);
-    let (hiding, passed): (Vec<_>, Vec<_>) = commands.partition(|command| exit_code::is_hidden(command));
-    facts.extend(sign_off.checks.is_empty().then(|| "No check ran".into()));
-    facts.extend((!passed.is_empty()).then(|| format!("Passed {}", list(passed.iter().map(|command| quote(command))))));
-    facts.extend(hiding.iter().map(|command| format!("Ran {}, which hides an exit code", quote(command))));
-    for (check, reason) in sign_off.checks.iter().filter_map(|check| Some((check, check.waiver.as_ref()?))) {
-        facts.push(format!("Failed {}, which a person waived: {}", quote(&check.command), quote(reason)));
-    }
-    if evidence.is_on_other_base && !sign_off.checks.is_empty() {
-        facts.push("The checks ran on an older base. The change is the same".into());
-    }
-    let run = sign_off.red_run.as_ref();
-    let red = match sign_off.red {
-        RedOutcome::Fails if run.is_some_and(|run| run.only_build_failed) => {
-            Some("The tests do not build or load without the change")
-        }
-        RedOutcome::Fails => Some("The tests fail without the change"),
-        RedOutcome::Passes => Some("The tests also pass without the change"),
-        RedOutcome::Inconclusive => Some("Whether the tests fail without the change could not be told"),
-        RedOutcome::None => None,
-    };
-    let by =
-        run.map(|run| format!(", by {} {}", command_of(&run.command), quote(&run.command.text))).unwrap_or_default();
-    facts.extend(red.map(|red| format!("{red}{by}")));
-    if !sign_off.not_shown.is_empty() {
-        facts.push(format!("Not shown to the reviewer: {}", some(&sign_off.not_shown, quote)));
-    }
-    facts
 }
 
 pub fn shortfall(shortfall: &Shortfall, quote: Quote) -> String {
@@ -146,6 +111,10 @@ pub fn notes(it: &Verification, quote: Quote) -> Vec<String> {
             format!("{unit} was signed together with {}, which this commit lacks. {way_out}", some(lacking, quote))
         }));
     }
+    notes.extend(it.by_driver.iter().map(|(file, driver)| {
+        let (file, driver) = (quote(&path(file)), quote(&format!("merge={driver}")));
+        format!("{file} has {driver}, with which git joins edits that conflict. No reviewer has seen the result.")
+    }));
     if it.lacks_signed_base {
         notes.push("A sign-off was made against versions of files that this clone does not have.".into());
     }
@@ -157,7 +126,7 @@ pub fn notes(it: &Verification, quote: Quote) -> Vec<String> {
     }
     if !it.uncovered.is_empty() {
         notes.push(
-            "To get it signed, ask the agent in Pi to submit the branch with cw_submit. If it was signed in another \
+            "To get it signed, run `countersign submit`, or have your agent submit it. If it was signed in another \
              clone, run `countersign export` there and commit the records."
                 .into(),
         );
@@ -181,7 +150,7 @@ pub fn report(it: &Verification) -> View {
     }
     for evidence in &it.used {
         view.marked(2, Mark::Done, &title(evidence));
-        for fact in facts(evidence, excerpt) {
+        for fact in facts(evidence, &it.commit_authors, in_line) {
             view.line(4, &fact);
         }
     }
@@ -190,6 +159,10 @@ pub fn report(it: &Verification) -> View {
         for problem in problems(evidence, excerpt) {
             view.line(4, &problem);
         }
+    }
+    for Rejection { unit, summary, findings, .. } in &it.rejected {
+        view.marked(2, Mark::Attention, &format!("Rejected: {} {}", excerpt(unit.as_str()), excerpt(summary)));
+        open_findings(findings.iter().map(|it| &it.remark), in_line).iter().for_each(|line| view.line(4, line));
     }
     for note in notes(it, excerpt) {
         view.line(0, &note);

@@ -87,12 +87,12 @@ fn log(workspace: &Workspace<State>, unit: &str) -> Result<Printout> {
 fn export(workspace: &Workspace<State>, target: &BaseOption) -> Result<Printout> {
     let export = records::export(workspace, target.base.as_deref())?;
     let json = json!({ "written": export.written, "uncovered": export.verification.uncovered });
-    Ok(Printout::judged(export.verification.is_signed(), words::export(&export), json))
+    Ok(Printout::judged(export.verification.is_signed(), words::export(&workspace.git(), &export), json))
 }
 
 fn export_unit(workspace: &Workspace<State>, unit: &str) -> Result<Printout> {
     let written = [records::export_unit(workspace, unit)?];
-    Ok(Printout::done(words::written(&written), json!({ "written": written })))
+    Ok(Printout::done(words::written(&workspace.git(), &written), json!({ "written": written })))
 }
 
 fn prune(workspace: &Workspace<State>, target: &BaseOption) -> Result<Printout> {

@@ -1,22 +1,27 @@
 //! The `countersign` command's words about records and the policy.
 
 use crate::app::records::{Export, Pruned};
+use crate::change::words::records::how_to_add;
+use crate::git::Git;
 use crate::text::{count, excerpt};
 use crate::verify::words as verify_words;
 use crate::view::{Mark, View, plain};
 
-pub fn written(paths: &[String]) -> View {
+pub fn written(git: &Git, paths: &[String]) -> View {
     let mut view = View::default();
     for path in paths {
         view.marked(0, Mark::Done, &format!("Wrote {path}"));
     }
     view.line(0, "Commit the records with the work.");
+    if paths.first().is_some_and(|path| git.would_skip(&git.repo.root, path).unwrap_or(false)) {
+        view.line(0, &how_to_add());
+    }
     view
 }
 
-pub fn export(Export { written: paths, verification }: &Export) -> View {
+pub fn export(git: &Git, Export { written: paths, verification }: &Export) -> View {
     let mut view = match (paths.is_empty(), verification.is_signed()) {
-        (false, _) => written(paths),
+        (false, _) => written(git, paths),
         (true, true) => plain("Nothing to write: the working tree has every record that it needs."),
         (true, false) => plain("Nothing to write: the ledger has no sign-off that would help."),
     };

@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use crate::failure::{Failure, Warning};
+use crate::git::work::SIGNOFF_DIR;
 use crate::ids::UnitId;
 use crate::text::count;
 
-pub fn written(path: &Path, superseded: usize) -> Warning {
+pub fn written(path: &Path, superseded: usize, is_skipped: bool) -> Warning {
     let advice = match superseded {
         0 => "Commit it with the work, or the team cannot verify it.".into(),
         _ => format!("It replaces {}. Commit that folder with the work.", count(superseded, "older record")),
     };
-    Warning::news(format!("The sign-off's record is {}. {advice}", path.display()))
+    let adding = if is_skipped { format!(" {}", how_to_add()) } else { String::new() };
+    Warning::news(format!("The sign-off's record is {}. {advice}{adding}", path.display()))
 }
 
 pub fn not_written(id: &UnitId, cause: &Failure) -> Warning {
@@ -27,4 +29,10 @@ pub fn would_not_count() -> Warning {
 
 pub fn removed(path: &Path) -> Warning {
     Warning::new(format!("The record {} is removed, as its pass no longer stands. Commit that too.", path.display()))
+}
+
+pub fn how_to_add() -> String {
+    format!(
+        "Its folder is ignored, or outside your sparse checkout, so add it with: git add --sparse --force :/{SIGNOFF_DIR}"
+    )
 }

@@ -7,19 +7,42 @@ use crate::evidence::red::RedCommand;
 use crate::git::file::{Edit, FileVersion};
 use crate::git::work::Delta;
 use crate::ids::{CommitId, TreeId, UnitId};
+use crate::review::finding::{Fate, Noted, Remark, Severity};
 use crate::store::record::{
-    Stored, StoredCarried, StoredCheck, StoredFile, StoredRedRun, StoredReview, StoredSignature,
+    Stored, StoredCarried, StoredCheck, StoredFate, StoredFile, StoredFinding, StoredRedRun, StoredReview,
+    StoredSignature,
 };
 use crate::verify::sign_off::{CheckResult, Judged, RedRun, SignOff};
 
 impl From<&Record> for Stored {
     fn from(Record { sign_off, edits, carried }: &Record) -> Self {
-        let SignOff { unit, summary, delta, checks, red, red_run, not_shown, authors, review, policy } = sign_off;
+        let SignOff {
+            unit,
+            summary,
+            delta,
+            checks,
+            red,
+            red_run,
+            not_shown,
+            authors,
+            review,
+            policy,
+            rounds,
+            findings,
+            person,
+        } = sign_off;
         let check =
             |CheckResult { name, command, cwd, passed, waiver }| StoredCheck { name, command, cwd, passed, waiver };
         let version = |version: &Option<FileVersion>| version.as_ref().map(|it| format!("{} {}", it.mode, it.id));
         let file =
             |edit: &Edit| StoredFile { path: edit.path.clone(), old: version(&edit.old), new: version(&edit.new) };
+        let finding = |Noted { fate, remark: Remark { file, line, text, .. }, reason }| StoredFinding {
+            fate: StoredFate::from(fate),
+            file,
+            line,
+            text,
+            reason,
+        };
         let stored = Self {
             version: 0,
             unit: unit.to_string(),
@@ -47,6 +70,9 @@ impl From<&Record> for Stored {
                 .iter()
                 .map(|it| StoredCarried { file: file(&it.edit), from: it.from.iter().map(file).collect() })
                 .collect(),
+            rounds: Some(*rounds).filter(|rounds| *rounds > 1),
+            findings: findings.iter().cloned().map(finding).collect(),
+            person: person.clone(),
         };
         Self { version: stored.lowest_version(), ..stored }
     }
@@ -54,7 +80,7 @@ impl From<&Record> for Stored {
 
 impl Stored {
     pub fn into_record(self) -> Result<Record, Damage> {
-        if self.version != self.lowest_version() {
+        if self.version != self.lowest_version() || self.rounds.is_some_and(|rounds| rounds < 2) {
             return Err(Damage::Malformed(format!("its fields are not those of version {}", self.version)));
         }
         let hashes = Hashes { length: self.tree.len() };
@@ -75,6 +101,11 @@ impl Stored {
         let StoredReview { verdict, seen, reviewer } = self.review;
         let check =
             |StoredCheck { name, command, cwd, passed, waiver }| CheckResult { name, command, cwd, passed, waiver };
+        let finding = |StoredFinding { fate, file, line, text, reason }| {
+            let fate = Fate::from(fate);
+            let severity = if fate == Fate::Open { Severity::Minor } else { Severity::Blocker };
+            Noted { fate, remark: Remark { severity, file, line, text }, reason }
+        };
         let sign_off = SignOff {
             unit: UnitId::new(self.unit),
             summary: self.summary,
@@ -89,6 +120,9 @@ impl Stored {
             authors: self.authors.into_iter().map(Signature::from).collect(),
             review: Judged { signature: reviewer.into(), verdict: verdict.into(), is_seen: seen },
             policy: self.policy,
+            rounds: self.rounds.unwrap_or(1),
+            findings: self.findings.into_iter().map(finding).collect(),
+            person: self.person,
         };
         Ok(Record { sign_off, edits, carried })
     }

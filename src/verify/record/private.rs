@@ -3,7 +3,10 @@
 use super::Record;
 use crate::git::Git;
 use crate::policy::check::OWN_CHECK;
-use crate::text::printable;
+use crate::text::{head, printable};
+
+/// Of its text, and of its reason, which one note may give to many. The ledger keeps the whole.
+const MAX_FINDING_BYTES: usize = 2000;
 
 impl Record {
     /// Takes secrets and local paths out of what an agent wrote. The policy's commands are public already.
@@ -15,19 +18,21 @@ impl Record {
         let home = env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default();
         let places = [(&*root, "<project>"), (&*main, "<project>"), (home, "~")];
 
-        let waivers = sign_off.checks.iter_mut().filter_map(|check| check.waiver.as_mut());
-        waivers.for_each(|reason| *reason = masker.text(&printable(reason)));
-        let own_checks = sign_off.checks.iter_mut().filter(|check| check.name == OWN_CHECK);
-        let signatures = sign_off.authors.iter_mut().chain([&mut sign_off.review.signature]);
-        let words = signatures.filter_map(|signature| signature.model.as_mut()).chain([&mut sign_off.summary]);
+        sign_off.name_person(git);
         let without_places = |masked: String| {
             let places = places.iter().filter(|(path, _)| path.len() > 1);
             places.fold(masked, |text, (path, name)| text.replace(path, name))
         };
+        sign_off.prose().for_each(|text| *text = without_places(masker.text(&printable(text))));
+        let own_checks = sign_off.checks.iter_mut().filter(|check| check.name == OWN_CHECK);
         let commands =
             own_checks.map(|check| &mut check.command).chain(sign_off.red_run.as_mut().map(|it| &mut it.command.text));
         commands.for_each(|command| *command = without_places(masker.command(&printable(command))));
-        words.for_each(|text| *text = without_places(masker.text(&printable(text))));
+        for text in sign_off.findings.iter_mut().flat_map(|it| it.reason.iter_mut().chain([&mut it.remark.text])) {
+            if text.len() > MAX_FINDING_BYTES {
+                *text = format!("{}…", head(text, MAX_FINDING_BYTES));
+            }
+        }
         self
     }
 }

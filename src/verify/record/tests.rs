@@ -1,5 +1,6 @@
 use super::*;
 use crate::evidence::red::RedCommand;
+use crate::review::finding::Fate;
 use crate::review::verdict::Verdict;
 use crate::secrets::Masker;
 use crate::verify::sign_off::RedRun;
@@ -60,4 +61,19 @@ fn the_command_of_a_strangers_red_evidence_is_masked_when_it_is_shown() {
     sign_off.red_run = Some(RedRun { command, only_build_failed: false });
     sign_off.mask(&Masker::new([]));
     assert_eq!(sign_off.red_run.unwrap().command.text, "PGPASSWORD=*** npm test");
+}
+
+/// Written by a real approval. Every later release must open it too.
+#[test]
+fn the_sample_of_version_2_opens_and_is_written_back_as_it_was() {
+    const NAME: &str = "627ea933a230bdf1a692d9933d4c024b46a7838db162eba6ad987178d6189f00.json";
+    let sample = include_str!(concat!(
+        "../../../__test__/fixtures/signoffs/",
+        "627ea933a230bdf1a692d9933d4c024b46a7838db162eba6ad987178d6189f00.json"
+    ));
+    let record = Record::open(NAME, sample.as_bytes()).unwrap();
+    assert_eq!(record.to_text(), sample);
+    let SignOff { rounds, findings, person, .. } = record.sign_off;
+    assert_eq!((rounds, person.as_deref()), (2, Some("Scratch")));
+    assert_eq!((findings[0].fate, findings[0].reason.as_deref()), (Fate::Overruled, Some("There are ten keys")));
 }
