@@ -218,6 +218,8 @@ export interface CommandLine {
   input?: string
   /** Whether a person is there to answer a question. */
   canAsk: boolean
+  /** Otherwise it is `/countersign`, in Pi. */
+  isShell: boolean
   /** To the questions that the command has asked so far. */
   answers: Array<CommandAnswer>
   cwd: string
@@ -404,7 +406,7 @@ export interface RoleActions {
 }
 
 /** @internal */
-export declare function runCommand(line: CommandLine, signal?: AbortSignal): Promise<CommandResult>
+export declare function runCommand(line: CommandLine, signal?: AbortSignal, onProgress?: (text: string) => void): Promise<CommandResult>
 
 /**
  * Runs one whitelisted call of the real `cw`, 1.x or 2.x. A failure is a result; only misuse throws.
@@ -430,6 +432,9 @@ export interface SessionOptions {
   bootstrapFlag?: string
   systemPrompt: string
   skillFile: string
+  /** How to start the `countersign` command. */
+  node: string
+  cli: string
   sessionId: string
   /** The last that `newMemory` gave, for a session that is resumed or forked. */
   memory?: string

@@ -60,7 +60,9 @@ test.each([
 ])("a reviewer is told that the tests pass without the change, and %s", async (_, answers, signed) => {
   const { reply, reviews } = await submitIn(fix("true").project, () => answers.shift());
   expect(ok(reply).data).toMatchObject({ signed, red: { outcome: "passes" } });
-  expect(resultsOf(reviews()[1]).at(-1)).toMatch(/not recorded yet.*\nRed evidence: passes.*Call verdict again\.$/s);
+  expect(resultsOf(reviews()[1]).at(-1)).toMatch(
+    /not recorded yet.*\nRed evidence: passes.*Give your verdict again\.$/s,
+  );
 });
 
 test("an abort while a pass waits signs nothing", async () => {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The `countersign` command. It reads, prints and asks; the addon parses, decides, and words the result.
 const { homedir } = require("node:os");
-const { join } = require("node:path");
+const { join, resolve } = require("node:path");
 
 /** @typedef {import("../index.js").CommandLine} CommandLine */
 /** @typedef {Extract<import("../index.js").CommandResult, { kind: "Output" }>} Output */
@@ -11,6 +11,9 @@ const CANNOT_TELL = 2;
 
 /** @type {Partial<Record<import("../index.js").ReportRow["tone"], number>>} */
 const COLOURS = { success: 32, warning: 33, error: 31, accent: 36, muted: 90 };
+
+/** What a shell gives for a program that a signal has ended. */
+const STOPPED = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 /** @param {Output} output */
 function printReport({ report, isError }) {
@@ -27,12 +30,34 @@ async function confirm(question) {
   if (process.stdin.readableEnded) return false;
   const terminal = require("node:readline").createInterface({ input: process.stdin, output: process.stderr });
   /** @type {string} */
-  const answer = await new Promise((resolve) => {
-    terminal.once("close", () => resolve(""));
-    terminal.question(`${question} [y/N] `, resolve);
+  const answer = await new Promise((done) => {
+    terminal.once("close", () => done(""));
+    terminal.question(`${question} [y/N] `, done);
   });
   terminal.close();
   return /^y(es)?$/i.test(answer.trim());
+}
+
+/** On standard error: one line that is rewritten in a terminal, and elsewhere a line for each phase. */
+function showProgress() {
+  let [shown, hasEnded] = ["", false];
+  const isLive = () => process.stderr.isTTY && process.env.TERM !== "dumb";
+  return {
+    /** @param {string} text The phase and the time taken, then the latest lines of output. */
+    show(text) {
+      const [status = "", ...lines] = text.split("\n");
+      const phase = status.replace(/: \d+ s$/, "");
+      if (hasEnded) return;
+      // With wrapping off, the terminal cuts the line to its width.
+      if (isLive()) process.stderr.write(`\r\x1b[K\x1b[?7l${status}  ${lines.at(-1) ?? ""}\x1b[?7h`);
+      else if (phase !== shown) process.stderr.write(`${phase}…\n`);
+      shown = phase;
+    },
+    end() {
+      hasEnded = true;
+      if (shown && isLive()) process.stderr.write("\r\x1b[K");
+    },
+  };
 }
 
 /**
@@ -41,12 +66,25 @@ async function confirm(question) {
  * @returns {Promise<Output>}
  */
 async function run(line) {
-  const result = await require("../index.js").runCommand(line);
+  const stopper = new AbortController();
+  /** @param {keyof typeof STOPPED} signal */
+  const stop = (signal) => stopper.abort(STOPPED[signal]);
+  // A second one ends the process at once, and the addon's watchdogs then end its children.
+  for (const signal of Object.keys(STOPPED)) process.once(signal, stop);
+  const progress = showProgress();
+  const result = await require("../index.js").runCommand(line, stopper.signal, progress.show);
+  progress.end();
+  for (const signal of Object.keys(STOPPED)) process.off(signal, stop);
+  if (result.kind === "Output" && stopper.signal.aborted && result.exitCode !== 0)
+    result.exitCode = stopper.signal.reason;
   if (result.kind === "Output") return result;
   return run({ ...line, input: process.stdin.isTTY ? "" : await require("node:stream/consumers").text(process.stdin) });
 }
 
 async function main() {
+  // A reviewer starts in another directory.
+  if (process.env.PI_CODING_AGENT_DIR)
+    process.env.PI_CODING_AGENT_DIR = resolve(process.env.PI_CODING_AGENT_DIR.replace(/^~(?=$|[/\\])/, homedir()));
   /** @type {CommandLine} */
   const line = {
     args: process.argv.slice(2),
@@ -56,6 +94,7 @@ async function main() {
     trustedDirs: [],
     node: process.execPath,
     cli: __filename,
+    isShell: true,
     canAsk: Boolean(process.stdin.isTTY),
     answers: [],
   };

@@ -30,6 +30,12 @@ const MEMORY_ENTRY = "countersign-files";
 /** A report is kept as a session entry, which people see and the model does not. */
 export const REPORT_ENTRY = "countersign-report";
 
+/** How to start the `countersign` command. Under Bun, the program that is running is Pi itself. */
+export const PROGRAM = {
+  node: process.versions.bun ? "node" : process.execPath,
+  cli: join(PACKAGE_DIR, "cli", "countersign.js"),
+};
+
 export type Addon = typeof Native;
 
 export interface Host {
@@ -97,6 +103,7 @@ function openSession(pi: ExtensionAPI, addon: Addon, ctx: ExtensionContext): Nat
   const session = new addon.Session({
     sessionId: ctx.sessionManager.getSessionId(),
     memory: typeof memory === "string" ? memory : undefined,
+    ...PROGRAM,
     piVersion: VERSION,
     cwd: ctx.cwd,
     agentDir: getAgentDir(),

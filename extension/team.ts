@@ -1,8 +1,7 @@
 // The subcommands that `/countersign` shares with the `countersign` command.
-import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { CommandLine, CommandResult, Report } from "../index.js";
-import { PACKAGE_DIR, trustedDirs } from "./host.ts";
+import { PROGRAM, trustedDirs } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 
 type Request = Pick<CommandLine, "args" | "input" | "answers">;
@@ -16,9 +15,8 @@ async function send(invocation: Invocation, request: Request): Promise<Output> {
     cwd: ctx.cwd,
     agentDir: getAgentDir(),
     trustedDirs: trustedDirs(host.pi, host.addon, ctx),
-    // Under Bun, the program that is running is Pi itself.
-    node: process.versions.bun ? "node" : process.execPath,
-    cli: join(PACKAGE_DIR, "cli", "countersign.js"),
+    isShell: false,
+    ...PROGRAM,
   };
   const result = await host.addon.runCommand(line, host.lifetime.signal);
   // Standard input belongs to Pi.

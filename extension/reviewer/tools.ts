@@ -1,9 +1,13 @@
 // The review's tools, as Pi takes them.
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { ReviewLine, ReviewOpening } from "../../index.js";
+import type { ReviewOpening, ReviewToolAnswer } from "../../index.js";
 import { tidy } from "../tools.ts";
 
-export function defineTools(specs: ReviewOpening["tools"], line: ReviewLine): ToolDefinition[] {
+interface Line {
+  call(tool: string, args: object): Promise<ReviewToolAnswer & { isOver?: boolean }>;
+}
+
+export function defineTools(specs: ReviewOpening["tools"], line: Line): ToolDefinition[] {
   return specs.map(({ name, description, parameters, strict }) => ({
     name,
     label: name,
@@ -14,8 +18,8 @@ export function defineTools(specs: ReviewOpening["tools"], line: ReviewLine): To
     // Which calls come before a verdict must not depend on timing.
     executionMode: "sequential",
     async execute(_id, args) {
-      const { text, isError } = await line.call(name, args as object);
-      return { content: [{ type: "text", text }], details: undefined, isError };
+      const { text, isError, isOver } = await line.call(name, args as object);
+      return { content: [{ type: "text", text }], details: undefined, isError, terminate: isOver };
     },
   }));
 }

@@ -25,7 +25,7 @@ export class Review {
   /** Whether the verdict was taken. It stands by it when it is told of late evidence. */
   async judge(verdict: "pass" | "fail"): Promise<boolean> {
     const { text, isError } = await this.call("verdict", { verdict, comment: "Read it" });
-    return text.endsWith("Call verdict again.") ? this.judge(verdict) : !isError;
+    return text.endsWith("Give your verdict again.") ? this.judge(verdict) : !isError;
   }
 
   /** Gives the submit's result. */

@@ -13,6 +13,8 @@ export function createSession({ cwd, agentDir }: Pick<Project, "cwd" | "agentDir
     trustedDirs: [],
     systemPrompt: "",
     skillFile,
+    node: process.execPath,
+    cli: join(PACKAGE_DIR, "cli/countersign.js"),
     sessionId: "author",
   });
 }

@@ -10,12 +10,13 @@ use crate::change::person::{Decision, Ruling};
 use crate::change::state::Change;
 use crate::change::workspace::Workspace;
 use crate::change::{self, waive};
-use crate::failure::Result;
+use crate::failure::{Audience, Result};
 use crate::ids::UnitId;
 use crate::review::outline::Outline;
 use crate::review::reading::Reading;
 use crate::review::verdict::Subject;
 use crate::store::event::{Step, Waiver};
+use crate::view::View;
 use crate::waves;
 use crate::waves::answer::Answer;
 use crate::waves::cw::guard;
@@ -77,6 +78,13 @@ pub fn decide(workspace: &Workspace<State>, id: &UnitId, ruling: &Ruling) -> Res
         Ok(Answer { warnings, ..Answer::default() }.of_step(step, workspace.position(id, Vec::new())?))
     };
     with_ledger(workspace, || workspace.readings.with(Caller::Person, id, decide))
+}
+
+/// The units as they stand after a decision, and what there is to say about it.
+pub fn outcome(workspace: &Workspace<State>, answer: &Answer) -> Result<View> {
+    let mut view = super::board::words::board(&super::board::board(workspace)?);
+    answer.warnings.iter().for_each(|warning| view.remark(warning.is_news, &warning.words(Audience::Person)));
+    Ok(view)
 }
 
 /// What a person who has typed `<check> <reason>` is asked to confirm.

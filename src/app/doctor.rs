@@ -13,7 +13,8 @@ use crate::git::work::Start;
 use crate::policy::load::load_policy;
 use crate::policy::settings::Settings;
 use crate::policy::{POLICY_FILE, Policy};
-use crate::process::read_file;
+use crate::process::{Program, read_file};
+use crate::review::hosts;
 use crate::verify::hook::{self, Reach};
 use crate::waves::cw::{self, Choice, Cw};
 use crate::waves::state::State;
@@ -45,10 +46,13 @@ pub struct Checkup {
     pub ledger_path: PathBuf,
     /// None where there is no cache folder.
     pub benches: Result<Option<(Pool, Vec<Listed>)>>,
+    /// None where the host that asks reviews by itself.
+    pub reviewer: Option<Result<String>>,
     pub settings: Settings,
 }
 
-pub fn checkup(workspace: &Workspace<State>) -> Checkup {
+/// With `ours`, it looks for a reviewer to start.
+pub fn checkup(workspace: &Workspace<State>, ours: Option<&Program>) -> Checkup {
     let Workspace { context, repo, ledger, .. } = workspace;
     let target = workspace.target();
     let policy = target.clone().and_then(|target| InForce::at_head(&workspace.git(), target.as_ref()));
@@ -69,6 +73,9 @@ pub fn checkup(workspace: &Workspace<State>) -> Checkup {
             .map(|pool| pool.list().map(|benches| (pool, benches)))
             .transpose()
             .map_err(|error| Failure::io("list the benches", error)),
+        reviewer: ours.map(|ours| {
+            Ok(hosts::find(&workspace.git(), workspace.settings, hosts::asking(&context.env), ours)?.description)
+        }),
         settings: workspace.settings.clone(),
     }
 }

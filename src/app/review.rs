@@ -1,14 +1,14 @@
-//! `/countersign review`: the summary that it submits, and what a person reads afterwards.
+//! `/countersign review` and `countersign submit`: the summary that it submits, and what a person reads afterwards.
 
-use super::submit::{SubmitArguments, submit};
+use super::submit::{SubmitArguments, submit, whereabouts};
 use crate::actor::{Caller, who};
-use crate::change::find::{self, Resolved, Whereabouts};
+use crate::change::find::{self, Resolved};
 use crate::change::next::{Position, Wait};
 use crate::change::review::Reviewer;
 use crate::change::rounds::is_unanswered;
 use crate::change::session::SessionWork;
 use crate::change::state::Change;
-use crate::change::submit::Reached;
+use crate::change::submit::{Reached, Submitted};
 use crate::change::words::rounds;
 use crate::change::words::submit::{concluding_review, edited_line};
 use crate::change::workspace::Workspace;
@@ -18,6 +18,7 @@ use crate::evidence::words::run_line;
 use crate::failure::{Audience, Result};
 use crate::git::words as git_words;
 use crate::git::work::WorkNote;
+use crate::input::arguments::given;
 use crate::review::finding::words::{self as finding_words, list_findings};
 use crate::review::outline::Outline;
 use crate::review::session::Driver;
@@ -30,9 +31,13 @@ use crate::waves::state::State;
 const MOST_SUBJECTS: usize = 20;
 
 /// A person's submit. A failure is told as they can mend it.
-pub fn review(workspace: &Workspace<State>, arguments: &SubmitArguments, driver: &dyn Driver) -> Result<View> {
-    let submitted =
-        submit(workspace, Caller::Person, arguments, &SessionWork::default(), Some(Reviewer::new(driver, &[])))?;
+pub fn review(
+    workspace: &Workspace<State>,
+    caller: Caller,
+    arguments: &SubmitArguments,
+    driver: &dyn Driver,
+) -> Result<(View, Submitted)> {
+    let submitted = submit(workspace, caller, arguments, &SessionWork::default(), Some(Reviewer::new(driver, &[])))?;
     let masker = workspace.context.masker();
     let mut view = match &submitted.progress {
         Reached::Checked { position, is_signed, .. } => verdict(position, *is_signed, &submitted.new_files),
@@ -44,44 +49,63 @@ pub fn review(workspace: &Workspace<State>, arguments: &SubmitArguments, driver:
     for warning in &submitted.warnings {
         view.remark(warning.is_news, &masker.text(&warning.words(Audience::Submitter)));
     }
-    Ok(view)
+    Ok((view, submitted))
 }
 
-/// The summary to submit: the person's own, or else one from the commits. Or, why there is nothing to submit.
-pub fn summary(workspace: &Workspace<State>, base: Option<&str>, own: Option<&str>) -> Result<Result<String, View>> {
-    let at = &Whereabouts { base: base.map(str::to_owned), ..Whereabouts::default() };
+/// Why there is nothing to submit.
+pub struct Needless {
+    pub view: View,
+    /// It has been rejected as it stands.
+    pub is_rejected: bool,
+}
+
+/// The summary to submit: the person's own, or else one from the commits.
+pub fn summary(workspace: &Workspace<State>, arguments: &SubmitArguments) -> Result<Result<String, Needless>> {
+    let (at, own) = (&whereabouts(workspace, arguments, &SessionWork::default())?, given(&arguments.summary));
     let Resolved { found: (work, notes), change, .. } =
         find::resolve(workspace, at, (own, None), workspace.target()?.as_ref())?;
-    let unchanged = change.filter(|change| change.is_open() && change.is_of(&work.delta));
-    Ok(choose_summary(&super::diff::outline(workspace, &work)?, &notes, unchanged.as_ref(), own))
+    let outline = &super::diff::outline(workspace, &work)?;
+    if outline.files.is_empty() {
+        let git = workspace.git();
+        let is_elsewhere = |base: &&str| {
+            git.expand(base)
+                .is_ok_and(|base| work.head.as_ref().is_some_and(|head| git.contains(head, &base) == Ok(false)))
+        };
+        let view = nothing_to_review(&notes, at.base.as_deref().filter(is_elsewhere));
+        return Ok(Err(Needless { view, is_rejected: false }));
+    }
+    Ok(match (own, change.filter(|change| change.is_open() && change.is_of(&work.delta))) {
+        (Some(own), _) => Ok(own.into()),
+        (None, Some(change)) if is_unanswered(&change) && arguments.note.is_none() => {
+            Err(Needless { view: unchanged(&change), is_rejected: true })
+        }
+        (None, Some(Change { submission: Submission { summary: Some(summary), .. }, .. })) => Ok(summary),
+        (None, _) => Ok(from_commits(outline)),
+    })
 }
 
-/// `unchanged` is the open change that holds this very work.
-fn choose_summary(
-    outline: &Outline,
-    notes: &[WorkNote],
-    unchanged: Option<&Change>,
-    own: Option<&str>,
-) -> Result<String, View> {
-    let mut refusal = View::default();
-    if outline.files.is_empty() {
-        let text = "There is nothing to review: the work does not differ from its base. If it is committed already, \
-                    name the commit before it, as in /countersign review HEAD~1";
-        refusal.line(0, text);
-        notes.iter().for_each(|note| refusal.line(0, &git_words::note(note)));
-        return Err(refusal);
+/// `elsewhere` was given as the base, and is not in this history.
+fn nothing_to_review(notes: &[WorkNote], elsewhere: Option<&str>) -> View {
+    if let Some(name) = elsewhere.map(excerpt) {
+        return plain(&format!(
+            "There is nothing to review here on top of {name}, which was taken as the base. To review that branch itself, \
+             run this in a shell: countersign submit --head {name}"
+        ));
     }
-    match (own, unchanged) {
-        (Some(own), _) => Ok(own.into()),
-        (None, Some(change)) if is_unanswered(change) => {
-            refusal.marked(0, Mark::Attention, &format!("{} is unchanged since it was rejected.", change.id));
-            list_findings(&mut refusal, 2, &change.history.open_blockers(Subject::Code));
-            refusal.line(2, &ways_on(change));
-            Err(refusal)
-        }
-        (None, Some(Change { submission: Submission { summary: Some(summary), .. }, .. })) => Ok(summary.clone()),
-        (None, _) => Ok(from_commits(outline)),
-    }
+    let mut view = plain(
+        "There is nothing to review: the work does not differ from its base. If it is committed already, name the commit \
+         before it, as in /countersign review HEAD~1",
+    );
+    notes.iter().for_each(|note| view.line(0, &git_words::note(note)));
+    view
+}
+
+fn unchanged(change: &Change) -> View {
+    let mut view = View::default();
+    view.marked(0, Mark::Attention, &format!("{} is unchanged since it was rejected.", change.id));
+    list_findings(&mut view, 2, &change.history.open_blockers(Subject::Code));
+    view.line(2, &ways_on(change));
+    view
 }
 
 fn from_commits(Outline { commits, files, has_uncommitted }: &Outline) -> String {

@@ -52,6 +52,9 @@ pub struct SubmitArguments {
     pub base: Option<String>,
     /// Only for a wave
     pub unit_id: Option<String>,
+    /// The commit may be a stranger's. No model is offered this.
+    #[schemars(skip)]
+    pub is_foreign: bool,
 }
 
 /// With no reviewer it stops before the review, which is then the caller's to arrange.
@@ -105,24 +108,33 @@ fn admit(workspace: &Workspace<State>, arguments: &SubmitArguments, session: &Se
     // Now, because the summary names the change.
     let summary = summary.map(|summary| workspace.context.masker().text(&summary));
     let test_command = command.map(|command| TestCommand { command, cwd: workspace.folder_in_worktree() });
-    let revision = one_line("commitHash", &arguments.commit_hash)?;
     let note = text("note", &arguments.note)?;
+    Ok(Proposed {
+        submission: Submission { summary, note, test_command },
+        focus: focus.map(|focus| Check::own(&focus, workspace.folder_in_worktree().as_deref())),
+        at: Whereabouts { id, ..whereabouts(workspace, arguments, session)? },
+    })
+}
+
+pub fn whereabouts(
+    workspace: &Workspace<State>,
+    arguments: &SubmitArguments,
+    session: &SessionWork,
+) -> Result<Whereabouts> {
+    let revision = one_line("commitHash", &arguments.commit_hash)?;
     let pathspecs = arguments.pathspecs();
     let files = match &session.files {
         _ if !pathspecs.is_empty() => Files::Named(workspace.git().matching(&pathspecs)?),
         Some(own) => Files::OfSession(own.clone()),
         None => Files::All,
     };
-    Ok(Proposed {
-        submission: Submission { summary, note, test_command },
-        focus: focus.map(|focus| Check::own(&focus, workspace.folder_in_worktree().as_deref())),
-        at: Whereabouts {
-            commit: revision.map(|revision| workspace.git().expand(&revision)).transpose()?,
-            base: one_line("base", &arguments.base)?,
-            id,
-            files,
-            began: session.began.clone(),
-        },
+    Ok(Whereabouts {
+        commit: revision.map(|revision| workspace.git().expand(&revision)).transpose()?,
+        is_foreign: arguments.is_foreign,
+        base: one_line("base", &arguments.base)?,
+        id: None,
+        files,
+        began: session.began.clone(),
     })
 }
 

@@ -3,6 +3,7 @@
 //! Its fields are public API. `bindings/verify.rs` declares and documents each one for TypeScript.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::actor::{By, Signature};
 use crate::change::workspace::Workflow;
@@ -10,6 +11,7 @@ use crate::failure::{Audience, Failure};
 use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::review::finding::{Noted, Remark};
+use crate::secrets::Masker;
 use crate::text::{excerpt, printable};
 use crate::verify::branch::{self, Verification};
 use crate::verify::weigh::Evidence;
@@ -24,7 +26,7 @@ pub fn verify(
 ) -> Result<Verified, Unverified> {
     match Workflow::<State>::new(settings).open(context).and_then(|workspace| branch::verify(&workspace, base, head)) {
         Ok(verification) => Ok(Verified::from(&verification)),
-        Err(failure) => Err(Unverified::from(&failure)),
+        Err(failure) => Err(Unverified::new(&failure, &context.masker())),
     }
 }
 
@@ -97,6 +99,9 @@ pub struct Verified {
     pub damaged: Vec<DamagedRecord>,
     pub sign_offs: Vec<VerifiedSignOff>,
     pub refused: Vec<VerifiedSignOff>,
+    /// The command's alone, with `--review`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<Value>,
     pub text: String,
     pub markdown: String,
 }
@@ -162,7 +167,16 @@ impl From<&Verification> for Verified {
         let damaged = words::damaged(it, excerpt).into_iter().map(|(path, problem)| DamagedRecord { path, problem });
         Self {
             ok: it.is_signed(),
-            outcome: if it.is_signed() { "signed" } else { "unsigned" },
+            outcome: match (it.is_signed(), &it.review) {
+                (false, _) => "unsigned",
+                (true, Some(_)) => "reviewed",
+                (true, None) => "signed",
+            },
+            review: it.review.as_ref().map(|review| {
+                json!({
+"verdict": review.verdict, "files": review.files, "reviewer": Signer::from(&review.reviewer), "comment": review.comment,
+"findings": review.remarks, "notShown": review.not_shown, "tokens": review.tokens })
+            }),
             head: it.head.to_string(),
             target: it.target.commit.to_string(),
             base: it.fork.commit().map(ToString::to_string),
@@ -177,9 +191,9 @@ impl From<&Verification> for Verified {
     }
 }
 
-impl From<&Failure> for Unverified {
-    fn from(failure: &Failure) -> Self {
-        let error = printable(&failure.words(Audience::Person));
+impl Unverified {
+    pub fn new(failure: &Failure, masker: &Masker) -> Self {
+        let error = printable(&masker.text(&failure.words(Audience::Person)));
         Self {
             ok: false,
             outcome: "unknown",

@@ -8,7 +8,7 @@ use super::pi::views::Report;
 use super::{convert, task};
 use crate::app::cli::{self, CliOutcome, Output, Request};
 use crate::process::Context;
-use crate::verify::hook::Program;
+use crate::process::Program;
 
 /// @internal
 #[napi(object, object_from_js = false)]
@@ -34,6 +34,8 @@ pub struct CommandLine {
     pub input: Option<String>,
     /// Whether a person is there to answer a question.
     pub can_ask: bool,
+    /// Otherwise it is `/countersign`, in Pi.
+    pub is_shell: bool,
     /// To the questions that the command has asked so far.
     pub answers: Vec<CommandAnswer>,
     pub cwd: String,
@@ -60,6 +62,8 @@ impl From<CommandLine> for Request {
             args: line.args,
             input: line.input,
             can_ask: line.can_ask,
+            is_shell: line.is_shell,
+            problems: Vec::new(),
             answers: line
                 .answers
                 .into_iter()
@@ -80,7 +84,7 @@ impl From<CliOutcome> for CommandResult {
                 exit_code: exit as u32,
                 report: view.into(),
                 is_error,
-                question: question.map(|(question, memo)| CommandQuestion { question: question.into(), memo }),
+                question: question.map(|(question, memo)| CommandQuestion { question, memo }),
                 warnings,
             },
         }
@@ -93,7 +97,9 @@ pub fn run_command<'env>(
     env: &'env Env,
     line: CommandLine,
     #[napi(ts_arg_type = "AbortSignal")] signal: Option<Object>,
+    #[napi(ts_arg_type = "(text: string) => void")] on_progress: Option<task::Listener>,
 ) -> Result<Object<'env>> {
     let (context, _) = convert::context(env, Some(line.cwd.clone()), None, Value::Null)?;
+    let context = Context { progress: task::progress(on_progress), ..context };
     task::spawn(env, signal, move |cancel| CommandResult::from(cli::run(line.into(), Context { cancel, ..context })))
 }

@@ -142,7 +142,7 @@ impl TryFrom<Submission<'_>> for SubmitArguments {
     fn try_from(submission: Submission) -> Result<Self> {
         let Submission { summary, note, paths, test_command, focus_command, commit_hash, base, unit_id } = submission;
         let paths = Some(convert::list("paths", paths)?);
-        Ok(Self { summary, note, paths, test_command, focus_command, commit_hash, base, unit_id })
+        Ok(Self { summary, note, paths, test_command, focus_command, commit_hash, base, unit_id, is_foreign: false })
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Candidate {
     pub in_force: InForce,
     /// It was taken from the caller's working tree in this very call.
     pub is_on_disk: bool,
+    /// It may be a stranger's, so it runs only on the bench, and with no credentials.
+    pub is_foreign: bool,
 }
 
 impl Candidate {
@@ -31,7 +33,7 @@ impl Candidate {
         let edits = git.edits(work.delta.base_tree.as_str(), work.delta.tree.as_str())?;
         let paths = edits.iter().map(Edit::shown_path).collect();
         let in_force = InForce::for_change(git, git.policy_commit(target.as_ref(), &work)?, &work.commit, paths)?;
-        Ok(Self { work, notes, edits, target, in_force, is_on_disk: false })
+        Ok(Self { work, notes, edits, target, in_force, is_on_disk: false, is_foreign: false })
     }
 
     /// For work that was found just now: at `commit`, or else in the working tree.
@@ -79,6 +81,10 @@ impl Candidate {
 
     /// The worktree in which its checks can run. A snapshot has just seen all that there is to know about its own.
     pub fn holding(&self, git: &Git) -> Result<Holding> {
+        if self.is_foreign {
+            let (dir, differs) = (git.repo.root.clone(), self.in_force.paths.clone());
+            return Ok(Holding { dir, differs, untracked: Vec::new(), overlooked: Vec::new() });
+        }
         let paths = |kinds: &[Unasked]| -> Vec<String> {
             self.left_out().iter().filter(|file| kinds.contains(&file.why)).map(|file| file.path.clone()).collect()
         };

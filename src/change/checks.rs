@@ -119,9 +119,12 @@ impl<'a, S: Changes> Checking<'a, S> {
         );
         warnings.extend(require_untouched(&holding, touched, is_green)?);
         let was_on_bench = !holding.differs.is_empty() && !due.is_empty();
-        warnings.extend(
-            was_on_bench.then(|| words::evidence::on_bench(&holding.differs, if is_green { &[] } else { &lacking })),
-        );
+        warnings.extend(was_on_bench.then(|| {
+            words::evidence::on_bench(
+                Some(&holding.differs[..]).filter(|_| !self.candidate.is_foreign),
+                if is_green { &[] } else { &lacking },
+            )
+        }));
 
         let voids_review = content::drops_a_red_run(self.change, &runs);
         let site = site(self.workspace, self.candidate, &holding);

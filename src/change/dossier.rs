@@ -15,11 +15,9 @@ use crate::candidate::Candidate;
 use crate::candidate::in_force::InForce;
 use crate::failure::Result;
 use crate::ids::UnitId;
-use crate::policy::guidelines::{Guideline, is_context_file, load_guidelines};
-use crate::policy::is_ours;
+use crate::policy::guidelines::{Guideline, load_guidelines};
 use crate::review::content::Content;
-use crate::review::diff::{self, Presented};
-use crate::review::dossier::{Dossier, MAX_COMMITS_LISTED, Material, Task};
+use crate::review::dossier::{Dossier, Material, Task};
 use crate::review::judgment::Judgment;
 use crate::review::reading::{Case, Reading};
 use crate::review::require_places;
@@ -98,34 +96,15 @@ impl<'a, S: Changes> Docket<'a, S> {
         masker: &Masker,
         is_whole: bool,
     ) -> Result<Material> {
-        let (git, work, policy) = (self.workspace.git(), &candidate.work, candidate.policy());
-        let files = git.changed_files(&work.delta.base_tree, &work.delta.tree)?;
         let earlier = change.history.last_seen().filter(|_| !is_whole);
-        let commits: Vec<_> = git.commits_of(work)?.into_iter().map(|(commit, _)| commit).collect();
-        let is_rule = |path: &&String| {
-            let is_given = guidelines.iter().any(|it| it.path == **path);
-            is_given || is_ours(path) || is_context_file(path) || policy.guidelines.contains(path)
-        };
-        let listed: Vec<_> = commits.iter().take(MAX_COMMITS_LISTED).collect();
-        // Before any is cut, which could leave half a secret.
-        let messages = git.messages(&listed)?.iter().map(|message| masker.text(message)).collect();
-        let Presented { diff, not_shown } = diff::present(&git, &work.delta, &files, earlier, policy)?;
+        let material =
+            Material::of(&self.workspace.git(), &candidate.work, (candidate.policy(), guidelines), earlier, masker)?;
         let reviewed_elsewhere = self.workspace.read_state(|state| {
             let approved = state.all().filter(|other| other.id != change.id && other.is_approved());
             let ends = approved.filter_map(|other| Some((other.commit.clone()?, other.id.clone())));
-            Ok(ends.filter(|(end, _)| commits.contains(end)).collect())
+            Ok(ends.filter(|(end, _)| material.commits.contains(end)).collect())
         })?;
-        Ok(Material {
-            work: work.clone(),
-            unsigned_before: change.unsigned_before,
-            diff: diff.masked(masker),
-            reviewed_elsewhere,
-            not_shown,
-            rule_files: files.iter().map(|file| &file.path).filter(is_rule).cloned().collect(),
-            commits,
-            messages,
-            files,
-        })
+        Ok(Material { unsigned_before: change.unsigned_before, reviewed_elsewhere, ..material })
     }
 
     /// The review that a judgment makes, if it is consistent and, for a pass, has seen all that there is to judge.

@@ -26,6 +26,8 @@ use crate::verify::sign_off::SignOff;
 pub struct Whereabouts {
     /// Without one, the work is in the working tree.
     pub commit: Option<CommitId>,
+    /// See [`crate::candidate::Candidate::is_foreign`].
+    pub is_foreign: bool,
     pub base: Option<String>,
     /// Without one, the change is found from the work.
     pub id: Option<UnitId>,

@@ -1,15 +1,12 @@
 //! A review that ended with no verdict: what happened, and what would help.
 
+use std::time::Duration;
+
 use super::next::Next;
 use crate::failure::{Audience, Code, Problem, SUBMIT_AGAIN};
 use crate::review::failure::decide_yourself;
-use crate::review::session::Stall;
-use crate::review::session::stall::MAX_REFUSALS;
+use crate::review::session::{Stall, stall};
 use crate::review::verdict::{ReviewEnding, Spent};
-use crate::text::{head, printable};
-
-/// Of what a provider or the reviewer said.
-const MAX_QUOTED_BYTES: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct NoVerdict {
@@ -31,41 +28,18 @@ impl Problem for NoVerdict {
     }
 
     fn describe(&self, audience: Audience) -> String {
-        let (id, happened, advice) = (&self.next.id, self.happened(), self.advice(audience));
-        let text = format!("The reviewer recorded no verdict, so {id} is unchanged. {happened} {advice}");
-        let quoted = match &self.stall {
-            Some(Stall::Prose(said) | Stall::Cut(said)) if !said.is_empty() => {
-                Some(format!("Its words, which are no verdict: {said}"))
-            }
-            Some(Stall::Refusals(last)) if !last.is_empty() => Some(format!("The last refusal: {last}")),
-            Some(Stall::Overtaken(failure)) => Some(failure.words(audience)),
-            Some(_) => None,
-            None => self.cause.clone(),
-        };
-        let Some(quoted) = quoted else { return text.trim_end().into() };
-        let cut = if quoted.len() > MAX_QUOTED_BYTES { " [The transcript has the rest.]" } else { "" };
-        format!("{}\n{}{cut}", text.trim_end(), printable(head(&quoted, MAX_QUOTED_BYTES)))
+        let Self { next, spent, cause, stall } = self;
+        let happened = stall::happened(stall.as_ref(), spent.ending, Duration::from_millis(spent.duration_ms));
+        let text = format!(
+            "The reviewer recorded no verdict, so {} is unchanged. {happened} {}",
+            next.id,
+            self.advice(audience)
+        );
+        text.trim_end().to_owned() + &stall::quoted(stall.as_ref(), cause.as_deref(), audience)
     }
 }
 
 impl NoVerdict {
-    fn happened(&self) -> String {
-        match (&self.stall, self.spent.ending) {
-            (Some(Stall::Prose(said)), _) if said.is_empty() => "It answered with nothing, also when reminded.".into(),
-            (Some(Stall::Prose(_)), _) => "It answered in prose, also when reminded to use its tool.".into(),
-            (Some(Stall::Cut(_)), _) => "Its answers were cut at the model's limit on their length.".into(),
-            (Some(Stall::Refusals(_)), _) => format!("It was stopped after {MAX_REFUSALS} refused tries in a row."),
-            (Some(Stall::Requests(made)), _) => format!("It was stopped after {made} requests."),
-            (Some(Stall::Overtaken(_)), _) => "The one that it gave could not be taken:".into(),
-            (_, ReviewEnding::Aborted) => "It was aborted.".into(),
-            (_, ReviewEnding::Timeout) => {
-                format!("It timed out after {:.1} s.", self.spent.duration_ms as f64 / 1000.0)
-            }
-            (_, ReviewEnding::Tokens) => "It ran out of tokens.".into(),
-            _ => "It failed.".into(),
-        }
-    }
-
     fn advice(&self, audience: Audience) -> String {
         let is_person = audience == Audience::Submitter;
         let decide =

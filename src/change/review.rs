@@ -1,7 +1,5 @@
 //! Having a reviewer that we start judge a change. Only the verdict that it leaves in the ledger counts.
 
-use std::time::Duration;
-
 use super::changes::Changes;
 use super::dossier::Docket;
 use super::next::Position;
@@ -71,7 +69,6 @@ pub fn review<S: Changes>(
     let prompts: Vec<String> = reviewer.prompts.iter().map(|prompt| masker.text(prompt)).collect();
     let docket = &Docket { workspace, id, known, prompts: &latest(&prompts) };
     let mut warnings = Vec::new();
-    let time = Duration::from_secs_f64(settings.review_timeout_seconds);
     let session = ReviewSession {
         git: workspace.git(),
         case: docket,
@@ -81,7 +78,7 @@ pub fn review<S: Changes>(
             let red = reviewer.red.map(|red| red.finish(workspace)).transpose()?.flatten();
             Ok(red.filter(|red| red.outcome == RedOutcome::Passes).map(|red| late_for_reviewer(&red)))
         },
-        allowance: Allowance { time, tokens: rounds::tokens_left(&change, settings.into()) },
+        allowance: Allowance::new(settings, rounds::tokens_left(&change, settings.into())),
     };
     let (round, cut) = session.run(reviewer.driver, &mut |reviewer, judgment, reading| {
         give_verdict(docket, Caller::Agent(reviewer), judgment, reading).map(|more| warnings.extend(more))

@@ -14,6 +14,7 @@ use crate::failure::{Failure, Result, Warning};
 use crate::git::Holding;
 use crate::git::failure::GitFailure;
 use crate::policy::check::Check;
+use crate::policy::globs::Globs;
 use crate::process::is_credential;
 
 pub(super) fn run_all(
@@ -28,7 +29,12 @@ pub(super) fn run_all(
     }
     if !holding.differs.is_empty() {
         let left_out = [credentials_in(holding), holding.overlooked.clone()].concat();
-        let site = &Site { left_out, is_asked_for: true, ..site(workspace, candidate, holding) };
+        let site = &Site {
+            left_out,
+            is_asked_for: true,
+            has_credentials: !candidate.is_foreign,
+            ..site(workspace, candidate, holding)
+        };
         return on_bench(site, &holding.differs, checks, logs_dir);
     }
     let runs = checks.iter().map(|check| evidence::run(workspace.context, &holding.dir, check, logs_dir));
@@ -53,13 +59,19 @@ pub(super) fn credentials_in(Holding { dir, untracked, .. }: &Holding) -> Vec<St
 
 /// For runs that nobody has asked for.
 pub(super) fn site(workspace: &Workspace<impl Changes>, candidate: &Candidate, holding: &Holding) -> Site {
+    let mut policy = candidate.policy().clone();
+    // What the policy lends is for the project's own older code.
+    if candidate.is_foreign {
+        policy.lend = Globs::default();
+    }
     Site {
         context: workspace.context.clone(),
         repo: workspace.repo.clone(),
-        policy: candidate.policy().clone(),
+        policy,
         tree: candidate.work.delta.tree.clone(),
         left_out: [&holding.untracked[..], &holding.overlooked].concat(),
         is_asked_for: false,
+        has_credentials: false,
     }
 }
 

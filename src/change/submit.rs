@@ -164,7 +164,10 @@ fn resolve(workspace: &Workspace<impl Changes>, caller: Caller, proposed: &Propo
     let Resolved { found, change, inherited, covered_by } =
         find::resolve(workspace, at, (summary, session.as_ref()), target.as_ref())?;
     work::require_some(&found, at.commit.as_ref())?;
-    let candidate = Candidate::of_new(&workspace.git(), target, found, at.commit.as_ref())?;
+    let candidate = Candidate {
+        is_foreign: at.is_foreign,
+        ..Candidate::of_new(&workspace.git(), target, found, at.commit.as_ref())?
+    };
     let settled = match &change {
         Some(change) if change.is_unsettled() || at.id.is_some() => None,
         _ => signed::settled(workspace, &candidate)?.or(covered_by.map(|it| Settled::Signed(Box::new(it)))),

@@ -1,6 +1,7 @@
 //! The settings, and what each may hold.
 
 pub mod layers;
+pub mod reviewer;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::input::{self, Object, Whole};
+use reviewer::ReviewerChoice;
 
 /// More problems than this help nobody.
 const MAX_PROBLEMS: usize = 20;
@@ -49,6 +51,7 @@ pub struct Settings {
     pub engine: EngineChoice,
     pub timeout_seconds: f64,
     pub max_review_rounds: u32,
+    pub reviewer: Option<ReviewerChoice>,
     pub reviewer_model: Option<String>,
     pub fail_on_stderr: bool,
     pub target_branch: Option<String>,
@@ -64,6 +67,7 @@ impl Default for Settings {
             engine: EngineChoice::Auto,
             timeout_seconds: 300.0,
             max_review_rounds: 5,
+            reviewer: None,
             reviewer_model: None,
             fail_on_stderr: false,
             target_branch: None,
@@ -104,6 +108,7 @@ impl Settings {
             engine: given.engine.unwrap_or(self.engine),
             timeout_seconds: given.timeout_seconds.map_or(self.timeout_seconds, |seconds| seconds.0),
             max_review_rounds: given.max_review_rounds.map_or(self.max_review_rounds, |rounds| rounds.0),
+            reviewer: given.reviewer.or(self.reviewer),
             reviewer_model: given.reviewer_model.map_or(self.reviewer_model, unless_blank),
             fail_on_stderr: given.fail_on_stderr.unwrap_or(self.fail_on_stderr),
             target_branch: given.target_branch.map_or(self.target_branch, unless_blank),
@@ -122,6 +127,7 @@ struct Overrides {
     engine: Option<EngineChoice>,
     timeout_seconds: Option<Seconds>,
     max_review_rounds: Option<Whole<u32, 1>>,
+    reviewer: Option<ReviewerChoice>,
     reviewer_model: Option<String>,
     fail_on_stderr: Option<bool>,
     target_branch: Option<String>,

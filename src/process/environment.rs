@@ -59,6 +59,11 @@ impl Environment {
         self.path().filter(|dir| dir.is_absolute()).filter_map(move |dir| which::which(dir.join(name)).ok())
     }
 
+    pub fn retain_path(&mut self, keep: impl Fn(&Path) -> bool) {
+        let path = env::join_paths(self.path().filter(|dir| keep(dir))).unwrap_or_default();
+        self.set("PATH", path.to_string_lossy().into_owned());
+    }
+
     /// Puts `dir` first on PATH, unless its name holds the separator and so cannot stand there.
     pub fn prepend_path(&mut self, dir: &Path) {
         if let Ok(path) = env::join_paths([dir.to_owned()].into_iter().chain(self.path())) {

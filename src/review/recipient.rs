@@ -56,6 +56,8 @@ pub enum Recipient {
     ByHand,
     /// A model that we start, with its window if the host knows that.
     Started(Option<Window>),
+    /// A program that has no tool of ours.
+    Command,
 }
 
 impl Recipient {

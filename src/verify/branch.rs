@@ -6,6 +6,7 @@ use super::failure::SignOffFailure;
 use super::history::History;
 use super::local::{self, Recalled, Rejection};
 use super::near::{Near, near, rebased};
+use super::review::SpotReview;
 use super::sign_off::SignOff;
 use super::signed::{Claim, Coverage, signed};
 use super::tip::{Named, Tip};
@@ -68,6 +69,7 @@ pub struct Verification {
     pub is_cut_short: bool,
     /// Why the uncovered files may be signed after all.
     pub undecided: Option<Failure>,
+    pub review: Option<SpotReview>,
 }
 
 impl Verification {
@@ -162,6 +164,7 @@ pub fn examine(clone: &impl LocalClone, target: Tip, head: CommitId, believed: B
         bad_policy,
         is_cut_short,
         undecided,
+        review: None,
     })
 }
 

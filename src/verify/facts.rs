@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
+use super::review::SpotReview;
 use super::weigh::Evidence;
 use super::words::{Quote, path, some};
 use crate::actor::{By, Signature, who};
 use crate::evidence::exit_code;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::command_of;
+use crate::failure::Audience;
 use crate::review::finding::{Fate, Noted, Remark};
-use crate::text::list;
-use crate::text::{first_of, some_of};
+use crate::text::{first_of, list, some_of};
 
 /// Of one change. A forge limits the size of a pull request's text.
 const MAX_FINDINGS: usize = 20;
@@ -39,15 +40,30 @@ pub fn facts(evidence: &Evidence, commit_authors: &HashSet<String>, quote: Quote
     facts
 }
 
-pub fn not_shown(files: &[String], quote: Quote) -> Option<String> {
+pub fn of_spot_review(review: &SpotReview, quote: Quote) -> Vec<String> {
+    let mut facts = vec![
+        format!("Reviewed by {}: {}", quote(&who(&review.reviewer)), some(&review.files, quote)),
+        "No check ran".into(),
+    ];
+    facts.extend(not_shown(&review.not_shown, quote));
+    facts.extend(review.warning.iter().map(|warning| quote(&warning.words(Audience::Person))));
+    facts.extend((!review.comment.is_empty()).then(|| format!("Comment: {}", quote(&review.comment))));
+    // There is no other place to read them, so none is left out.
+    facts.extend(review.remarks.iter().map(|remark| open_finding(remark, quote)));
+    facts
+}
+
+fn not_shown(files: &[String], quote: Quote) -> Option<String> {
     (!files.is_empty()).then(|| format!("Not shown to the reviewer: {}", some(files, quote)))
 }
 
 /// Those of a review that stands.
 pub fn open_findings<'a>(remarks: impl Iterator<Item = &'a Remark>, quote: Quote) -> Vec<String> {
-    let line =
-        |it: &Remark| format!("{}{}", if it.is_blocker() { "Blocker" } else { "Minor finding" }, placed(it, quote));
-    first_of(remarks.map(line).collect(), MAX_FINDINGS)
+    first_of(remarks.map(|remark| open_finding(remark, quote)).collect(), MAX_FINDINGS)
+}
+
+fn open_finding(remark: &Remark, quote: Quote) -> String {
+    format!("{}{}", if remark.is_blocker() { "Blocker" } else { "Minor finding" }, placed(remark, quote))
 }
 
 fn placed(Remark { file, line, text, .. }: &Remark, quote: Quote) -> String {

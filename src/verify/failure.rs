@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::failure::{Audience, Code, Problem};
 use crate::ids::UnitId;
+use crate::review::session::{Round, stall};
 use crate::text::{excerpt, some_files};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,12 @@ pub enum SignOffFailure {
     },
     /// Records name these files, and whether they give them could not be worked out.
     Undecided(Vec<String>),
+    /// A review on the spot has ended so, with these last words.
+    NoVerdict {
+        happened: String,
+        quoted: String,
+    },
+    TooLargeToReview,
     NotSigned(UnitId),
     /// No worktree has the signed work, so its record has nowhere to go.
     NoWorktree,
@@ -38,10 +45,18 @@ pub enum SignOffFailure {
     NoRefs,
 }
 
+impl SignOffFailure {
+    pub fn no_verdict(Round { stall, ending, duration, cause, .. }: Round) -> Self {
+        let quoted = stall::quoted(stall.as_ref(), cause.as_deref(), Audience::Person);
+        Self::NoVerdict { happened: stall::happened(stall.as_ref(), ending, duration), quoted }
+    }
+}
+
 impl Problem for SignOffFailure {
     fn code(&self) -> Code {
         match self {
-            Self::NotSigned(_) => Code::Unproven,
+            Self::NotSigned(_) | Self::TooLargeToReview => Code::Unproven,
+            Self::NoVerdict { .. } => Code::NoVerdict,
             Self::NewerRecord { .. } | Self::Undecided(_) | Self::HookIsLink(_) | Self::HookIsDisabled(_) => {
                 Code::Unsupported
             }
@@ -79,10 +94,16 @@ impl Problem for SignOffFailure {
                  reviewed as it stands, with `countersign submit` or `countersign verify --review`.",
                 some_files(files)
             ),
+            Self::NoVerdict { happened, quoted } => {
+                format!("The reviewer gave no verdict. {happened} Try again, or name another --model.{quoted}")
+            }
+            Self::TooLargeToReview => "The unsigned work is too large for this reviewer, so none was started. Split it, name a \
+                --model with a larger window, or have a person sign it with `countersign submit` and `countersign approve`."
+                .into(),
             Self::NotSigned(unit) => {
                 format!("{} has no sign-off. Its code needs a passing review.", excerpt(unit.as_str()))
             }
-            Self::NoWorktree => "The work is not checked out anywhere.".into(),
+            Self::NoWorktree => "The work is not checked out anywhere. Switch to its branch.".into(),
             Self::NotAFolder(path) => format!("{} is a link or a file. Make it a plain folder.", path.display()),
             Self::HookIsLink(path) => {
                 format!("{} is a link, so it was left alone. To verify pushes, {CALL_IT_YOURSELF}.", path.display())

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use super::failure::SignOffFailure;
 use crate::failure::{Failure, Result};
 use crate::git::{Git, Repo};
+use crate::process::Program;
 use crate::process::{shell_word, unless_missing};
 
 const HOOK: &str = "pre-push";
@@ -22,13 +23,6 @@ const BLOCK: &str = include_str!("hook-block.sh");
 const LAUNCHER: &str = include_str!("hook-launcher.sh");
 const BEGIN: &str = "# countersign: begin";
 const END: &str = "# countersign: end";
-
-/// How to start the `countersign` command.
-#[derive(Clone, Debug, Default)]
-pub struct Program {
-    pub node: String,
-    pub cli: String,
-}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Installed {

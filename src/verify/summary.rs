@@ -1,7 +1,7 @@
 //! What `verify` found, as Markdown for a pull request.
 
 use super::branch::Verification;
-use super::facts::{facts, open_findings};
+use super::facts::{facts, of_spot_review, open_findings};
 use super::local::Rejection;
 use super::weigh::Evidence;
 use super::words::{damaged, headline, in_line, notes, path, problems};
@@ -38,6 +38,9 @@ pub fn markdown(it: &Verification) -> String {
     if more > 0 {
         blocks.push(format!("And {more} more, which `countersign verify` lists."));
     }
+    blocks.extend(
+        it.review.iter().flat_map(|review| ["**Reviewed in this run**".into(), bullets(of_spot_review(review, code))]),
+    );
     for evidence in &it.used {
         blocks.extend([format!("**Signed** {}", title(evidence)), bullets(facts(evidence, &it.commit_authors, code))]);
     }

@@ -2,7 +2,7 @@
 
 use super::Damage;
 use super::branch::Verification;
-use super::facts::{facts, open_findings};
+use super::facts::{facts, of_spot_review, open_findings};
 use super::local::Rejection;
 use super::near::Near;
 use super::record::MAX_RECORD_BYTES;
@@ -11,6 +11,7 @@ use super::tip::Tip;
 use super::weigh::{Evidence, Source};
 use crate::git::work::SIGNOFF_DIR;
 use crate::policy::{POLICY_FILE, words as policy_words};
+use crate::review::verdict::Verdict;
 use crate::text::{count, excerpt, head, list_by, printable, some_of};
 use crate::view::{Mark, Tone, View};
 
@@ -39,7 +40,14 @@ pub fn headline(it: &Verification, quote: Quote) -> String {
     let is_named_by_hash = commit.as_str() == name;
     let target = if is_named_by_hash { commit.short().into() } else { format!("{} ({})", quote(name), commit.short()) };
     let (files, uncovered) = (count(it.changed.len(), "file"), count(it.uncovered.len(), "file"));
-    if !it.uncovered.is_empty() {
+    if let Some(review) = &it.review {
+        let (word, verb) =
+            if review.verdict == Verdict::Pass { ("Reviewed", "passed") } else { ("Rejected", "rejected") };
+        format!(
+            "{word}: a review has just {verb} what {head} adds to {target} in {}.",
+            count(review.files.len(), "file")
+        )
+    } else if !it.uncovered.is_empty() {
         format!("Not signed: no sign-off covers what {head} adds to {target} in {uncovered}.")
     } else if it.bad_policy.is_some() {
         format!("Not signed: {head} leaves {POLICY_FILE} invalid, which would block all later work.")
@@ -124,7 +132,9 @@ pub fn notes(it: &Verification, quote: Quote) -> Vec<String> {
     if !it.damaged.is_empty() {
         notes.push("Remove each damaged file. `countersign export` writes a record again, where it was signed.".into());
     }
-    if !it.uncovered.is_empty() {
+    if it.review.is_some() && !it.uncovered.is_empty() {
+        notes.push("Mend the blockers, or answer them in a commit message, and push again.".into());
+    } else if !it.uncovered.is_empty() {
         notes.push(
             "To get it signed, run `countersign submit`, or have your agent submit it. If it was signed in another \
              clone, run `countersign export` there and commit the records."
@@ -147,6 +157,9 @@ pub fn report(it: &Verification) -> View {
     }
     for (file, why) in damaged(it, excerpt) {
         view.push("  ✗ ".into(), &format!("{} {why}", path(&file)), Tone::Error);
+    }
+    if let Some(review) = &it.review {
+        of_spot_review(review, in_line).iter().for_each(|line| view.line(4, line));
     }
     for evidence in &it.used {
         view.marked(2, Mark::Done, &title(evidence));

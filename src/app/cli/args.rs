@@ -2,8 +2,11 @@
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, Args, CommandFactory, Parser, Subcommand};
+use strum::VariantArray;
 
-use crate::text::excerpt;
+use crate::policy::settings::Settings;
+use crate::policy::settings::reviewer::{HostName, ReviewerChoice};
+use crate::text::{excerpt, list};
 
 #[derive(Debug, PartialEq, Parser)]
 #[command(
@@ -30,8 +33,29 @@ pub struct Cli {
 
 #[derive(Debug, PartialEq, Subcommand)]
 pub enum Command {
+    /// Run the project's checks on your work, and have it reviewed
+    Submit(SubmitOptions),
+    /// Show a change with its findings
+    Diff {
+        /// A unit that `status` lists. Default: the current branch's work
+        unit: Option<String>,
+    },
+    /// Approve a change yourself, over any blocker. It needs a terminal
+    Approve(Ruled),
+    /// Reject a change yourself. It needs a terminal
+    Reject(Ruled),
+    /// Let one check fail for the open change. It needs a terminal
+    Waive {
+        /// The check's name
+        check: String,
+        /// Why, for the record
+        #[arg(required = true)]
+        reason: Vec<String>,
+    },
+    /// Give a change up. Files and commits stay. It needs a terminal
+    Abort(Ruled),
     /// Check that all that the head adds to the target is signed or exempt
-    Verify(Range),
+    Verify(VerifyOptions),
     /// Show the sign-offs as Markdown for a pull request
     Summary(Range),
     /// List the units in this clone's ledger
@@ -54,6 +78,8 @@ pub enum Command {
     Prune(BaseOption),
     /// Remove the benches, the private checkouts in your cache folder
     Clean,
+    /// Check the set-up
+    Doctor(ReviewerOptions),
     /// Install, remove or run the pre-push hook
     #[command(subcommand)]
     Hook(HookCommand),
@@ -85,6 +111,89 @@ pub struct InitOptions {
     /// Have each pass write its record, for a team that verifies in CI
     #[arg(long)]
     pub share: bool,
+}
+
+#[derive(Debug, PartialEq, Args)]
+pub struct SubmitOptions {
+    /// Take only these uncommitted files, as git pathspecs. Default: all
+    #[arg(value_name = "PATH", conflicts_with = "head")]
+    pub paths: Vec<String>,
+    /// What the change is for. Default: the subjects of its commits
+    #[arg(short = 'm', long, value_name = "TEXT")]
+    pub summary: Option<String>,
+    /// Design choices, or answers to findings
+    #[arg(long, value_name = "TEXT")]
+    pub note: Option<String>,
+    /// Runs the suite, if no policy does
+    #[arg(long, value_name = "COMMAND")]
+    pub test: Option<String>,
+    /// Runs only the new or changed tests
+    #[arg(long, value_name = "COMMAND")]
+    pub focus: Option<String>,
+    /// The commit before the work. Default: the newest signed point, or the target
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Sign this branch instead. Its checks run in a private checkout, with no credentials
+    #[arg(long, value_name = "REF")]
+    pub head: Option<String>,
+    #[command(flatten)]
+    pub who: ReviewerOptions,
+}
+
+#[derive(Debug, PartialEq, Args)]
+pub struct ReviewerOptions {
+    /// Which agent reviews: pi. Default: the setting reviewer, or the only one installed
+    #[arg(long, value_name = "NAME", value_parser = host_name)]
+    pub reviewer: Option<HostName>,
+    /// Its model. Default: the setting reviewerModel, or that agent's own
+    #[arg(long)]
+    pub model: Option<String>,
+}
+
+impl ReviewerOptions {
+    pub fn apply_to(&self, settings: &mut Settings) {
+        if let Some(choice) = self.reviewer.map(ReviewerChoice::Host) {
+            // The model in the settings is for the reviewer in the settings.
+            settings.reviewer_model.take_if(|_| settings.reviewer.as_ref().is_some_and(|set| *set != choice));
+            settings.reviewer = Some(choice);
+        }
+        settings.reviewer_model = self.model.clone().or(settings.reviewer_model.take());
+    }
+}
+
+fn host_name(typed: &str) -> Result<HostName, String> {
+    typed
+        .trim()
+        .parse()
+        .map_err(|_| format!("give {}. A command goes into your own settings", list(HostName::VARIANTS)))
+}
+
+#[derive(Debug, PartialEq, Args)]
+pub struct Ruled {
+    /// A unit that `status` lists. Default: the only open one
+    pub unit: Option<String>,
+    /// Why, for the record
+    pub reason: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Args)]
+pub struct VerifyOptions {
+    #[command(flatten)]
+    pub range: Range,
+    /// Have what no sign-off covers reviewed now, or with =all everything. No check runs
+    #[arg(long, value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "unsigned")]
+    pub review: Option<Reviewed>,
+    #[command(flatten)]
+    pub who: ReviewerOptions,
+    /// In GitHub Actions: also write annotations, and the summary on the job's page
+    #[arg(long, conflicts_with = "json")]
+    pub github: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Reviewed {
+    Unsigned,
+    All,
 }
 
 #[derive(Debug, PartialEq, Args)]
@@ -141,7 +250,9 @@ fn command_first(args: &[String]) -> Vec<&str> {
 /// Whether `option` is followed by its value, in this command or in one below it.
 fn takes_value(command: &clap::Command, option: &str) -> bool {
     let Some(name) = option.strip_prefix("--") else { return false };
-    command.get_arguments().any(|arg| arg.get_long() == Some(name) && arg.get_action().takes_values())
+    command
+        .get_arguments()
+        .any(|arg| arg.get_long() == Some(name) && arg.get_action().takes_values() && !arg.is_require_equals_set())
         || command.get_subcommands().any(|subcommand| takes_value(subcommand, option))
 }
 
@@ -178,12 +289,12 @@ mod tests {
 
     #[test]
     fn options_stand_before_or_after_their_command() {
-        let expected = Cli { command: Command::Verify(Range { target: target("status"), head: None }), json: true };
+        let expected = Cli { command: Command::Summary(Range { target: target("status"), head: None }), json: true };
         for line in [
-            "verify --base status --json",
-            "--base status --json verify",
-            "--base=status verify --json",
-            "--json --base other verify --base=status --json",
+            "summary --base status --json",
+            "--base status --json summary",
+            "--base=status summary --json",
+            "--json --base other summary --base=status --json",
         ] {
             assert_eq!(parsed(line).unwrap(), expected, "{line}");
         }
@@ -198,6 +309,17 @@ mod tests {
         assert_eq!(parsed("prune --base=").unwrap().command, Command::Prune(target("")));
         assert_eq!(parsed("--base help prune").unwrap().command, Command::Prune(target("help")));
         assert_eq!(parsed("log help").unwrap().command, Command::Log { unit: Some("help".into()) });
+    }
+
+    #[test]
+    fn review_takes_a_value_only_with_an_equals_sign() {
+        for (line, expected) in [("--review verify", Reviewed::Unsigned), ("verify --review=all", Reviewed::All)] {
+            assert!(
+                matches!(parsed(line).unwrap().command, Command::Verify(it) if it.review == Some(expected)),
+                "{line}"
+            );
+        }
+        assert!(parsed("verify --review all").is_err());
     }
 
     #[test]
@@ -218,6 +340,7 @@ mod tests {
             "--head x prune",
             "status --base=x",
             "verify --yes",
+            "approve --yes",
             "hook install --base x",
             "hook install origin",
             "hook run --head x",

@@ -2,21 +2,21 @@
 
 use serde_json::json;
 
-use super::args::{BaseOption, Command, HookCommand, Range};
+use super::args::{BaseOption, Command, HookCommand};
 use super::printout::{Exit, Printout};
-use super::{Request, init, words};
+use super::{Request, init, person, verifying, words};
 use crate::app::verify::{Unverified, Verified};
-use crate::app::{board, records};
+use crate::app::{board, diff, doctor, records};
 use crate::change::next::Position;
+use crate::change::person::Decision;
 use crate::change::workspace::{Workflow, Workspace};
 use crate::evidence::bench::pool::Pool;
 use crate::evidence::bench::words as bench_words;
 use crate::failure::{Failure, Result};
 use crate::ids::UnitId;
 use crate::policy::settings::Settings;
-use crate::process::Context;
-use crate::verify::hook::{self, Program};
-use crate::verify::{self, branch, push};
+use crate::process::{Context, Program};
+use crate::verify::{hook, push};
 use crate::view::plain;
 use crate::waves::state::State;
 
@@ -24,13 +24,20 @@ pub fn run(command: &Command, request: &Request, context: &Context, settings: Se
     Workflow::<State>::new(settings)
         .open(context)
         .and_then(|workspace| dispatch(&workspace, command, request))
-        .unwrap_or_else(|failure| failed(command, &failure))
+        .unwrap_or_else(|failure| failed(command, &failure, context))
 }
 
 fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) -> Result<Printout> {
     match command {
-        Command::Verify(range) => verify(workspace, range),
-        Command::Summary(range) => summary(workspace, range),
+        Command::Submit(options) => person::submit(workspace, options, request),
+        Command::Diff { unit } => diff(workspace, unit.as_deref()),
+        Command::Approve(ruled) => person::decide(workspace, Decision::Approve, ruled, request),
+        Command::Reject(ruled) => person::decide(workspace, Decision::Reject, ruled, request),
+        Command::Abort(ruled) => person::decide(workspace, Decision::Abort, ruled, request),
+        Command::Waive { check, reason } => person::waive(workspace, check, reason, request),
+        Command::Doctor(_) => Ok(doctor(workspace, request)),
+        Command::Verify(options) => verifying::verify(workspace, options, request),
+        Command::Summary(range) => verifying::summary(workspace, range),
         Command::Status => status(workspace),
         Command::Log { unit } => log(workspace, unit.as_deref().unwrap_or_default()),
         Command::Init(options) => init::run(workspace, options, request),
@@ -46,25 +53,25 @@ fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) 
     }
 }
 
-fn failed(command: &Command, failure: &Failure) -> Printout {
-    let reply = Unverified::from(failure);
+fn failed(command: &Command, failure: &Failure, context: &Context) -> Printout {
+    let reply = Unverified::new(failure, &context.masker());
     match command {
-        Command::Verify(_) => Printout::error(&reply.error, json!(reply)),
+        Command::Submit(_) => person::not_submitted(failure, context),
+        Command::Verify(options) => verifying::cannot_tell(options, &reply, context),
         // A pull request or a job's page should say why there is no summary.
         Command::Summary(_) => Printout::new(Exit::Cannot, plain(&reply.markdown), json!(reply)),
         _ => Printout::error(&reply.error, json!({ "code": reply.code, "error": reply.error })),
     }
 }
 
-fn verify(workspace: &Workspace<State>, range: &Range) -> Result<Printout> {
-    let verification = branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?;
-    let reply = Verified::from(&verification);
-    Ok(Printout::judged(reply.ok, verify::words::report(&verification), json!(reply)))
+fn diff(workspace: &Workspace<State>, unit: Option<&str>) -> Result<Printout> {
+    let viewed = diff::viewed(workspace, unit)?;
+    Ok(Printout::done(diff::words::view(&viewed), json!({ "unitId": viewed.change.as_ref().map(|change| &change.id) })))
 }
 
-fn summary(workspace: &Workspace<State>, range: &Range) -> Result<Printout> {
-    let reply = Verified::from(&branch::verify(workspace, range.target.base.as_deref(), range.head.as_deref())?);
-    Ok(Printout::done(plain(&reply.markdown), json!(reply)))
+fn doctor(workspace: &Workspace<State>, request: &Request) -> Printout {
+    let checkup = doctor::checkup(workspace, Some(&request.program));
+    Printout::done(doctor::words::report(checkup, request.problems.clone(), None), json!({}))
 }
 
 fn status(workspace: &Workspace<State>) -> Result<Printout> {

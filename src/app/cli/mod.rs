@@ -5,17 +5,18 @@
 mod args;
 mod commands;
 mod init;
+mod person;
 mod printout;
+mod verifying;
 mod words;
 
 use std::path::PathBuf;
 
 use crate::policy::settings::layers::{self, Sources};
 use crate::policy::words::settings_problem;
-use crate::process::Context;
+use crate::process::{Context, Program};
 use crate::text::printable;
-use crate::verify::hook::Program;
-use args::{Cli, Command, HookCommand};
+use args::{Cli, Command, HookCommand, SubmitOptions, VerifyOptions};
 use printout::Printout;
 
 pub use self::printout::{Exit, Output};
@@ -28,6 +29,10 @@ pub struct Request {
     pub input: Option<String>,
     /// Whether a person is there to answer a question.
     pub can_ask: bool,
+    /// Otherwise it is `/countersign`, in Pi.
+    pub is_shell: bool,
+    /// What is wrong with the settings, once they are read.
+    pub problems: Vec<String>,
     /// To the questions that the command has asked so far.
     pub answers: Vec<Response>,
     pub agent_dir: PathBuf,
@@ -65,13 +70,23 @@ pub fn run(request: Request, context: Context) -> CliOutcome {
         return CliOutcome::NeedsInput;
     }
 
-    let request = &Request { can_ask: request.can_ask && !json, ..request };
     let sources =
         Sources { agent_dir: &request.agent_dir, project: &request.trusted_dirs, env: &context.env, flag: None };
-    let (settings, problems) = layers::load(&sources);
-    let warnings = problems.iter().map(|problem| printable(&settings_problem(problem))).collect();
-    let context = Context { timeout: settings.timeout(), ..context };
+    let (mut settings, problems) = layers::load(&sources);
+    if let Command::Submit(SubmitOptions { who, .. })
+    | Command::Verify(VerifyOptions { who, .. })
+    | Command::Doctor(who) = &command
+    {
+        who.apply_to(&mut settings);
+    }
+    let problems = problems.iter().map(|problem| printable(&settings_problem(problem))).collect();
+    let request = Request { can_ask: request.can_ask && !json, problems, ..request };
 
-    let reply = commands::run(&command, request, &context, settings);
+    let context = Context { timeout: settings.timeout(), ..context };
+    let reply = commands::run(&command, &request, &context, settings);
+    // These quote a change at length, which stays as it is.
+    let quotes = matches!(command, Command::Diff { .. } | Command::Verify(_) | Command::Summary(_));
+    let reply = if request.is_shell && !quotes { reply.in_shell() } else { reply };
+    let warnings = if matches!(command, Command::Doctor(_)) { Vec::new() } else { request.problems };
     CliOutcome::Output(Output { warnings, ..reply.into_output(json) })
 }

@@ -3,6 +3,7 @@
 use clap::error::ErrorKind;
 use serde_json::{Value, json};
 
+use super::words;
 use crate::view::{View, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub struct Output {
     pub is_error: bool,
     /// To be asked about the view. The host then repeats the request, with the answer and with this memo, which
     /// holds what the answer is about.
-    pub question: Option<(&'static str, String)>,
+    pub question: Option<(String, String)>,
     /// What is wrong with the settings.
     pub warnings: Vec<String>,
 }
@@ -52,8 +53,17 @@ impl Printout {
         reply
     }
 
-    pub fn asking(mut self, question: &'static str, memo: String) -> Self {
-        self.output.question = Some((question, memo));
+    pub fn asking(mut self, question: &str, memo: String) -> Self {
+        self.output.question = Some((question.into(), memo));
+        self
+    }
+
+    /// For advice that was worded for Pi.
+    pub fn in_shell(mut self) -> Self {
+        self.output.view.rows.iter_mut().for_each(|row| row.text = words::in_shell(&row.text));
+        if let Some(Value::String(error)) = self.json.get_mut("error") {
+            *error = words::in_shell(error);
+        }
         self
     }
 

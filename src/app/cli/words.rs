@@ -1,4 +1,4 @@
-//! The `countersign` command's words about records and the policy.
+//! The `countersign` command's own words.
 
 use crate::app::records::{Export, Pruned};
 use crate::change::words::records::how_to_add;
@@ -40,4 +40,17 @@ pub fn pruned(Pruned { target, removed }: &Pruned) -> View {
             format!("Removed {} that {target} holds. Commit that: it needs no sign-off.", count(number, "record"))
         }
     })
+}
+
+/// Pi's commands, each with the shell's. The first that fits holds.
+const IN_SHELL: [(&str, &str); 5] = [
+    (" /countersign review -- ", " countersign submit --note "),
+    (" /countersign review HEAD~1", " countersign submit --base HEAD~1"),
+    (" /countersign review", " countersign submit"),
+    (" /countersign ", " countersign "),
+    (" Tell the agent to go on.", " Run countersign submit."),
+];
+
+pub fn in_shell(text: &str) -> String {
+    IN_SHELL.iter().fold(format!(" {text}"), |text, (in_pi, in_shell)| text.replace(in_pi, in_shell))[1..].to_owned()
 }

@@ -33,24 +33,23 @@ pub fn too_old(pi_version: &str) -> Option<String> {
     })
 }
 
-/// What only the host can tell.
+/// What only Pi can tell.
 pub struct Host {
     pub pi_version: String,
     pub tools: Vec<String>,
     pub bootstrap_mode: BootstrapMode,
     pub bootstrap_bytes: usize,
     pub skill_bytes: usize,
-    pub problems: Vec<String>,
     /// The project's settings files that are not trusted.
     pub ignored_files: Vec<PathBuf>,
 }
 
-pub fn report(checkup: Checkup, host: Host) -> View {
+/// `problems` are those that the caller knows of already.
+pub fn report(checkup: Checkup, mut problems: Vec<String>, host: Option<Host>) -> View {
     let mut view = View::default();
-    let mut problems = host.problems.clone();
     let target = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     view.labelled("addon", &format!("pi-countersign {} for {target}", env!("CARGO_PKG_VERSION")));
-    view.labelled("Pi", &host.pi_version);
+    host.iter().for_each(|host| view.labelled("Pi", &host.pi_version));
 
     let target_name = checkup.target.as_ref().ok().and_then(Option::as_ref).map_or("the target branch", |it| &it.name);
     problems.extend(checkup.draft.map(|draft| match draft {
@@ -74,17 +73,15 @@ pub fn report(checkup: Checkup, host: Host) -> View {
     check("git", checkup.git.map(|root| root.display().to_string()));
     check("target", checkup.target.map(describe_target));
     check("policy", checkup.policy.map(describe_policy));
+    checkup.reviewer.into_iter().for_each(|reviewer| check("reviewer", reviewer));
     check("hook", checkup.hook.map(describe_hook));
     check("benches", checkup.benches.map(bench_words::listing));
     check("ledger", checkup.ledger.map(ledger));
     view.labelled("", &checkup.ledger_path.display().to_string());
-    view.labelled("subagents", subagent_tool(&host.tools).unwrap_or("none (optional: pi install npm:pi-subagents)"));
-    view.labelled("todo tool", todo_tool(&host.tools).unwrap_or("none (the agent keeps a checklist)"));
-    view.labelled("settings", &settings(&Settings { bootstrap: host.bootstrap_mode, ..checkup.settings }));
-    for file in &host.ignored_files {
-        view.labelled("", &format!("{} is ignored, because Pi does not trust that folder.", file.display()));
+    match host {
+        Some(host) => describe_pi(&mut view, &host, checkup.settings),
+        None => view.labelled("settings", &settings(&checkup.settings)),
     }
-    view.labelled("request", &request_size(&host));
 
     view.blank();
     if problems.is_empty() {
@@ -94,6 +91,16 @@ pub fn report(checkup: Checkup, host: Host) -> View {
         view.marked(0, Mark::Attention, &problem);
     }
     view
+}
+
+fn describe_pi(view: &mut View, host: &Host, in_force: Settings) {
+    view.labelled("subagents", subagent_tool(&host.tools).unwrap_or("none (optional: pi install npm:pi-subagents)"));
+    view.labelled("todo tool", todo_tool(&host.tools).unwrap_or("none (the agent keeps a checklist)"));
+    view.labelled("settings", &settings(&Settings { bootstrap: host.bootstrap_mode, ..in_force }));
+    for file in &host.ignored_files {
+        view.labelled("", &format!("{} is ignored, because Pi does not trust that folder.", file.display()));
+    }
+    view.labelled("request", &request_size(host));
 }
 
 fn engine(choice: &Choice, setting: EngineChoice) -> String {
@@ -152,7 +159,7 @@ fn settings(settings: &Settings) -> String {
     let mut lines = Vec::new();
     for (key, value) in json!(settings).as_object().into_iter().flatten() {
         let value = match key.as_str() {
-            "reviewerModel" if value.is_null() => "the caller's".into(),
+            "reviewer" | "reviewerModel" if value.is_null() => "the caller's".into(),
             _ if value.is_null() => "not set".into(),
             _ => value.to_string(),
         };

@@ -15,7 +15,7 @@ use crate::ids::SessionId;
 use crate::policy::settings::layers::{self, Sources};
 use crate::policy::words as policy_words;
 use crate::process::leave::Allowed;
-use crate::process::{Context, Learned};
+use crate::process::{Context, Learned, Program};
 use crate::text;
 use crate::waves::state::State;
 
@@ -43,6 +43,9 @@ pub struct SessionOptions {
     pub bootstrap_flag: Option<String>,
     pub system_prompt: String,
     pub skill_file: String,
+    /// How to start the `countersign` command.
+    pub node: String,
+    pub cli: String,
     pub session_id: String,
     /// The last that `newMemory` gave, for a session that is resumed or forked.
     pub memory: Option<String>,
@@ -61,6 +64,7 @@ pub struct Session {
     watched: Arc<watch::Watched>,
     learned: Learned,
     allowed: Allowed,
+    program: Program,
 }
 
 /// Throws, or rejects the promise, with these words.
@@ -99,6 +103,7 @@ impl Session {
             watched: watch::Watched::new(SessionId::new(options.session_id), options.memory.as_deref()).into(),
             learned: Learned::default(),
             allowed: Allowed::default(),
+            program: Program { node: options.node, cli: options.cli },
             skill,
             lifecycle,
             workflow: Arc::new(Workflow::new(settings)),

@@ -6,8 +6,15 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 
 use crate::bindings::{convert, task};
+use crate::change::workspace::Workspace;
+use crate::failure;
 use crate::ids::SessionId;
+use crate::policy::settings::Settings;
+use crate::policy::settings::reviewer::{HostName, ReviewerChoice};
+use crate::process::Program;
+use crate::review::hosts;
 use crate::review::session::{Driver, Farewell, Line, Opening, ToolAnswer};
+use crate::waves::state::State;
 
 /// @internal
 #[napi(object, object_from_js = false)]
@@ -156,4 +163,18 @@ impl Driver for PiDriver {
             },
         );
     }
+}
+
+impl PiDriver {
+    /// Pi's own session, unless the settings want another program to review.
+    pub(super) fn or_chosen(self, workspace: &Workspace<State>, ours: &Program) -> failure::Result<Box<dyn Driver>> {
+        if is_pis_own(workspace.settings) {
+            return Ok(Box::new(self));
+        }
+        Ok(hosts::find(&workspace.git(), workspace.settings, None, ours)?.driver)
+    }
+}
+
+pub(super) fn is_pis_own(settings: &Settings) -> bool {
+    matches!(settings.reviewer, None | Some(ReviewerChoice::Host(HostName::Pi)))
 }

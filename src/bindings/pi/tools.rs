@@ -160,11 +160,15 @@ impl Session {
         call: ToolCall<'env>,
         driver: PiDriver,
     ) -> Result<Object<'env>> {
+        let ours = self.program.clone();
         self.reply_to(
             env,
             call,
             (REQUEST_REVIEW.into(), "request-review".into(), unit_id.clone()),
-            move |workflow, context| submit::request_review(&workflow.open(context)?, &unit_id, &driver),
+            move |workflow, context| {
+                let workspace = &workflow.open(context)?;
+                submit::request_review(workspace, &unit_id, &*driver.or_chosen(workspace, &ours)?)
+            },
         )
     }
 
@@ -180,7 +184,7 @@ impl Session {
         actor: Actor,
     ) -> Result<Object<'env>> {
         let (actor, arguments): (actor::Actor, SubmitArguments) = (actor.try_into()?, submission.try_into()?);
-        let watched = self.watched.clone();
+        let (watched, ours) = (self.watched.clone(), self.program.clone());
         self.reply_to(
             env,
             call,
@@ -194,7 +198,7 @@ impl Session {
                     Caller::Agent(&actor),
                     &arguments,
                     &session,
-                    Some(Reviewer::new(&driver, &prompts)),
+                    Some(Reviewer::new(&*driver.or_chosen(workspace, &ours)?, &prompts)),
                 )
             },
         )

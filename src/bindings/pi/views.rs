@@ -6,11 +6,13 @@ use napi_derive::napi;
 use super::Session;
 use super::reviewer::PiDriver;
 use super::tools::ToolCall;
+use crate::actor::Caller;
 use crate::app::board::{self, log as log_words, words as board_words};
 use crate::app::decide::{self, words as decide_words};
 use crate::app::diff::{self, words as diff_words};
 use crate::app::doctor::{self, words as doctor_words};
 use crate::app::review as person_review;
+use crate::app::submit::SubmitArguments;
 use crate::bindings::task;
 use crate::bindings::workflow::{Submission, decision};
 use crate::change::person::Ruling;
@@ -139,8 +141,11 @@ impl Session {
         signal: Object,
     ) -> Result<Object<'env>> {
         self.view_until(env, self.context(env)?, Some(signal), Audience::Submitter, move |workspace| {
-            let summary = person_review::summary(workspace, base.as_deref(), own.as_deref())?;
-            Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal)), Either::A))
+            let summary = person_review::summary(
+                workspace,
+                &SubmitArguments { base, summary: own, ..SubmitArguments::default() },
+            )?;
+            Ok(summary.map_or_else(|refusal| Either::B(Report::from(refusal.view)), Either::A))
         })
     }
 
@@ -154,9 +159,10 @@ impl Session {
         driver: PiDriver,
     ) -> Result<Object<'env>> {
         let (context, signal) = self.tool_context(env, call)?;
-        let arguments = submission.try_into()?;
+        let (arguments, ours) = (submission.try_into()?, self.program.clone());
         self.view_until(env, context, Some(signal), Audience::Submitter, move |workspace| {
-            person_review::review(workspace, &arguments, &driver).map(Report::from)
+            let driver = driver.or_chosen(workspace, &ours)?;
+            Ok(Report::from(person_review::review(workspace, Caller::Person, &arguments, &*driver)?.0))
         })
     }
 
@@ -194,11 +200,15 @@ impl Session {
             bootstrap_mode,
             bootstrap_bytes: bootstrap.map_or(0, |skill| skill.bootstrap(&tools).len()),
             skill_bytes: skill_listing.len(),
-            problems: self.problems.clone(),
             ignored_files: untrusted.map(|dir| layers::project_file(&dir)).collect(),
             tools,
         };
-        self.view(env, |workspace| Ok(Report::from(doctor_words::report(doctor::checkup(workspace), host))))
+        let (ours, problems) = (self.program.clone(), self.problems.clone());
+        self.view(env, move |workspace| {
+            let is_own = super::reviewer::is_pis_own(workspace.settings);
+            let checkup = doctor::checkup(workspace, Some(&ours).filter(|_| !is_own));
+            Ok(Report::from(doctor_words::report(checkup, problems, Some(host))))
+        })
     }
 
     /// The question that a person confirms before `decide`.
@@ -245,11 +255,7 @@ impl Session {
         let (context, signal) = self.tool_context(env, call)?;
         self.view_until(env, context, Some(signal), Audience::Person, move |workspace| {
             let answer = decide::decide(workspace, &UnitId::new(unit_id), &Ruling { decision, comment, about: None })?;
-            let mut view = board_words::board(&board::board(workspace)?);
-            for warning in &answer.warnings {
-                view.remark(warning.is_news, &warning.words(Audience::Person));
-            }
-            Ok(Report::from(view))
+            decide::outcome(workspace, &answer).map(Report::from)
         })
     }
 }

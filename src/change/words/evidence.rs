@@ -58,8 +58,10 @@ pub fn for_reviewer(change: &Change) -> Option<String> {
 }
 
 /// For the author. `lacking` is for a run that has failed.
-pub fn on_bench(differs: &[String], lacking: &[String]) -> Warning {
-    let why = format!("The checks ran in a private checkout, without the edits to {}.", some_files(differs));
+/// `differs` are the worktree's other edits, or None for a stranger's branch.
+pub fn on_bench(differs: Option<&[String]>, lacking: &[String]) -> Warning {
+    let without = differs.map_or("credentials".into(), |files| format!("the edits to {}", some_files(files)));
+    let why = format!("The checks ran in a private checkout, without {without}.");
     let lack =
         format!(" It lacks ignored folders such as {}, so a command must build what it needs.", some_files(lacking));
     Warning::news(if lacking.is_empty() { why } else { why + &lack })

@@ -66,9 +66,10 @@ pub struct Site {
     pub tree: TreeId,
     /// The worktree's untracked files and overlooked edits, which are not in the change.
     pub left_out: Vec<String>,
-    /// The run is one of the change's own checks. It has no time limit but its own, and is lent the worktree's
-    /// credentials and all of `left_out`.
+    /// The run is one of the change's own checks, and has no time limit but its own.
     pub is_asked_for: bool,
+    /// It is lent the worktree's credentials, and all of `left_out`.
+    pub has_credentials: bool,
 }
 
 impl Site {
@@ -81,7 +82,7 @@ impl Site {
         let withheld = credentials::in_command(check, &self.policy.lend);
         let words = WRITES_OUTSIDE.into_iter().find(|words| check.run.contains(words));
         let writes_outside = words.map(|words| RedReason::WritesOutside { words: words.into() });
-        if withheld.is_empty() || self.is_asked_for {
+        if withheld.is_empty() || self.has_credentials {
             writes_outside
         } else {
             Some(RedReason::ControlFailed { withheld })
@@ -149,7 +150,7 @@ impl<'a> Bench<'a> {
         let dir = slot.dir.join("top").join(repo.root.file_name().unwrap_or("project".as_ref()));
         fs::create_dir_all(&dir)?;
         let relocation = Relocation::new(repo.root.clone(), dir, &slot.dir)?;
-        let withholding = match site.is_asked_for {
+        let withholding = match site.has_credentials {
             true => Withholding::nothing(),
             false => Withholding::new(context, &policy.lend, &repo.root, &slot.dir)?,
         };
@@ -182,7 +183,7 @@ impl<'a> Bench<'a> {
         // What was built from a test that has gone would still be run.
         let has_lost_a_test =
             || checkout.not_in(tree).map(|gone| gone.iter().any(|it| self.site.policy.is_test_file(it)));
-        let is_tainted = self.memory.has_seen_credentials && !self.site.is_asked_for;
+        let is_tainted = self.memory.has_seen_credentials && !self.site.has_credentials;
         let keep = if self.is_kept_clean || is_tainted || (self.memory.has_output && has_lost_a_test()?) {
             Keep::Nothing
         } else if self.memory.was_stopped {

@@ -119,7 +119,7 @@ pub fn red_line(red: &Red) -> String {
 /// For a reviewer that has passed the change before this came.
 pub fn late_for_reviewer(red: &Red) -> String {
     format!(
-        "Your verdict is not recorded yet, because this has come in since.\n{}\nCall verdict again.",
+        "Your verdict is not recorded yet, because this has come in since.\n{}\nGive your verdict again.",
         red_for_reviewer(red)
     )
 }

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Settings;
+use super::reviewer::ReviewerChoice;
 use crate::git::Repo;
 use crate::input::{self, Object};
 use crate::process::{Environment, read_file};
@@ -49,11 +50,20 @@ pub fn project_dirs(cwd: &Path) -> Vec<PathBuf> {
 pub fn load(sources: &Sources) -> (Settings, Vec<SettingsProblem>) {
     let mut settings = Settings::default();
     let mut problems = Vec::new();
-    for (place, layer) in layers(sources) {
-        let faults = match layer {
+    for (height, (place, layer)) in layers(sources).into_iter().enumerate() {
+        let reviewer_below = settings.reviewer.clone();
+        let mut faults: Vec<Fault> = match layer {
             Ok(layer) => settings.apply(&layer).into_iter().map(Fault::Field).collect(),
             Err(fault) => vec![fault],
         };
+        // A project's file is part of its changes, and could have them all passed by `echo`.
+        if height > 0
+            && settings.reviewer != reviewer_below
+            && matches!(settings.reviewer, Some(ReviewerChoice::Command(_)))
+        {
+            settings.reviewer = reviewer_below;
+            faults.push(Fault::Field("\"reviewer\" can be a command only in your own settings file".into()));
+        }
         problems.extend(faults.into_iter().map(|fault| SettingsProblem { place: place.clone(), fault }));
     }
     (settings, problems)

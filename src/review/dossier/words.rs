@@ -11,10 +11,25 @@ use crate::review::recipient::Recipient;
 use crate::text::{count, excerpt, fair_share, head, list, list_by, markdown_body, sectioned, visible};
 
 /// What pi-subagents gives its `cw-review` agent, less the part about a tool that a started reviewer lacks.
-pub fn brief() -> String {
+pub fn brief(prints_verdict: bool) -> String {
     let whole = markdown_body(include_str!("../../../agents/cw-review.md"));
-    whole.split("## With cw_review").next().unwrap_or_default().trim_end().to_owned()
+    let shared = whole.split("## With cw_review").next().unwrap_or_default().trim_end();
+    if !prints_verdict {
+        return shared.to_owned();
+    }
+    let without_tools = FOR_TOOLS.iter().fold(shared.to_owned(), |text, sentence| text.replace(sentence, ""));
+    format!("{without_tools}\n\nYour working directory holds the change's files. {PRINT_VERDICT}")
 }
+
+/// Sentences of the brief that mean nothing to a command.
+const FOR_TOOLS: [&str; 2] = [
+    " Only a verdict that you record with a tool counts.",
+    " Each page says how to get the next, and a pass is refused until you have had them all.",
+];
+
+pub const PRINT_VERDICT: &str = "End your answer with the verdict as one JSON object that starts on a line of its own. \
+    It has \"verdict\" (pass or fail), and may have \"findings\" (a list of objects with \"severity\", blocker or minor, \
+    \"text\", and where you can \"file\" and \"line\"), \"resolved\" (a list of ids) and \"comment\".";
 
 const TOO_LARGE: &str = "is past the limit of 1 MB, lock files, binaries and generated files aside, so no reviewer can be \
     shown all of it";
@@ -35,7 +50,7 @@ const MAX_MESSAGE_BYTES: usize = 8000;
 fn call_with(recipient: Recipient, argument: &str) -> String {
     match recipient {
         Recipient::ByHand => format!("cw_review status with input {{{argument}}}"),
-        Recipient::Started(_) => format!("dossier with {{{argument}}}"),
+        Recipient::Started(_) | Recipient::Command => format!("dossier with {{{argument}}}"),
     }
 }
 
@@ -103,6 +118,7 @@ fn quoted(text: &str) -> String {
 fn opening(Dossier { id, status, about, task, .. }: &Dossier, recipient: Recipient) -> String {
     let about = about.as_str();
     let task = match task {
+        Task::Judge(subject) if recipient == Recipient::Command => format!("Judge its {subject}."),
         Task::Judge(subject) if recipient != Recipient::ByHand => format!("Judge its {subject}, then call verdict."),
         Task::Judge(subject) => format!(
             "Judge its {subject}, then call cw_review {} with input {{\"verdict\":\"pass\" or \"fail\",\"findings\":\

@@ -13,6 +13,7 @@ use super::tally::{SoFar, Tally};
 use super::usage::Usage;
 use crate::actor::Actor;
 use crate::failure::Failure;
+use crate::policy::settings::Settings;
 use crate::process::Context;
 use crate::review::recipient::Recipient;
 use crate::review::verdict::ReviewEnding;
@@ -34,6 +35,12 @@ pub struct Allowance {
     pub time: Duration,
     /// No further request is made once these are spent.
     pub tokens: Option<u64>,
+}
+
+impl Allowance {
+    pub fn new(settings: &Settings, tokens: Option<u64>) -> Self {
+        Self { time: Duration::from_secs_f64(settings.review_timeout_seconds), tokens }
+    }
 }
 
 /// How a review went.

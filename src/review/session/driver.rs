@@ -10,8 +10,9 @@ use strum::EnumString;
 use super::conversation::Message;
 use super::tally::Tally;
 use super::usage::Usage;
-use crate::ids::SessionId;
+use crate::ids::{SessionId, TreeId};
 use crate::review::recipient::Window;
+use crate::review::verdict::ReviewEnding;
 use crate::tool::Tool;
 
 /// Carries messages between a review and a model. It decides nothing.
@@ -19,8 +20,23 @@ pub trait Driver {
     /// The context window of the model that it will start, if that is known.
     fn window_tokens(&self) -> Option<u64>;
 
+    fn manner(&self) -> Manner {
+        Manner::Paged
+    }
+
     /// Starts the model on `opening`, and returns at once. All that follows goes through `line`.
     fn start(&self, opening: Opening, line: Line);
+}
+
+/// How a reviewer gets the dossier and gives its verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    /// Page by page, for a driver that sees where each of the model's answers ends.
+    Paged,
+    /// All in the first message. Each call of a tool then counts as an answer.
+    AtOnce,
+    /// The same with no tools, so it prints its verdict.
+    Printing,
 }
 
 pub struct Opening {
@@ -29,6 +45,8 @@ pub struct Opening {
     /// The first message.
     pub prompt: String,
     pub cwd: PathBuf,
+    /// The files that are judged.
+    pub tree: Option<TreeId>,
     /// How many the dossier has.
     pub pages: usize,
     /// It says when to compact the conversation, and how much to keep.
@@ -119,6 +137,10 @@ impl Line {
     /// Once it is, the driver stops the model and hangs up.
     pub fn is_over(&self) -> bool {
         self.tally.get().ending.is_some()
+    }
+
+    pub fn has_verdict(&self) -> bool {
+        matches!(self.tally.get().ending, Some((ReviewEnding::Verdict, _)))
     }
 
     pub fn wait_until_over(&self) {

@@ -2,14 +2,14 @@
 
 mod conversation;
 mod driver;
-mod specs;
+pub mod specs;
 pub mod stall;
 mod tally;
 mod tools;
 mod usage;
 
 pub use conversation::{Allowance, Round};
-pub use driver::{Driver, Farewell, Line, Opening, ToolAnswer, TurnEnd};
+pub use driver::{Driver, Farewell, Line, Manner, Opening, ToolAnswer, TurnEnd};
 pub use stall::Stall;
 pub use tools::{ReviewSession, TakeVerdict};
 pub use usage::{Cost, Usage};

@@ -1,7 +1,11 @@
 //! How a reviewer fails to get to a verdict, and what it is told on the way.
 
-use crate::failure::Failure;
+use std::time::Duration;
+
+use crate::failure::{Audience, Failure};
+use crate::review::verdict::ReviewEnding;
 use crate::secrets::Masker;
+use crate::text::{head, printable};
 
 /// Answers in a row of which every call was refused.
 pub const MAX_REFUSALS: u32 = 5;
@@ -47,4 +51,38 @@ impl Stall {
             other => other,
         }
     }
+}
+
+/// Of what a provider or the reviewer said.
+const MAX_QUOTED_BYTES: usize = 2000;
+
+/// How a review came to end with no verdict.
+pub fn happened(stall: Option<&Stall>, ending: ReviewEnding, duration: Duration) -> String {
+    match (stall, ending) {
+        (Some(Stall::Prose(said)), _) if said.is_empty() => "It answered with nothing, also when reminded.".into(),
+        (Some(Stall::Prose(_)), _) => "It answered in prose, also when reminded to use its tool.".into(),
+        (Some(Stall::Cut(_)), _) => "Its answers were cut at the model's limit on their length.".into(),
+        (Some(Stall::Refusals(_)), _) => format!("It was stopped after {MAX_REFUSALS} refused tries in a row."),
+        (Some(Stall::Requests(made)), _) => format!("It was stopped after {made} requests."),
+        (Some(Stall::Overtaken(_)), _) => "The one that it gave could not be taken:".into(),
+        (_, ReviewEnding::Aborted) => "It was aborted.".into(),
+        (_, ReviewEnding::Timeout) => format!("It timed out after {:.1} s.", duration.as_secs_f64()),
+        (_, ReviewEnding::Tokens) => "It ran out of tokens.".into(),
+        _ => "It failed.".into(),
+    }
+}
+
+/// The last words of the reviewer, or the `cause` that its host gave, on a line of their own.
+pub fn quoted(stall: Option<&Stall>, cause: Option<&str>, audience: Audience) -> String {
+    let quoted = match (stall, cause) {
+        (Some(Stall::Prose(said) | Stall::Cut(said)), _) if !said.is_empty() => {
+            format!("Its words, which are no verdict: {said}")
+        }
+        (Some(Stall::Refusals(last)), _) if !last.is_empty() => format!("The last refusal: {last}"),
+        (Some(Stall::Overtaken(failure)), _) => failure.words(audience),
+        (None, Some(cause)) => cause.to_owned(),
+        _ => return String::new(),
+    };
+    let cut = if quoted.len() > MAX_QUOTED_BYTES { " [The transcript has the rest.]" } else { "" };
+    format!("\n{}{cut}", printable(head(&quoted, MAX_QUOTED_BYTES)))
 }

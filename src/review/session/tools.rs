@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::conversation::{Allowance, Round, Served, converse};
-use super::driver::{Driver, Opening};
+use super::driver::{Driver, Manner, Opening};
 use super::specs::{self, BASE, DOSSIER, DossierArguments, VERDICT};
 use super::stall::DOSSIER_FIRST;
 use crate::actor::Actor;
@@ -42,18 +42,32 @@ pub struct ReviewSession<'a> {
 impl ReviewSession<'_> {
     /// Fails only before a model has been paid.
     pub fn run(&self, driver: &dyn Driver, take_verdict: &mut TakeVerdict) -> Result<(Round, Option<Warning>)> {
-        let (brief, tools) = (brief(), specs::all());
+        let manner = driver.manner();
+        let prints = manner == Manner::Printing;
+        let (brief, tools) = (brief(prints), specs::all());
         let fixed_bytes = brief.len() + json!(tools).to_string().len();
         let window = driver.window_tokens().map(|tokens| Window { tokens, fixed_bytes });
-        let recipient = Recipient::Started(window);
+        let recipient = if prints { Recipient::Command } else { Recipient::Started(window) };
         let mut reading = Reading::by(recipient);
-        let first = reading.page(self.case, PageRequest { page: 1, is_whole: false }, Some(BEFORE_FIRST_TURN))?;
+        let is_paged = manner == Manner::Paged;
+        let first = reading.page(
+            self.case,
+            PageRequest { page: 1, is_whole: prints },
+            is_paged.then_some(BEFORE_FIRST_TURN),
+        )?;
         reading.require_deliverable(self.case.id())?;
         self.git.context.cancel.check()?;
         let cut = Some(&reading.cut_guidelines).filter(|cut| !cut.is_empty()).map(|cut| guidelines_cut(cut));
 
-        let opening =
-            Opening { brief, prompt: first.text, pages: first.of, cwd: self.git.repo.root.clone(), window, tools };
+        let opening = Opening {
+            brief,
+            prompt: first.text,
+            pages: first.of,
+            cwd: self.git.repo.root.clone(),
+            tree: self.tree.clone().ok(),
+            window,
+            tools,
+        };
         let mut browsed_bytes = 0;
         let round =
             converse(self.git.context, driver, opening, self.allowance, |reviewer, tool, arguments| match tool {
