@@ -9,7 +9,16 @@ inputs:
     description: The commit to verify. By default, the pull request's head, or else the checkout.
     default: ""
   package:
-    description: What npm installs. By default, the release of pi-countersign that this action belongs to.
+    description: What npm installs, such as a tarball's address. By default, this action's own copy is compiled, which takes minutes.
+    default: ""
+  review:
+    description: '"true" has what no record covers reviewed now. "all" trusts no record. Give the model''s key in this step''s env.'
+    default: "false"
+  reviewer:
+    description: The coding agent that reviews. It is installed unless it is on PATH.
+    default: pi
+  model:
+    description: The reviewer's model. By default, its own choice.
     default: ""
 
 runs:
@@ -22,4 +31,7 @@ runs:
         COUNTERSIGN_HEAD: ${{ inputs.head || github.event.pull_request.head.sha || 'HEAD' }}
         COUNTERSIGN_BEFORE: ${{ github.event.before }}
         COUNTERSIGN_PACKAGE: ${{ inputs.package }}
+        COUNTERSIGN_REVIEW: ${{ inputs.review }}
+        COUNTERSIGN_REVIEWER: ${{ inputs.reviewer }}
+        COUNTERSIGN_MODEL: ${{ inputs.model }}
       run: bash "$GITHUB_ACTION_PATH/action/verify.sh"

@@ -12,8 +12,6 @@ function pushed() {
   const project = scratch();
   const before = project.git("rev-parse", "HEAD");
   project.commit({ "a.js": "Unsigned\n" });
-  const link = `#!/bin/sh\nmkdir node_modules && ln -s '${PACKAGE_DIR}' node_modules/pi-countersign\n`;
-  writeFileSync(join(project.bin, "npm"), link, { mode: 0o755 });
 
   function run(variables) {
     project.git("update-ref", "refs/remotes/origin/main", "HEAD");
@@ -53,6 +51,13 @@ test("with nothing to compare the target with, it cannot tell", () => {
   expect(run({ COUNTERSIGN_BEFORE: "0".repeat(40) })).toEqual(cannotTell);
   expect(run({ GITHUB_EVENT_NAME: "workflow_dispatch", COUNTERSIGN_BEFORE: "" })).toEqual(cannotTell);
   expect(run({ COUNTERSIGN_BEFORE: "1".repeat(40) })).toEqual([2, expect.stringContaining("names no commit")]);
+});
+
+test("a review that cannot be had, or is asked for in unknown words, passes nothing", () => {
+  const { project, run } = pushed();
+  writeFileSync(join(project.bin, "pi"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  expect(run({ COUNTERSIGN_REVIEW: "True" })).toEqual([2, expect.stringContaining("has no model")]);
+  expect(run({ COUNTERSIGN_REVIEW: "yes" })[0]).toBe(2);
 });
 
 test("the Action passes on every variable that its step reads", () => {

@@ -16,23 +16,27 @@ if [[ ${GITHUB_REF-} = "refs/heads/${target#origin/}" ]] &&
   COUNTERSIGN_BASE=$COUNTERSIGN_BEFORE
 fi
 
-# npm runs outside the checkout, whose .npmrc and node_modules belong to the change.
+options=(--github --base="$COUNTERSIGN_BASE" --head="$COUNTERSIGN_HEAD")
+packages=(${COUNTERSIGN_PACKAGE:+"$COUNTERSIGN_PACKAGE"})
+review=$(tr '[:upper:]' '[:lower:]' <<<"${COUNTERSIGN_REVIEW:-false}")
+reviewer=$(tr '[:upper:]' '[:lower:]' <<<"${COUNTERSIGN_REVIEWER:-pi}")
+if [ "$review" != false ]; then
+  # The command refuses any other word.
+  options+=(--review="${review/#true/unsigned}" --reviewer="$reviewer" ${COUNTERSIGN_MODEL:+--model="$COUNTERSIGN_MODEL"})
+  command -v "$reviewer" >/dev/null || case $reviewer in
+  pi) packages+=(@earendil-works/pi-coding-agent@1) ;;
+  esac
+fi
+
+# Tools are installed outside the checkout, whose .npmrc and node_modules belong to the change.
 tools=$(mktemp -d "$RUNNER_TEMP/countersign.XXXXXX")
-(
-  cd "$tools"
-  version=$(node -p 'require(process.argv[1]).version' "$GITHUB_ACTION_PATH/package.json")
-  npm install --prefix . --ignore-scripts --no-audit --no-fund --loglevel=error \
-    "${COUNTERSIGN_PACKAGE:-pi-countersign@$version}"
-) || exit 2
+ours=$tools/node_modules/pi-countersign
+[ -n "${COUNTERSIGN_PACKAGE-}" ] || ours=$GITHUB_ACTION_PATH
+if [ ${#packages[@]} -gt 0 ]; then
+  (cd "$tools" && npm install --prefix . --ignore-scripts --no-audit --no-fund --loglevel=error "${packages[@]}") || exit 2
+fi
+if [ "$ours" = "$GITHUB_ACTION_PATH" ] && ! compgen -G "$ours/*.node" >/dev/null; then
+  node "$ours/scripts/build.mjs" || exit 2
+fi
 
-countersign() {
-  node "$tools/node_modules/pi-countersign/cli/countersign.js" "$1" --base="$COUNTERSIGN_BASE" --head="$COUNTERSIGN_HEAD"
-}
-
-# The output quotes the change, which must not be able to give the runner commands.
-token=$(node -p 'require("node:crypto").randomUUID()')
-echo "::stop-commands::$token"
-trap 'echo "::$token::"' EXIT
-
-countersign summary >>"$GITHUB_STEP_SUMMARY" || true
-countersign verify
+PATH=$PATH:$tools/node_modules/.bin exec node "$ours/cli/countersign.js" verify "${options[@]}"

@@ -20,7 +20,8 @@ actionlint
   cat <<'YAML'
 on:
   workflow_call:
-    inputs: { base: { type: string }, head: { type: string }, package: { type: string } }
+    inputs: { base: { type: string }, head: { type: string }, package: { type: string },
+      review: { type: string }, reviewer: { type: string }, model: { type: string } }
 jobs:
   action:
     runs-on: ubuntu-latest
