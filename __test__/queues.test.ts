@@ -151,7 +151,10 @@ test.each(Array.from({ length: Number(process.env.COUNTERSIGN_TEST_SEEDS ?? 6) }
     const result = await it.verify();
     expect(result.outcome, result.text ?? result.error).toBe("signed");
     it.edit(...take(free), "unsigned");
-    if (below(2) === 0) (it.git("reset", "--soft", "HEAD^"), it.git("commit", "--amend", "--no-edit"));
+    if (below(2) === 0) {
+      it.git("reset", "--soft", "HEAD^");
+      it.git("commit", "--amend", "--no-edit");
+    }
     expect((await it.verify()).outcome).not.toBe("signed");
   },
 );

@@ -98,7 +98,11 @@ impl Command {
             let spawn =
                 Spawn::new(context, &self.program).args(&self.arguments).cwd(dir.clone()).stdin(prompt.as_str());
             let spawn = self.model.iter().fold(spawn, |spawn, model| spawn.env(MODEL_VARIABLE, model));
-            let finished = spawn.watch(|_| line.is_over().then(|| context.cancel.set()).unwrap_or_default())?;
+            let finished = spawn.watch(|_| {
+                if line.is_over() {
+                    context.cancel.set();
+                }
+            })?;
             let said = &finished.stdout;
             farewell.transcript +=
                 &format!("{}\n", json!({ "input": prompt, "output": said, "errors": finished.stderr }));
