@@ -13,7 +13,7 @@ function setUp() {
   const project = scratch();
   const { cwd, env, root, git, commit } = project;
   const lines = (file) => Array.from({ length: 240 }, (_, index) => `${file} ${index}\n`).join("");
-  commit({ ...Object.fromEntries(FILES.map((file) => [file, lines(file)])), [POLICY]: '{"share":true}' });
+  commit({ ...Object.fromEntries(FILES.map((file) => [file, lines(file)])), "docs/c.txt": lines("c"), [POLICY]: '{"share":true,"exempt":["docs/**"]}' });
   const workflow = new Workflow({ cwd, env, engine: "builtin" });
   const it = {
     ...project,
@@ -96,6 +96,30 @@ test("a merge that drops the target's work is not signed by the records on eithe
   it.git("switch", "queue");
   it.git("merge", "--strategy=ours", "--no-edit", "main");
   expect(await it.verify()).toMatchObject({ outcome: "unsigned", uncovered: ["b.txt"] });
+});
+
+test("an unsigned edit is not lost from sight when the target moves its file", async () => {
+  const it = setUp();
+  await it.queue(2, "squash");
+  it.edit("b.txt", 5, "unsigned");
+  it.git("switch", "main");
+  it.git("mv", "b.txt", "moved.txt");
+  it.git("commit", "-m", "Move it");
+  it.git("switch", "queue");
+  it.land.merge("main");
+  expect(await it.verify()).toMatchObject({ outcome: "unsigned", uncovered: ["moved.txt"] });
+});
+
+test("an exempt edit does not become signed code by a merge with a signed move", async () => {
+  const it = setUp();
+  it.branch("docs");
+  it.edit("docs/c.txt", 5, "exempt");
+  it.branch("move");
+  it.git("mv", "docs/c.txt", "c.txt");
+  await it.task("move", ["b.txt", 5]);
+  await it.queue(2, "squash");
+  ["move", "docs"].forEach(it.land.merge);
+  expect((await it.verify()).outcome).not.toBe("signed");
 });
 
 test("a whole queue in one commit is signed; with too many edits to tell apart, it says that it cannot tell", async () => {

@@ -48,18 +48,19 @@ pub fn cover_along(
     }
 
     let mut walked = walk.found;
-    let signed = walked.used.iter().flat_map(|&place| records[place].paths());
-    let matters: HashSet<&str> = edits.iter().map(|edit| edit.path.as_str()).chain(signed).collect();
-    walked.uncovered =
-        BTreeSet::from_iter(walked.uncovered).into_iter().filter(|path| matters.contains(path.as_str())).collect();
     if walked.uncovered.is_empty() {
         return Ok(Cover { used: walked.used, ..Cover::default() });
     }
+    walked.uncovered = Vec::from_iter(BTreeSet::from_iter(walked.uncovered));
     // An edit that a later commit takes back shows only in the whole.
     let whole = search(Effort::Replays)?;
     let (is_undecided, is_cut_short) =
         (walked.is_undecided && whole.is_undecided, walked.is_cut_short && whole.is_cut_short);
-    let nearest = if whole.uncovered.len() <= walked.uncovered.len() { whole } else { walked };
+    // A merge may have carried an uncovered edit to another name.
+    let changed: HashSet<&String> = edits.iter().map(|edit| &edit.path).collect();
+    let is_nearer =
+        walked.uncovered.len() < whole.uncovered.len() && walked.uncovered.iter().all(|it| changed.contains(it));
+    let nearest = if is_nearer { walked } else { whole };
     Ok(Cover { is_undecided, is_cut_short, ..nearest })
 }
 
@@ -96,7 +97,7 @@ impl Walk<'_> {
                 [ours, theirs] => {
                     self.piece(&reached, ours, true, &mut miss)?;
                     let known = known.iter().chain([ours]).cloned().collect();
-                    if !self.git.is_clean_merge(&commit, ours, theirs)? || !self.follow(theirs, known, depth + 1)? {
+                    if !self.only_joins(&commit, ours, theirs)? || !self.follow(theirs, known, depth + 1)? {
                         return Ok(false);
                     }
                     miss = miss.map(|miss| self.past_merge(miss, ours, &commit)).transpose()?.flatten();
@@ -107,6 +108,22 @@ impl Walk<'_> {
         }
         miss.into_iter().for_each(|miss| self.book(miss.found));
         Ok(true)
+    }
+
+    /// Whether a merge is clean, and cannot have followed an exempt file's edit to a name that is not exempt.
+    fn only_joins(&self, merge: &CommitId, ours: &CommitId, theirs: &CommitId) -> Result<bool> {
+        let edits = [self.git.edits(ours.as_str(), merge.as_str())?, self.git.edits(theirs.as_str(), merge.as_str())?];
+        let moves_exempt = |edits: &Vec<Edit>| {
+            edits
+                .iter()
+                .any(|it| it.new.is_none() && name_in_folder(&it.path).is_none() && self.policy.is_exempt(&it.path))
+                && edits.iter().any(|it| it.old.is_none() && self.needs_sign_off(it))
+        };
+        Ok(!edits.iter().any(moves_exempt) && self.git.is_clean_merge(merge, ours, theirs)?)
+    }
+
+    fn needs_sign_off(&self, edit: &Edit) -> bool {
+        name_in_folder(&edit.path).is_none() && !self.policy.is_exempt(&edit.path)
     }
 
     /// Tries the edits between two commits. False, with nothing done, if they bring no record and may yet go on.
@@ -146,8 +163,7 @@ impl Walk<'_> {
 
     /// With the unused records, but for those that are `taken`.
     fn try_edits(&self, from: &Fork, edits: &[Edit], taken: &[usize]) -> Result<Cover> {
-        let needs_sign_off = |edit: &&Edit| name_in_folder(&edit.path).is_none() && !self.policy.is_exempt(&edit.path);
-        let edits: Vec<&Edit> = edits.iter().filter(needs_sign_off).collect();
+        let edits: Vec<&Edit> = edits.iter().filter(|edit| self.needs_sign_off(edit)).collect();
         if edits.is_empty() {
             return Ok(Cover::default());
         }
