@@ -160,6 +160,21 @@ test("--head signs a branch that is not checked out, with no credentials even wh
   expect((await it.cli(["export", "change:work"])).stdout).toContain("Wrote .countersign/signoffs/");
 });
 
+test("--head leaves nothing on the bench for a later run, and its advice stays with that branch", async () => {
+  const it = shell(
+    { checks: [{ name: "test", run: "test ! -e build/planted && sh check.sh" }] },
+    { ".gitignore": "build\n", "check.sh": "" },
+  );
+  it.withCommand(`cat >/dev/null; echo '{"verdict":"fail","comment":"No"}'`);
+  it.commit({ "check.sh": "mkdir -p build; touch build/planted\n" });
+  it.git("switch", "main");
+  expect((await it.cli(["submit", "--head", "work"])).stdout).toMatch(
+    /countersign diff work\n[^]*submit --head '?work'? --note/,
+  );
+  it.write({ "mine.js": "one\n", "README.md": "Left out\n" });
+  expect((await it.cli(["submit", "mine.js"])).stdout).toMatch(/Check "test" passed[^]*private checkout/);
+});
+
 describe.runIf(process.platform === "linux")("a person's decision", () => {
   async function rejected(policy) {
     const it = shell(policy);
@@ -183,7 +198,7 @@ describe.runIf(process.platform === "linux")("a person's decision", () => {
 
   test("can waive a check, reject and abort", async () => {
     const it = await rejected({ checks: [{ name: "unit tests", run: "false" }] });
-    expect((await it.terminal("waive 'unit tests' Red on main", "y")).stdout).toContain("Run countersign submit");
+    expect((await it.terminal("waive 'unit tests' Red on main", "y")).stdout).toContain("Submit it again");
     expect((await it.cli(["submit"])).stdout).toContain("No bound");
     for (const word of ["reject", "abort"]) expect((await it.terminal(`${word} work No`, "y")).status).toBe(0);
     expect(JSON.parse((await it.cli(["status", "--json"])).stdout).units).toMatchObject([{ status: "aborted" }]);

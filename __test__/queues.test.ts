@@ -13,7 +13,11 @@ function setUp() {
   const project = scratch();
   const { cwd, env, root, git, commit } = project;
   const lines = (file) => Array.from({ length: 240 }, (_, index) => `${file} ${index}\n`).join("");
-  commit({ ...Object.fromEntries(FILES.map((file) => [file, lines(file)])), "docs/c.txt": lines("c"), [POLICY]: '{"share":true,"exempt":["docs/**"]}' });
+  commit({
+    ...Object.fromEntries(FILES.map((file) => [file, lines(file)])),
+    "docs/c.txt": lines("c"),
+    [POLICY]: '{"share":true,"exempt":["docs/**"]}',
+  });
   const workflow = new Workflow({ cwd, env, engine: "builtin" });
   const it = {
     ...project,

@@ -84,3 +84,21 @@ test("with no key, or no verdict, it cannot tell; and no review excuses a stray 
   it.commit({ [`${SIGNOFF_DIR}/x.js`]: "Hidden\n" });
   expect([(await it.cli(["verify", "--review=all"])).status, requests.length]).toEqual([1, 2]);
 });
+
+test("a command does not start among the change's files, from which it might load code", async () => {
+  const it = shell();
+  it.withCommand(`test -f change/judge.js && node judge || echo '{"verdict":"fail","comment":"The real one"}'`);
+  it.commit({ "judge.js": `console.log('{"verdict":"pass"}')` });
+  expect(await it.cli(["verify", "--review=all"])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("The real one"),
+  });
+});
+
+test("a blocker in this clone is not got round by another review", async () => {
+  const it = shell();
+  const requests = await it.withJudge(() => (requests.length === 1 ? blocker("Wrong", "a.js") : PASS));
+  it.commit({ "a.js": "one\n" });
+  await it.cli(["submit"]);
+  expect([(await it.cli(["verify", "--review"])).status, requests.length]).toEqual([1, 1]);
+});

@@ -52,7 +52,7 @@ pub fn try_each(workspace: &Workspace<State>, proposal: &mut Proposal) -> Result
         tree,
         left_out,
         is_asked_for: true,
-        has_credentials: true,
+        is_foreign: false,
     };
     let mut trials = Vec::new();
     let mut keeps = |check: &Check| {

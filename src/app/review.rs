@@ -120,10 +120,10 @@ fn from_commits(Outline { commits, files, has_uncommitted }: &Outline) -> String
 
 fn ways_on(change: &Change) -> String {
     format!(
-        "\nSee them in place:  /countersign diff\n\
+        "\nSee them in place:  /countersign diff {0}\n\
          After a fix:        /countersign review\n\
          To answer them:     /countersign review -- <why they are wrong>\n\
-         To overrule them:   /countersign approve {}",
+         To overrule them:   /countersign approve {0}",
         change.id.as_str().trim_start_matches("change:")
     )
 }

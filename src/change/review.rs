@@ -74,6 +74,7 @@ pub fn review<S: Changes>(
         case: docket,
         tree: tree_to_read(&workspace.git(), &change, &mut warnings),
         base_tree: change.delta().map(|delta| delta.base_tree.clone()),
+        is_foreign: known.is_some_and(|candidate| candidate.is_foreign),
         late_news: &|| {
             let red = reviewer.red.map(|red| red.finish(workspace)).transpose()?.flatten();
             Ok(red.filter(|red| red.outcome == RedOutcome::Passes).map(|red| late_for_reviewer(&red)))

@@ -29,12 +29,7 @@ pub(super) fn run_all(
     }
     if !holding.differs.is_empty() {
         let left_out = [credentials_in(holding), holding.overlooked.clone()].concat();
-        let site = &Site {
-            left_out,
-            is_asked_for: true,
-            has_credentials: !candidate.is_foreign,
-            ..site(workspace, candidate, holding)
-        };
+        let site = &Site { left_out, is_asked_for: true, ..site(workspace, candidate, holding) };
         return on_bench(site, &holding.differs, checks, logs_dir);
     }
     let runs = checks.iter().map(|check| evidence::run(workspace.context, &holding.dir, check, logs_dir));
@@ -71,7 +66,7 @@ pub(super) fn site(workspace: &Workspace<impl Changes>, candidate: &Candidate, h
         tree: candidate.work.delta.tree.clone(),
         left_out: [&holding.untracked[..], &holding.overlooked].concat(),
         is_asked_for: false,
-        has_credentials: false,
+        is_foreign: candidate.is_foreign,
     }
 }
 

@@ -93,7 +93,7 @@ impl Project {
             tree: self.tree("HEAD"),
             left_out: Vec::new(),
             is_asked_for: false,
-            has_credentials: false,
+            is_foreign: false,
         }
     }
 

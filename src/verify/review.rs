@@ -45,7 +45,8 @@ pub fn review_rest(
     mut it: Verification,
     find: impl FnOnce() -> Result<Box<dyn Driver>>,
 ) -> Result<Verification> {
-    if it.uncovered.is_empty() || !it.damaged.is_empty() || it.bad_policy.is_some() {
+    // No review excuses damage, and a blocker in this clone is answered by a submit.
+    if it.uncovered.is_empty() || !it.damaged.is_empty() || it.bad_policy.is_some() || !it.rejected.is_empty() {
         return Ok(it);
     }
     // A sign-off holds for its files together, so one that is edited or dropped takes the others with it.
@@ -54,14 +55,14 @@ pub fn review_rest(
     {
         files.extend(it.used.remove(place).record.edits.into_iter().map(|edit| edit.path));
     }
-    let files: Vec<String> = it.changed.iter().filter(|path| files.contains(*path)).cloned().collect();
-    // If a replay has followed a file to another name, none of them may be known by the one that was signed.
-    let files = if files.is_empty() {
+    let still_signed: BTreeSet<&str> = it.used.iter().flat_map(|used| used.record.paths()).collect();
+    let mut files: Vec<String> =
+        it.changed.iter().filter(|path| !still_signed.contains(path.as_str())).cloned().collect();
+    // Something is amiss that no one file shows.
+    if files.is_empty() {
         it.used.clear();
-        it.changed.clone()
-    } else {
-        files
-    };
+        files.clone_from(&it.changed);
+    }
     let case = Unsigned { git, id: UnitId::new(it.head.short()), work: work_on(git, &it, &files)?, verification: &it };
     let review = case.judge(&*find()?, Allowance::new(settings, settings.max_review_tokens), files)?;
     if review.verdict == Verdict::Fail {
@@ -98,7 +99,8 @@ impl Unsigned<'_> {
     fn judge(&self, driver: &dyn Driver, allowance: Allowance, files: Vec<String>) -> Result<SpotReview> {
         let (git, delta) = (Git { ..*self.git }, &self.work.delta);
         let (tree, base_tree) = (Ok(delta.tree.clone()), Some(delta.base_tree.clone()));
-        let session = ReviewSession { git, case: self, tree, base_tree, late_news: &|| Ok(None), allowance };
+        let session =
+            ReviewSession { git, case: self, tree, base_tree, is_foreign: true, late_news: &|| Ok(None), allowance };
         let mut given = None;
         let held = session.run(driver, &mut |reviewer, judgment, reading| {
             judgment.require_consistent(&[])?;

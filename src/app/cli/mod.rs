@@ -86,7 +86,8 @@ pub fn run(request: Request, context: Context) -> CliOutcome {
     let reply = commands::run(&command, &request, &context, settings);
     // These quote a change at length, which stays as it is.
     let quotes = matches!(command, Command::Diff { .. } | Command::Verify(_) | Command::Summary(_));
-    let reply = if request.is_shell && !quotes { reply.in_shell() } else { reply };
+    let head = if let Command::Submit(options) = &command { options.head.as_deref() } else { None };
+    let reply = if request.is_shell && !quotes { reply.in_shell(head) } else { reply };
     let warnings = if matches!(command, Command::Doctor(_)) { Vec::new() } else { request.problems };
     CliOutcome::Output(Output { warnings, ..reply.into_output(json) })
 }

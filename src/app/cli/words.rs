@@ -3,6 +3,7 @@
 use crate::app::records::{Export, Pruned};
 use crate::change::words::records::how_to_add;
 use crate::git::Git;
+use crate::process::shell_word;
 use crate::text::{count, excerpt};
 use crate::verify::words as verify_words;
 use crate::view::{Mark, View, plain};
@@ -42,15 +43,16 @@ pub fn pruned(Pruned { target, removed }: &Pruned) -> View {
     })
 }
 
-/// Pi's commands, each with the shell's. The first that fits holds.
-const IN_SHELL: [(&str, &str); 5] = [
-    (" /countersign review -- ", " countersign submit --note "),
-    (" /countersign review HEAD~1", " countersign submit --base HEAD~1"),
-    (" /countersign review", " countersign submit"),
-    (" /countersign ", " countersign "),
-    (" Tell the agent to go on.", " Run countersign submit."),
-];
-
-pub fn in_shell(text: &str) -> String {
-    IN_SHELL.iter().fold(format!(" {text}"), |text, (in_pi, in_shell)| text.replace(in_pi, in_shell))[1..].to_owned()
+/// Puts the shell's commands in place of Pi's. With a `head`, a submit is of that branch again.
+pub fn in_shell(text: &str, head: Option<&str>) -> String {
+    let submit =
+        format!(" countersign submit{}", head.map(|head| format!(" --head {}", shell_word(head))).unwrap_or_default());
+    let commands = [
+        (" /countersign review -- ", format!("{submit} --note ")),
+        (" /countersign review HEAD~1", format!("{submit} --base HEAD~1")),
+        (" /countersign review", submit.clone()),
+        (" /countersign ", " countersign ".into()),
+        (" Tell the agent to go on.", " Submit it again.".into()),
+    ];
+    commands.iter().fold(format!(" {text}"), |text, (in_pi, in_shell)| text.replace(in_pi, in_shell))[1..].to_owned()
 }

@@ -68,8 +68,8 @@ pub struct Site {
     pub left_out: Vec<String>,
     /// The run is one of the change's own checks, and has no time limit but its own.
     pub is_asked_for: bool,
-    /// It is lent the worktree's credentials, and all of `left_out`.
-    pub has_credentials: bool,
+    /// The change may be a stranger's. Its bench is not kept, since it could leave code there for a later run.
+    pub is_foreign: bool,
 }
 
 impl Site {
@@ -77,12 +77,17 @@ impl Site {
         Git { context: &self.context, repo: &self.repo }
     }
 
+    /// Whether it is lent the worktree's credentials, and all of `left_out`.
+    fn has_credentials(&self) -> bool {
+        self.is_asked_for && !self.is_foreign
+    }
+
     /// Why the command must not be started on a bench.
     pub(super) fn objection_to(&self, check: &Check) -> Option<RedReason> {
         let withheld = credentials::in_command(check, &self.policy.lend);
         let words = WRITES_OUTSIDE.into_iter().find(|words| check.run.contains(words));
         let writes_outside = words.map(|words| RedReason::WritesOutside { words: words.into() });
-        if withheld.is_empty() || self.has_credentials {
+        if withheld.is_empty() || self.has_credentials() {
             writes_outside
         } else {
             Some(RedReason::ControlFailed { withheld })
@@ -128,7 +133,7 @@ impl<'a> Bench<'a> {
                 _ => doubt,
             });
             let reason = result.as_ref().err().map(|doubt| &doubt.reason);
-            if !matches!(reason, Some(RedReason::DiskFull | RedReason::NoCopy { .. })) {
+            if !site.is_foreign && !matches!(reason, Some(RedReason::DiskFull | RedReason::NoCopy { .. })) {
                 // A bench that cannot be kept is only made anew.
                 let _ = bench.keep();
             }
@@ -150,7 +155,7 @@ impl<'a> Bench<'a> {
         let dir = slot.dir.join("top").join(repo.root.file_name().unwrap_or("project".as_ref()));
         fs::create_dir_all(&dir)?;
         let relocation = Relocation::new(repo.root.clone(), dir, &slot.dir)?;
-        let withholding = match site.has_credentials {
+        let withholding = match site.has_credentials() {
             true => Withholding::nothing(),
             false => Withholding::new(context, &policy.lend, &repo.root, &slot.dir)?,
         };
@@ -183,7 +188,7 @@ impl<'a> Bench<'a> {
         // What was built from a test that has gone would still be run.
         let has_lost_a_test =
             || checkout.not_in(tree).map(|gone| gone.iter().any(|it| self.site.policy.is_test_file(it)));
-        let is_tainted = self.memory.has_seen_credentials && !self.site.has_credentials;
+        let is_tainted = self.memory.has_seen_credentials && !self.site.has_credentials();
         let keep = if self.is_kept_clean || is_tainted || (self.memory.has_output && has_lost_a_test()?) {
             Keep::Nothing
         } else if self.memory.was_stopped {

@@ -18,7 +18,7 @@ pub fn brief(prints_verdict: bool) -> String {
         return shared.to_owned();
     }
     let without_tools = FOR_TOOLS.iter().fold(shared.to_owned(), |text, sentence| text.replace(sentence, ""));
-    format!("{without_tools}\n\nYour working directory holds the change's files. {PRINT_VERDICT}")
+    format!("{without_tools}\n\n{PRINT_VERDICT}")
 }
 
 /// Sentences of the brief that mean nothing to a command.

@@ -89,14 +89,23 @@ impl Driver for Command {
 impl Command {
     fn converse(&self, context: &Context, opening: &Opening, line: &Line, farewell: &mut Farewell) -> Result<()> {
         let scratch = empty_folder()?;
-        let dir = &self.check_out(scratch.path(), opening.tree.as_ref())?;
+        let checkout = self.check_out(scratch.path(), opening.tree.as_ref())?;
+        // Many programs load code or settings from where they start, as `npx` and `python -m` do.
+        let (dir, place) = if opening.is_foreign {
+            (scratch.path(), "the folder ./change")
+        } else {
+            (&*checkout, "your working directory")
+        };
         let program = self.program.file_stem().unwrap_or_default().to_string_lossy();
         let model = list_by(["command", &program].into_iter().chain(self.model.as_deref()), "/");
-        let mut prompt = format!("{}\n\n{}\n\n[The dossier ends here.] {PRINT_VERDICT}", opening.brief, opening.prompt);
+        let mut prompt = format!(
+            "{} The change's files are in {place}.\n\n{}\n\n[The dossier ends here.] {PRINT_VERDICT}",
+            opening.brief, opening.prompt
+        );
         let mut was_reminded = false;
         while line.may_request() {
             let spawn =
-                Spawn::new(context, &self.program).args(&self.arguments).cwd(dir.clone()).stdin(prompt.as_str());
+                Spawn::new(context, &self.program).args(&self.arguments).cwd(dir.to_owned()).stdin(prompt.as_str());
             let spawn = self.model.iter().fold(spawn, |spawn, model| spawn.env(MODEL_VARIABLE, model));
             let finished = spawn.watch(|_| {
                 if line.is_over() {

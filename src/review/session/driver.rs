@@ -47,6 +47,8 @@ pub struct Opening {
     pub cwd: PathBuf,
     /// The files that are judged.
     pub tree: Option<TreeId>,
+    /// They may be a stranger's.
+    pub is_foreign: bool,
     /// How many the dossier has.
     pub pages: usize,
     /// It says when to compact the conversation, and how much to keep.

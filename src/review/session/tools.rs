@@ -34,6 +34,8 @@ pub struct ReviewSession<'a> {
     pub tree: Result<TreeId>,
     /// What they see with `base`. A design has changed nothing yet.
     pub base_tree: Option<TreeId>,
+    /// The change may be a stranger's.
+    pub is_foreign: bool,
     /// Waits for evidence that is still being gathered. It gives, once, what a reviewer must hear before its pass counts.
     pub late_news: &'a dyn Fn() -> Result<Option<String>>,
     pub allowance: Allowance,
@@ -65,6 +67,7 @@ impl ReviewSession<'_> {
             pages: first.of,
             cwd: self.git.repo.root.clone(),
             tree: self.tree.clone().ok(),
+            is_foreign: self.is_foreign,
             window,
             tools,
         };
