@@ -140,6 +140,20 @@ describe("with a command as the reviewer", () => {
   });
 });
 
+test("the next round keeps the title and the paths", async () => {
+  const it = shell();
+  it.withCommand(`cat >/dev/null; echo '{"verdict":"fail","comment":"No"}'`);
+  it.write({ "my file.js": "one\n", "README.md": "Left out\n" });
+  expect((await it.cli(["submit", "my file.js", "-m", "Add one"])).stdout).toContain(
+    "countersign submit 'my file.js'\n",
+  );
+  it.write({ "my file.js": "one\nwhole again\n" });
+  it.withCommand(PRINT_PASS);
+  await it.cli(["submit", "my file.js"]);
+  expect((await it.cli(["status"])).stdout).toContain("closed");
+  expect(JSON.stringify(events(it))).not.toContain("Uncommitted");
+});
+
 test("--head signs a branch that is not checked out, with no credentials even where the policy lends them", async () => {
   const run = 'test -f theirs.js && test ! -e .env && test -z "$API_TOKEN" && test ! -e "$HOME/.netrc"';
   const it = shell({ checks: [{ name: "test", run }], lend: [".env", "API_TOKEN"] }, { ".gitignore": ".env\n" });

@@ -23,7 +23,6 @@ use crate::review::finding::words::{self as finding_words, list_findings};
 use crate::review::outline::Outline;
 use crate::review::session::Driver;
 use crate::review::verdict::{Subject, Verdict};
-use crate::store::event::Submission;
 use crate::text::{count, excerpt, first_of, list_by, some_files};
 use crate::view::{Mark, Tone, View, plain};
 use crate::waves::state::State;
@@ -74,14 +73,17 @@ pub fn summary(workspace: &Workspace<State>, arguments: &SubmitArguments) -> Res
         let view = nothing_to_review(&notes, at.base.as_deref().filter(is_elsewhere));
         return Ok(Err(Needless { view, is_rejected: false }));
     }
-    Ok(match (own, change.filter(|change| change.is_open() && change.is_of(&work.delta))) {
-        (Some(own), _) => Ok(own.into()),
-        (None, Some(change)) if is_unanswered(&change) && arguments.note.is_none() => {
-            Err(Needless { view: unchanged(&change), is_rejected: true })
-        }
-        (None, Some(Change { submission: Submission { summary: Some(summary), .. }, .. })) => Ok(summary),
-        (None, _) => Ok(from_commits(outline)),
-    })
+    if let Some(own) = own {
+        return Ok(Ok(own.into()));
+    }
+    let Some(change) = change.filter(Change::is_open) else { return Ok(Ok(from_commits(outline))) };
+    let is_unchanged = change.is_of(&work.delta);
+    if is_unchanged && is_unanswered(&change) && arguments.note.is_none() {
+        return Ok(Err(Needless { view: unchanged(&change), is_rejected: true }));
+    }
+    // Only new commits can say more than its title does.
+    let title = change.submission.summary.filter(|_| is_unchanged || outline.commits.is_empty());
+    Ok(Ok(title.unwrap_or_else(|| from_commits(outline))))
 }
 
 /// `elsewhere` was given as the base, and is not in this history.

@@ -150,6 +150,16 @@ pub struct ReviewerOptions {
     pub model: Option<String>,
 }
 
+impl SubmitOptions {
+    /// Those that a change does not remember.
+    pub fn again(&self) -> Vec<String> {
+        let reviewer = self.who.reviewer.map(|host| host.to_string());
+        let named = [("--head", self.head.clone()), ("--reviewer", reviewer), ("--model", self.who.model.clone())];
+        let named = named.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]));
+        self.paths.iter().cloned().chain(named.flatten()).collect()
+    }
+}
+
 impl ReviewerOptions {
     pub fn apply_to(&self, settings: &mut Settings) {
         if let Some(choice) = self.reviewer.map(ReviewerChoice::Host) {

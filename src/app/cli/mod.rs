@@ -86,8 +86,8 @@ pub fn run(request: Request, context: Context) -> CliOutcome {
     let reply = commands::run(&command, &request, &context, settings);
     // These quote a change at length, which stays as it is.
     let quotes = matches!(command, Command::Diff { .. } | Command::Verify(_) | Command::Summary(_));
-    let head = if let Command::Submit(options) = &command { options.head.as_deref() } else { None };
-    let reply = if request.is_shell && !quotes { reply.in_shell(head) } else { reply };
+    let again = if let Command::Submit(options) = &command { options.again() } else { Vec::new() };
+    let reply = if request.is_shell && !quotes { reply.in_shell(&again) } else { reply };
     let warnings = if matches!(command, Command::Doctor(_)) { Vec::new() } else { request.problems };
     CliOutcome::Output(Output { warnings, ..reply.into_output(json) })
 }

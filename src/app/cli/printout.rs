@@ -59,10 +59,10 @@ impl Printout {
     }
 
     /// For advice that was worded for Pi.
-    pub fn in_shell(mut self, head: Option<&str>) -> Self {
-        self.output.view.rows.iter_mut().for_each(|row| row.text = words::in_shell(&row.text, head));
+    pub fn in_shell(mut self, again: &[String]) -> Self {
+        self.output.view.rows.iter_mut().for_each(|row| row.text = words::in_shell(&row.text, again));
         if let Some(Value::String(error)) = self.json.get_mut("error") {
-            *error = words::in_shell(error, head);
+            *error = words::in_shell(error, again);
         }
         self
     }

@@ -43,10 +43,11 @@ pub fn pruned(Pruned { target, removed }: &Pruned) -> View {
     })
 }
 
-/// Puts the shell's commands in place of Pi's. With a `head`, a submit is of that branch again.
-pub fn in_shell(text: &str, head: Option<&str>) -> String {
-    let submit =
-        format!(" countersign submit{}", head.map(|head| format!(" --head {}", shell_word(head))).unwrap_or_default());
+/// Puts the shell's commands in place of Pi's. `again` are the arguments that another submit needs.
+pub fn in_shell(text: &str, again: &[String]) -> String {
+    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    let words = again.iter().map(|word| format!(" {}", if is_plain(word) { word.clone() } else { shell_word(word) }));
+    let submit = format!(" countersign submit{}", words.collect::<String>());
     let commands = [
         (" /countersign review -- ", format!("{submit} --note ")),
         (" /countersign review HEAD~1", format!("{submit} --base HEAD~1")),

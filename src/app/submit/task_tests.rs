@@ -557,7 +557,7 @@ fn a_waiver_holds_for_one_check_of_one_change() {
     assert_eq!(desk.submit("One", pass())["checks"][0]["waived"], "red on main");
     desk.user("git add -A; git commit -qm One");
     let verification = desk.verify_in_a_clone();
-    assert!(verification.is_signed() && report(&verification).to_text().contains("a person waived: red on main"));
+    assert!(verification.is_signed() && report(&verification).to_text().contains("commits) waived: red on main"));
     assert_eq!(desk.submit("One", pass())["signed"], true);
     desk.agent("echo two >b");
     for title in ["One", "Two"] {

@@ -158,7 +158,7 @@ mod tests {
             [
                 r#"countersign.json: "bootstrap" must be always, once or off, not "never"."#,
                 "countersign.json: \"engin\" is not a known key (known: bootstrap, engine, timeoutSeconds, \
-                 maxReviewRounds, reviewerModel, failOnStderr, targetBranch, reviewTimeoutSeconds, \
+                 maxReviewRounds, reviewer, reviewerModel, failOnStderr, targetBranch, reviewTimeoutSeconds, \
                  maxReviewTokens, remind).",
             ]
         );
