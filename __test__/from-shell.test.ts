@@ -150,7 +150,7 @@ test("the next round keeps the title and the paths", async () => {
   it.write({ "my file.js": "one\nwhole again\n" });
   it.withCommand(PRINT_PASS);
   await it.cli(["submit", "my file.js"]);
-  expect((await it.cli(["status"])).stdout).toContain("closed");
+  expect((await it.cli(["status"])).stdout).toContain("[signed] Add one");
   expect(JSON.stringify(events(it))).not.toContain("Uncommitted");
 });
 
