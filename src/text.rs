@@ -67,6 +67,11 @@ pub fn head(text: &str, bytes: usize) -> &str {
     &text[..end.unwrap_or(0)]
 }
 
+/// That start, marked if it is less than all.
+pub fn shortened(text: &str, bytes: usize) -> String {
+    if text.len() > bytes { format!("{}…", head(text, bytes)) } else { text.to_owned() }
+}
+
 /// The last `count` lines.
 pub fn last_lines(text: &str, count: usize) -> String {
     let lines: Vec<&str> = text.trim_end().lines().collect();

@@ -73,9 +73,7 @@ pub fn checkup(workspace: &Workspace<State>, ours: Option<&Program>) -> Checkup 
             .map(|pool| pool.list().map(|benches| (pool, benches)))
             .transpose()
             .map_err(|error| Failure::io("list the benches", error)),
-        reviewer: ours.map(|ours| {
-            Ok(hosts::find(&workspace.git(), workspace.settings, hosts::asking(&context.env), ours)?.description)
-        }),
+        reviewer: ours.map(|ours| Ok(hosts::find(&workspace.git(), workspace.settings, ours)?.description)),
         settings: workspace.settings.clone(),
     }
 }

@@ -43,11 +43,10 @@ impl Past {
         })?;
         let judged = changes.iter().flat_map(|it| &it.history.reviews).filter_map(|signed| signed.delta.as_ref());
         let deltas = sign_offs.iter().map(|it| &it.delta).chain(changes.iter().filter_map(Change::delta)).chain(judged);
-        let mut deltas: Vec<&Delta> = deltas.map(|it| (key(it), it)).collect::<HashMap<_, _>>().into_values().collect();
-        let git = workspace.git();
-        let missing = git.missing(&deltas.iter().flat_map(|delta| delta.trees()).collect::<Vec<_>>())?;
-        deltas.retain(|delta| !delta.trees().iter().any(|tree| missing.contains(tree)));
-        let edits: HashMap<_, _> = deltas.iter().map(|delta| key(delta)).zip(git.edits_of(&deltas)?).collect();
+        let deltas: Vec<&Delta> = deltas.map(|it| (key(it), it)).collect::<HashMap<_, _>>().into_values().collect();
+        let lists = deltas.iter().zip(workspace.git().edits_if_kept(&deltas)?);
+        let edits: HashMap<_, _> = lists.filter_map(|(delta, edits)| Some((key(delta), edits?))).collect();
+
         let record =
             |sign_off: SignOff| edits.get(&key(&sign_off.delta)).map(|edits| Record::new(sign_off, edits.clone()));
         Ok(Self { records: sign_offs.into_iter().filter_map(record).collect(), changes, edits })

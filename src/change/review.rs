@@ -23,7 +23,7 @@ use crate::review::save_transcript;
 use crate::review::session::{Allowance, Driver, ReviewSession, Round, Usage};
 use crate::review::verdict::{SignedReview, Spent, Subject, Verdict};
 use crate::store::event::Step;
-use crate::text::head;
+use crate::text::shortened;
 use crate::verify::sign_off::Shortfall;
 
 /// How much of the user's latest prompts a reviewer gets.
@@ -167,7 +167,7 @@ fn latest(prompts: &[String]) -> Vec<String> {
     let mut kept = Vec::new();
     for prompt in prompts.iter().rev().map(|prompt| prompt.trim()).filter(|prompt| !prompt.is_empty()) {
         if prompt.len() > room {
-            kept.push(format!("{}…", head(prompt, room)));
+            kept.push(shortened(prompt, room));
             break;
         }
         room -= prompt.len();

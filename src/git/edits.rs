@@ -62,6 +62,14 @@ impl Git<'_> {
         lists.ok_or_else(|| unreadable("diff-tree", &output))
     }
 
+    /// The same, with None for a change whose trees git has collected.
+    pub fn edits_if_kept(&self, changes: &[&Delta]) -> Result<Vec<Option<Vec<Edit>>>> {
+        let missing = self.missing(&changes.iter().flat_map(|delta| delta.trees()).collect::<Vec<_>>())?;
+        let is_kept = |delta: &&Delta| !delta.trees().iter().any(|tree| missing.contains(tree));
+        let mut lists = self.edits_of(&changes.iter().copied().filter(is_kept).collect::<Vec<_>>())?.into_iter();
+        Ok(changes.iter().map(|delta| if is_kept(delta) { lists.next() } else { None }).collect())
+    }
+
     /// The versions of those files of a commit or tree that `is_wanted` picks by their paths.
     pub fn versions(&self, tree: &str, is_wanted: impl Fn(&str) -> bool) -> Result<HashMap<String, FileVersion>> {
         self.versions_in(tree, &[], is_wanted)

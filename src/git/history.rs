@@ -29,7 +29,7 @@ impl Commit {
     }
 }
 
-fn outside_signoffs() -> String {
+pub(super) fn outside_signoffs() -> String {
     format!(":(top,exclude){SIGNOFF_DIR}/")
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::Git;
+use super::history::outside_signoffs;
 use super::work::SIGNOFF_DIR;
 use crate::failure::Result;
 use crate::ids::{CommitId, TreeId};
@@ -44,7 +45,7 @@ impl Git<'_> {
 
     /// The names of the authors of those commits. One that only adds a record does not count.
     pub fn authors_added(&self, head: &CommitId, target: &CommitId) -> Result<HashSet<String>> {
-        let range = [head.to_string(), format!("^{target}"), "--".into(), format!(":(top,exclude){SIGNOFF_DIR}/")];
+        let range = [head.to_string(), format!("^{target}"), "--".into(), outside_signoffs()];
         let listed =
             self.command(&["rev-list", "--no-merges", "--full-history", "--format=%x00%an"])?.args(range).text()?;
         Ok(listed.lines().filter_map(|line| line.strip_prefix('\0')).map(str::to_owned).collect())

@@ -10,6 +10,7 @@ use crate::evidence::exit_code;
 use crate::evidence::red::RedOutcome;
 use crate::evidence::red::words::command_of;
 use crate::failure::Audience;
+use crate::review::finding::words::place;
 use crate::review::finding::{Fate, Noted, Remark};
 use crate::text::{first_of, list, some_of};
 
@@ -66,10 +67,9 @@ fn open_finding(remark: &Remark, quote: Quote) -> String {
     format!("{}{}", if remark.is_blocker() { "Blocker" } else { "Minor finding" }, placed(remark, quote))
 }
 
-fn placed(Remark { file, line, text, .. }: &Remark, quote: Quote) -> String {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = file.as_ref().map(|file| format!(" at {}", quote(&(path(file) + &line))));
-    format!("{}: {}", place.unwrap_or_default(), quote(text))
+fn placed(remark: &Remark, quote: Quote) -> String {
+    let at = place(remark).map(|place| format!(" at {}", quote(&path(&place))));
+    format!("{}: {}", at.unwrap_or_default(), quote(&remark.text))
 }
 
 fn outcome(Noted { fate, remark, reason }: &Noted, person: &str, quote: Quote) -> String {

@@ -7,7 +7,6 @@ use super::record::Record;
 use super::sign_off::{Shortfall, SignOff};
 use super::weigh::{Evidence, Source};
 use crate::failure::Result;
-use crate::git::failure::GitFailure;
 use crate::git::file::Edit;
 use crate::git::work::Delta;
 use crate::git::{Fork, Git};
@@ -63,50 +62,47 @@ pub fn evidence(
 }
 
 /// Those that left one of the `uncovered` files just as the `edits` do.
-pub fn holding(git: &Git, mut all: Vec<Rejection>, edits: &[Edit], uncovered: &[String]) -> Result<Vec<Rejection>> {
+pub fn holding(git: &Git, all: Vec<Rejection>, edits: &[Edit], uncovered: &[String]) -> Result<Vec<Rejection>> {
     if uncovered.is_empty() {
         return Ok(Vec::new());
     }
-    let trees: Vec<String> = all.iter().flat_map(|it| it.delta.trees().map(str::to_owned)).collect();
-    let missing = git.missing(&trees.iter().map(String::as_str).collect::<Vec<_>>())?;
-    all.retain(|it| !it.delta.trees().iter().any(|tree| missing.contains(tree)));
     let results: HashSet<_> = edits.iter().map(|edit| (&edit.path, &edit.new)).collect();
     let holds =
         |own: &[Edit]| own.iter().any(|it| results.contains(&(&it.path, &it.new)) && uncovered.contains(&it.path));
-    let lists = git.edits_of(&all.iter().map(|it| &it.delta).collect::<Vec<_>>())?;
-    Ok(all.into_iter().zip(lists).filter(|(_, own)| holds(own)).map(|(rejection, _)| rejection).collect())
+    let lists = git.edits_if_kept(&all.iter().map(|it| &it.delta).collect::<Vec<_>>())?;
+    Ok(all
+        .into_iter()
+        .zip(lists)
+        .filter(|(_, own)| own.as_deref().is_some_and(holds))
+        .map(|(rejection, _)| rejection)
+        .collect())
 }
 
 /// The records of those `sign_offs` whose trees git still has, or can make again from the change `now`. Both lists are
 /// newest first.
 fn records_of(git: &Git, sign_offs: Vec<SignOff>, now: impl Fn() -> Result<Delta>) -> Result<Vec<Record>> {
-    let mut is_lost = lost(git, &sign_offs)?;
-    if is_lost.contains(&true) {
+    let mut lists = edits_if_kept(git, &sign_offs)?;
+    if lists.contains(&None) {
         let now = now()?;
-        for (sign_off, _) in sign_offs.iter().zip(is_lost).filter(|(_, is_lost)| *is_lost).take(MAX_REBUILT) {
+        for (sign_off, _) in sign_offs.iter().zip(lists).filter(|(_, edits)| edits.is_none()).take(MAX_REBUILT) {
             rebuild(git, &sign_off.delta, &now)?;
         }
-        is_lost = lost(git, &sign_offs)?;
+        lists = edits_if_kept(git, &sign_offs)?;
     }
-    records(git, sign_offs, &is_lost)
+    Ok(records(sign_offs, lists))
 }
 
 /// The same, with no tree made again.
 pub fn records_kept(git: &Git, sign_offs: Vec<SignOff>) -> Result<Vec<Record>> {
-    let is_lost = lost(git, &sign_offs)?;
-    records(git, sign_offs, &is_lost)
+    edits_if_kept(git, &sign_offs).map(|lists| records(sign_offs, lists))
 }
 
-fn records(git: &Git, sign_offs: Vec<SignOff>, is_lost: &[bool]) -> Result<Vec<Record>> {
-    let kept: Vec<SignOff> =
-        sign_offs.into_iter().zip(is_lost).filter(|(_, is_lost)| !**is_lost).map(|(it, _)| it).collect();
-    let edits = git.edits_of(&kept.iter().map(|sign_off| &sign_off.delta).collect::<Vec<_>>())?;
-    Ok(kept.into_iter().zip(edits).map(|(sign_off, edits)| Record::new(sign_off, edits)).collect())
+fn edits_if_kept(git: &Git, sign_offs: &[SignOff]) -> Result<Vec<Option<Vec<Edit>>>> {
+    git.edits_if_kept(&sign_offs.iter().map(|sign_off| &sign_off.delta).collect::<Vec<_>>())
 }
 
-fn lost(git: &Git, sign_offs: &[SignOff]) -> Result<Vec<bool>> {
-    let missing = git.missing(&sign_offs.iter().flat_map(|it| it.delta.trees()).collect::<Vec<_>>())?;
-    Ok(sign_offs.iter().map(|it| it.delta.trees().iter().any(|tree| missing.contains(tree))).collect())
+fn records(sign_offs: Vec<SignOff>, lists: Vec<Option<Vec<Edit>>>) -> Vec<Record> {
+    sign_offs.into_iter().zip(lists).filter_map(|(sign_off, edits)| Some(Record::new(sign_off, edits?))).collect()
 }
 
 /// Has git write the trees of `signed` again, which it does if `now` is the same change on another base.
@@ -115,8 +111,5 @@ fn rebuild(git: &Git, signed: &Delta, now: &Delta) -> Result<()> {
     if !git.missing(&[base.as_str()])?.is_empty() || git.stripped_tree(base)? != signed.base_tree {
         return Ok(());
     }
-    match git.replay(now, &signed.base_tree) {
-        Err(failure) if !failure.is(&GitFailure::GitTooOld) => Err(failure),
-        _ => Ok(()),
-    }
+    git.replay_if_able(now, &signed.base_tree).map(drop)
 }

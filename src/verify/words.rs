@@ -12,7 +12,7 @@ use super::weigh::{Evidence, Source};
 use crate::git::work::SIGNOFF_DIR;
 use crate::policy::{POLICY_FILE, words as policy_words};
 use crate::review::verdict::Verdict;
-use crate::text::{count, excerpt, head, list_by, printable, some_of};
+use crate::text::{count, excerpt, list_by, printable, shortened, some_of};
 use crate::view::{Mark, Tone, View};
 
 /// Makes someone else's text safe where it will be shown.
@@ -21,8 +21,7 @@ pub type Quote = fn(&str) -> String;
 /// On one line, with room for a finding.
 pub fn in_line(text: &str) -> String {
     const MAX_BYTES: usize = 500;
-    let line = list_by(printable(text).split_whitespace(), " ");
-    if line.len() > MAX_BYTES { format!("{}…", head(&line, MAX_BYTES)) } else { line }
+    shortened(&list_by(printable(text).split_whitespace(), " "), MAX_BYTES)
 }
 
 /// All of a path, on one line. Its control characters are spelt out, so that two files never look alike.

@@ -66,8 +66,7 @@ pub fn submit(workspace: &Workspace<State>, options: &SubmitOptions, request: &R
             return Ok(Printout::new(exit, needless.view, json!({ "signed": false })));
         }
     };
-    let driver =
-        hosts::find(&workspace.git(), workspace.settings, hosts::asking(&context.env), &request.program)?.driver;
+    let driver = hosts::find(&workspace.git(), workspace.settings, &request.program)?.driver;
     let caller = agent.as_ref().map_or(Caller::Person, Caller::Agent);
     let (view, submitted) = review::review(workspace, caller, &arguments, &*driver)?;
     let mut data = submitted.data();

@@ -34,7 +34,7 @@ fn verification(workspace: &Workspace<State>, options: &VerifyOptions, request: 
     let (target, head) = branch::ends(workspace, base, head)?;
     let believed = if reviewed == Reviewed::All { Believed::None } else { Believed::All };
     let (git, settings) = (&workspace.git(), workspace.settings);
-    let reviewer = || Ok(hosts::find(git, settings, hosts::asking(&git.context.env), &request.program)?.driver);
+    let reviewer = || Ok(hosts::find(git, settings, &request.program)?.driver);
     let so_far = branch::examine(workspace, target, head, believed)?;
     if !so_far.uncovered.is_empty() {
         crate::change::secrets::learn(workspace)?;

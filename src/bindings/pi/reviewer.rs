@@ -171,7 +171,7 @@ impl PiDriver {
         if is_pis_own(workspace.settings) {
             return Ok(Box::new(self));
         }
-        Ok(hosts::find(&workspace.git(), workspace.settings, None, ours)?.driver)
+        Ok(hosts::find(&workspace.git(), workspace.settings, ours)?.driver)
     }
 }
 

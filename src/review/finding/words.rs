@@ -2,20 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::Finding;
+use super::{Finding, Remark};
 use crate::review::verdict::SignedReview;
 use crate::text::{list_by, some_of};
 use crate::view::{Tone, View};
 
 /// `src/a.js:12`, if it has a place.
-fn place(finding: &Finding) -> Option<String> {
-    let file = finding.remark.file.as_ref()?;
-    Some(finding.remark.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
+pub fn place(Remark { file, line, .. }: &Remark) -> Option<String> {
+    let file = file.as_ref()?;
+    Some(line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
 }
 
 /// `F1 blocker src/a.js:12: …`
 pub fn line(finding: &Finding) -> String {
-    let place = place(finding).map(|place| format!(" {place}")).unwrap_or_default();
+    let place = place(&finding.remark).map(|place| format!(" {place}")).unwrap_or_default();
     // A plain comment is often a list of its own.
     let text =
         finding.remark.text.strip_prefix("- ").filter(|text| !text.contains('\n')).unwrap_or(&finding.remark.text);

@@ -26,23 +26,25 @@ pub struct Found {
 }
 
 /// The host whose shell this is, by the variables that each sets for its commands.
-pub fn asking(env: &Environment) -> Option<HostName> {
+fn asking(env: &Environment) -> Option<HostName> {
     env.get("PI_CODING_AGENT").map(|_| HostName::Pi)
 }
 
 /// The reviewer that the settings name, else that of the host which asks, else the only one that is installed.
 /// It fails now, before anything has run, if there is none that could answer.
-pub fn find(git: &Git, settings: &Settings, asker: Option<HostName>, ours: &Program) -> Result<Found> {
+pub fn find(git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
     let context = &without_project(git);
     let program_of = |name: &str| context.env.programs(name).next();
     let installed = || HostName::VARIANTS.iter().copied().filter(|host| program_of(&host.to_string()).is_some());
     let host = match &settings.reviewer {
         Some(ReviewerChoice::Command(words)) => return command::find(context, git.repo, words, settings),
         Some(ReviewerChoice::Host(host)) => *host,
-        None => match (installed().find(|host| Some(*host) == asker), &Vec::from_iter(installed())[..]) {
-            (Some(host), _) | (None, &[host]) => host,
-            (None, several) => return Err(ReviewerFailure::NotChosen(several.to_vec()).into()),
-        },
+        None => {
+            match (installed().find(|host| Some(*host) == asking(&context.env)), &Vec::from_iter(installed())[..]) {
+                (Some(host), _) | (None, &[host]) => host,
+                (None, several) => return Err(ReviewerFailure::NotChosen(several.to_vec()).into()),
+            }
+        }
     };
     let program = program_of(&host.to_string()).ok_or(ReviewerFailure::NotInstalled(host))?;
     let launch =

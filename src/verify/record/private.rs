@@ -3,7 +3,7 @@
 use super::Record;
 use crate::git::Git;
 use crate::policy::check::OWN_CHECK;
-use crate::text::{head, printable};
+use crate::text::{printable, shortened};
 
 /// Of its text, and of its reason, which one note may give to many. The ledger keeps the whole.
 const MAX_FINDING_BYTES: usize = 2000;
@@ -29,9 +29,7 @@ impl Record {
             own_checks.map(|check| &mut check.command).chain(sign_off.red_run.as_mut().map(|it| &mut it.command.text));
         commands.for_each(|command| *command = without_places(masker.command(&printable(command))));
         for text in sign_off.findings.iter_mut().flat_map(|it| it.reason.iter_mut().chain([&mut it.remark.text])) {
-            if text.len() > MAX_FINDING_BYTES {
-                *text = format!("{}…", head(text, MAX_FINDING_BYTES));
-            }
+            *text = shortened(text, MAX_FINDING_BYTES);
         }
         self
     }
