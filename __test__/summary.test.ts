@@ -118,6 +118,10 @@ test("a long ledger still has its say on a branch from long ago", async () => {
     signOffs: [{ source: "ledger" }],
   });
 
+  it.moveMain({ "c.js": "three\n" });
+  project.git("rebase", "main", "fix/empty-key");
+  expect(await verify({ cwd, env })).toMatchObject({ ok: true, signOffs: [{ source: "ledger", rebased: true }] });
+
   const lines = readFileSync(ledgerPath(project), "utf8").split("\n");
   writeFileSync(ledgerPath(project), lines.toSpliced(-3, 1).join("\n"));
   expect(await verify({ cwd, env, head: "fix/empty-key" })).toMatchObject({ code: "ledger_damaged" });

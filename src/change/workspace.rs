@@ -16,12 +16,13 @@ use crate::actor::Caller;
 use crate::candidate::Candidate;
 use crate::failure::{Failure, Result};
 use crate::git::{Git, Repo, Target};
-use crate::ids::{TreeId, UnitId};
+use crate::ids::UnitId;
 use crate::policy::check::inner_path;
 use crate::policy::settings::Settings;
 use crate::process::{Cancel, Context};
 use crate::review::reading::Readings;
 use crate::store::event::{Event, Step};
+use crate::store::excerpt::Wanted;
 use crate::store::ledger::Ledger;
 use crate::store::migrate::migrate_into_git;
 use crate::store::pin::pin_old_work;
@@ -197,9 +198,8 @@ impl<S: Changes> LocalClone for Workspace<'_, S> {
         self.settings
     }
 
-    fn recall(&self, carried: &[&SignOff], trees: &dyn Fn() -> Result<Vec<TreeId>>) -> Result<Recalled> {
-        let trees = || Ok(trees()?.into_iter().chain(carried.iter().map(|it| it.delta.tree.clone())).collect());
-        self.ledger.read_about(&self.context.cancel, trees, |state, soundness| {
+    fn recall(&self, carried: &[&SignOff], wanted: &dyn Fn() -> Result<Wanted>) -> Result<Recalled> {
+        self.ledger.read_about(&self.context.cancel, wanted, |state, soundness| {
             let own = state.sign_offs(|_| true).into_iter().rev().map(|sign_off| {
                 let overturning = state.overturning(&sign_off);
                 (sign_off, overturning)

@@ -10,19 +10,27 @@ use regex::bytes::Regex;
 use super::event::Step;
 use super::line::{decode, trim};
 use super::reader::Fold;
+use super::values;
+use crate::git::work::Branch;
 use crate::ids::{TreeId, sha256};
-use crate::text::list_by;
 
 /// All units with a line in the last so many bytes are read. That is some hundreds of tasks.
 pub const RECENT_BYTES: u64 = 1024 * 1024;
 
-/// Folds the recent units, and those that name one of `trees`. None if anything is amiss, or a unit has a parent: only
-/// the whole ledger tells about those.
-pub fn excerpt<S: Fold>(file: &File, trees: &[TreeId]) -> io::Result<Option<S>> {
+/// What a question about a branch needs of older work.
+pub struct Wanted {
+    pub trees: Vec<TreeId>,
+    /// A rebase gives its commits other trees than were signed.
+    pub branch: Option<Branch>,
+}
+
+/// Folds the recent units, and those that name something wanted. None if anything is amiss, or a unit has a parent:
+/// only the whole ledger tells about those.
+pub fn excerpt<S: Fold>(file: &File, Wanted { trees, branch }: Wanted) -> io::Result<Option<S>> {
     let recent = file.metadata()?.len().saturating_sub(RECENT_BYTES);
-    let Ok(tree) = Regex::new(&list_by(trees, "|")) else {
-        return Ok(None);
-    };
+    let branch = branch.map(|branch| serde_json::to_string(&values::Branch::from(branch))).transpose()?;
+    let names: Vec<String> = trees.iter().map(TreeId::to_string).chain(branch.as_deref().map(regex::escape)).collect();
+    let Ok(name) = Regex::new(&names.join("|")) else { return Ok(None) };
     let key = Finder::new(br#","unit":""#);
     let unit_of = |line: &[u8]| {
         let rest = &line[key.find(line)? + key.needle().len()..];
@@ -35,7 +43,7 @@ pub fn excerpt<S: Fold>(file: &File, trees: &[TreeId]) -> io::Result<Option<S>> 
     reader.rewind()?;
     while reader.read_until(b'\n', &mut raw)? > 0 {
         let Some(unit) = unit_of(&raw) else { return Ok(None) };
-        if start >= recent || (!trees.is_empty() && tree.is_match(&raw)) {
+        if start >= recent || (!names.is_empty() && name.is_match(&raw)) {
             wanted.insert(unit.clone());
         }
         lines.push((unit, start, raw.len() as u64));

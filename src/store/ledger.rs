@@ -7,12 +7,12 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::event::{Event, Receipt};
-use super::excerpt::{RECENT_BYTES, excerpt};
+use super::excerpt::{RECENT_BYTES, Wanted, excerpt};
 use super::failure::LedgerFlaw;
 use super::line::{self, Entry, decode};
 use super::reader::{Fold, LedgerReader};
 use crate::failure::{Failure, Result};
-use crate::ids::{TreeId, UnitId};
+use crate::ids::UnitId;
 use crate::process::{Cancel, keep_to_owner, wait_for_lock};
 
 /// The lock is held for one check and one synced line. A holder that takes this long is stuck.
@@ -76,18 +76,18 @@ impl<S: Fold> Ledger<S> {
         Ok(read(&self.caught_up(cancel)?.state))
     }
 
-    /// As [`Self::read`], for a question about recent work and about some `trees`. Of a long ledger that has not been
+    /// As [`Self::read`], for a question about recent work and about what is `wanted`. Of a long ledger that has not been
     /// read yet, only the units that bear on those are. `read` is also told whether what was read is sound.
     pub fn read_about<T>(
         &self,
         cancel: &Cancel,
-        trees: impl FnOnce() -> Result<Vec<TreeId>>,
+        wanted: impl FnOnce() -> Result<Wanted>,
         read: impl FnOnce(&S, Result<()>) -> T,
     ) -> Result<T> {
         let is_long = fs::metadata(&self.path).is_ok_and(|metadata| metadata.len() > RECENT_BYTES);
         if is_long && self.reader().events == 0 {
-            let trees = trees()?;
-            if let Some(state) = excerpt(&self.open_for_reading(cancel)?, &trees).map_err(self.failed("read"))? {
+            let wanted = wanted()?;
+            if let Some(state) = excerpt(&self.open_for_reading(cancel)?, wanted).map_err(self.failed("read"))? {
                 return Ok(read(&state, Ok(())));
             }
         }

@@ -1,7 +1,7 @@
 //! The ledger, and each stored format as frozen types of its own.
 
 pub mod event;
-mod excerpt;
+pub mod excerpt;
 pub mod failure;
 pub mod ledger;
 pub mod line;

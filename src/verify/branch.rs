@@ -16,11 +16,13 @@ use crate::candidate::in_force::InForce;
 use crate::failure::{Failure, Result};
 use crate::git::failure::GitFailure;
 use crate::git::file::Edit;
+use crate::git::work::Branch;
 use crate::git::{Fork, Git};
-use crate::ids::{CommitId, TreeId};
+use crate::ids::CommitId;
 use crate::policy::failure::PolicyFault;
 use crate::policy::settings::Settings;
 use crate::secrets::Masker;
+use crate::store::excerpt::Wanted;
 
 /// What verifying needs from the clone that it runs in.
 pub trait LocalClone {
@@ -28,8 +30,8 @@ pub trait LocalClone {
 
     fn settings(&self) -> &Settings;
 
-    /// What its ledger says about recent work, about the `carried` sign-offs, and about the `trees` of a branch.
-    fn recall(&self, carried: &[&SignOff], trees: &dyn Fn() -> Result<Vec<TreeId>>) -> Result<Recalled>;
+    /// What its ledger says about recent work, about the `carried` sign-offs, and about what is `wanted`.
+    fn recall(&self, carried: &[&SignOff], wanted: &dyn Fn() -> Result<Wanted>) -> Result<Recalled>;
 }
 
 /// Which sign-offs are believed.
@@ -118,8 +120,14 @@ pub fn examine(clone: &impl LocalClone, target: Tip, head: CommitId, believed: B
     // A record from a repository with another hash function can cover nothing here.
     records.retain(|it| believed == Believed::All && it.sign_off.delta.tree.as_str().len() == head.as_str().len());
     let carried: Vec<&SignOff> = records.iter().map(|record| &record.sign_off).collect();
-    let Recalled { overturnings, sign_offs, rejections } =
-        clone.recall(&carried, &|| git.trees_added(&head, &target.commit))?;
+    let wanted = || {
+        let signed = carried.iter().map(|sign_off| sign_off.delta.tree.clone());
+        // All that was ever done on the target would be most of the ledger.
+        let branch =
+            git.branch_of(&head)?.filter(|branch| matches!(branch, Branch::Named(name) if *name != target.name));
+        Ok(Wanted { trees: git.trees_added(&head, &target.commit)?.into_iter().chain(signed).collect(), branch })
+    };
+    let Recalled { overturnings, sign_offs, rejections } = clone.recall(&carried, &wanted)?;
     let offer = |(record, overturning)| Evidence::new(record, Source::Record, overturning);
     let mut offered: Vec<Evidence> = records.into_iter().zip(overturnings).map(offer).collect();
 
