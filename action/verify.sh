@@ -25,6 +25,8 @@ if [ "$review" != false ]; then
   options+=(--review="${review/#true/unsigned}" --reviewer="$reviewer" ${COUNTERSIGN_MODEL:+--model="$COUNTERSIGN_MODEL"})
   command -v "$reviewer" >/dev/null || case $reviewer in
   pi) packages+=(@earendil-works/pi-coding-agent@1) ;;
+  claude) packages+=(@anthropic-ai/claude-code@2) ;;
+  codex) packages+=(@openai/codex@0) ;;
   esac
 fi
 
@@ -34,6 +36,13 @@ ours=$tools/node_modules/pi-countersign
 [ -n "${COUNTERSIGN_PACKAGE-}" ] || ours=$GITHUB_ACTION_PATH
 if [ ${#packages[@]} -gt 0 ]; then
   (cd "$tools" && npm install --prefix . --ignore-scripts --no-audit --no-fund --loglevel=error "${packages[@]}") || exit 2
+fi
+# Of all the install scripts, only Claude Code's is needed: it puts the program in place.
+claude=$tools/node_modules/@anthropic-ai/claude-code
+[ ! -d "$claude" ] || (cd "$claude" && node install.cjs) || exit 2
+# The action's own copy has no dependencies, and these two reviewers get their tools through one.
+if [ "$ours" = "$GITHUB_ACTION_PATH" ] && [[ $review != false && $reviewer != pi ]] && [ ! -d "$ours/node_modules" ]; then
+  (cd "$ours" && npm ci --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error) || exit 2
 fi
 if [ "$ours" = "$GITHUB_ACTION_PATH" ] && ! compgen -G "$ours/*.node" >/dev/null; then
   node "$ours/scripts/build.mjs" || exit 2

@@ -12,7 +12,7 @@ export interface Project extends Disposable {
   agentDir: string;
   /** First on PATH. */
   bin: string;
-  /** A whole environment. Its PATH has Node and git, and no `cw` or `pi`. */
+  /** A whole environment. Its PATH has Node and git, and no `cw` or coding agent. */
   env: Record<string, string>;
   git(...args: string[]): string;
   write(files: Record<string, string | Uint8Array>, dir?: string): void;
@@ -29,7 +29,9 @@ export function createProject({ git: withGit = true } = {}): Project {
   const dirs = (process.env.PATH ?? "").split(delimiter);
   const has = (dir: string, name: string): boolean => existsSync(join(dir, name));
   const env = {
-    PATH: [bin, ...dirs.filter((dir) => !has(dir, "cw") && !has(dir, "pi"))].join(delimiter),
+    PATH: [bin, ...dirs.filter((dir) => !["cw", "pi", "claude", "codex"].some((name) => has(dir, name)))].join(
+      delimiter,
+    ),
     HOME: made("home"),
     TMPDIR: made("tmp"),
     PI_CODING_AGENT_DIR: agentDir,

@@ -36,6 +36,25 @@ impl Environment {
         self.iter().find(|(own, _)| same_name(own, name)).map(|(_, value)| value)
     }
 
+    /// The folder that a variable names.
+    pub fn dir(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from).filter(|dir| dir.is_absolute())
+    }
+
+    pub fn home(&self) -> Option<PathBuf> {
+        self.dir(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+    }
+
+    /// Our folder in the user's cache.
+    pub fn cache_dir(&self) -> Option<PathBuf> {
+        let usual = match env::consts::OS {
+            "windows" => self.dir("LOCALAPPDATA"),
+            "macos" => self.home().map(|home| home.join("Library/Caches")),
+            _ => self.home().map(|home| home.join(".cache")),
+        };
+        Some(self.dir("XDG_CACHE_HOME").or(usual)?.join("countersign"))
+    }
+
     pub fn set(&mut self, name: &str, value: String) {
         self.0.retain(|(own, _)| !same_name(own, name));
         self.0.push((name.into(), value));

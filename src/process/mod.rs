@@ -91,6 +91,7 @@ pub struct Spawn<'a> {
     command: Command,
     cwd: PathBuf,
     stdin: Vec<u8>,
+    keeps_stdin_open: bool,
     stdout: Option<File>,
     capture: Capture,
     timeout: Duration,
@@ -108,6 +109,7 @@ impl<'a> Spawn<'a> {
             command,
             cwd: context.cwd.clone(),
             stdin: Vec::new(),
+            keeps_stdin_open: false,
             stdout: None,
             capture: Capture::Pipes,
             timeout: context.timeout,
@@ -139,6 +141,11 @@ impl<'a> Spawn<'a> {
 
     pub fn stdin(self, stdin: impl Into<Vec<u8>>) -> Self {
         Self { stdin: stdin.into(), ..self }
+    }
+
+    /// For a server that would stop at the end of its input, before it has answered.
+    pub fn keeping_stdin_open(self) -> Self {
+        Self { keeps_stdin_open: true, ..self }
     }
 
     /// Stdout goes to `file` alone, byte for byte and never cut.

@@ -32,7 +32,7 @@ impl Spawn<'_> {
         let started = Instant::now();
         let (events, inbox) = sync_channel(BACKLOG);
         self.command.current_dir(&self.cwd);
-        feed(&mut self.command, self.stdin)?;
+        let _open_stdin = feed(&mut self.command, self.stdin)?.filter(|_| self.keeps_stdin_open);
         let mut sink = Sink::attach(&mut self.command, self.capture, &events)?;
         if let Some(file) = self.stdout {
             self.command.stdout(file);
@@ -84,13 +84,14 @@ fn drain(inbox: &Receiver<ChildEvent>, sink: &mut Sink, watcher: &mut impl FnMut
     }
 }
 
-/// Gives the child its stdin and then closes it. The child need not read it.
-fn feed(command: &mut Command, bytes: Vec<u8>) -> io::Result<()> {
+/// Gives the child its stdin, which it need not read. That closes once the result is dropped.
+fn feed(command: &mut Command, bytes: Vec<u8>) -> io::Result<Option<io::PipeWriter>> {
     if bytes.is_empty() {
         command.stdin(Stdio::null());
-        return Ok(());
+        return Ok(None);
     }
     let (reader, mut writer) = io::pipe()?;
+    let spare = writer.try_clone()?;
     command.stdin(reader);
-    helper(move || drop(writer.write_all(&bytes)))
+    helper(move || drop(writer.write_all(&bytes))).map(|()| Some(spare))
 }

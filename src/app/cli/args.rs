@@ -142,7 +142,7 @@ pub struct SubmitOptions {
 
 #[derive(Debug, PartialEq, Args)]
 pub struct ReviewerOptions {
-    /// Which agent reviews: pi. Default: the setting reviewer, or the only one installed
+    /// Which agent reviews: pi, claude or codex. Default: the setting reviewer, or the only one installed
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     pub reviewer: Option<HostName>,
     /// Its model. Default: the setting reviewerModel, or that agent's own

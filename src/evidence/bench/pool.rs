@@ -87,13 +87,7 @@ impl Slot {
 impl Pool {
     /// In the user's cache folder, if the environment names one.
     pub fn of(env: &Environment) -> Option<Self> {
-        let named = |name| env.get(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
-        let usual = match std::env::consts::OS {
-            "windows" => named("LOCALAPPDATA"),
-            "macos" => named("HOME").map(|home| home.join("Library/Caches")),
-            _ => named("HOME").map(|home| home.join(".cache")),
-        };
-        Some(Self { dir: named("XDG_CACHE_HOME").or(usual)?.join("countersign"), max_bytes: MAX_BYTES })
+        Some(Self { dir: env.cache_dir()?, max_bytes: MAX_BYTES })
     }
 
     /// The first of the worktree's benches that is free. It is empty if it is new, or if its last run died.

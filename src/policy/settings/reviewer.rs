@@ -13,6 +13,8 @@ use crate::text::list;
 #[serde(rename_all = "lowercase")]
 pub enum HostName {
     Pi,
+    Claude,
+    Codex,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

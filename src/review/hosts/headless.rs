@@ -22,7 +22,7 @@ const AFTER_VERDICT: Duration = Duration::from_secs(10);
 /// What is particular to one coding agent.
 pub trait Host: Send + Sync + 'static {
     /// `dir` is an empty folder of its own, and the directory that it starts in.
-    fn arguments(&self, launch: &Launch, brief: &str, dir: &Path) -> Result<Vec<String>>;
+    fn command<'a>(&self, program: Spawn<'a>, launch: &Launch, brief: &str, dir: &Path) -> Result<Spawn<'a>>;
 
     /// Takes in a line of its output, and says whether the transcript should have it.
     fn hear(&self, event: &Value, heard: &mut Heard) -> bool;
@@ -33,10 +33,19 @@ pub trait Host: Send + Sync + 'static {
 pub struct Heard {
     pub model: String,
     pub said: String,
+    /// The id of the latest answer, for a host that reports one in parts.
+    pub answer_id: String,
     /// Since the review was last told.
     pub usage: Usage,
     /// The failure that no answer has followed.
     pub trouble: Option<String>,
+}
+
+impl Heard {
+    /// `used` is in the form of a [`Usage`].
+    pub fn add_usage(&mut self, used: Value) {
+        self.usage += &serde_json::from_value(used).unwrap_or_default();
+    }
 }
 
 #[derive(Clone)]
@@ -95,6 +104,13 @@ pub fn exit_trouble(program: &Path, finished: &Finished) -> Option<String> {
     (!status.success()).then(|| format!("{} ended with {status}.\n{said}", program.display()).trim_end().to_owned())
 }
 
+/// Adds `chunk` to `unread`, and takes out the lines that it completes.
+pub fn whole_lines(unread: &mut Vec<u8>, chunk: &[u8]) -> String {
+    let end = memchr::memrchr(b'\n', chunk).map_or(0, |place| unread.len() + place + 1);
+    unread.extend(chunk);
+    String::from_utf8_lossy(unread.drain(..end).as_slice()).into_owned()
+}
+
 /// A program keeps nothing between two runs, so the next is told what was said.
 pub fn continued(prompt: &str, said: &str, reply: &str) -> String {
     format!("{prompt}\n\n# Your last answer\n{said}\n\n# Our reply, which is no part of the dossier\n{reply}")
@@ -128,16 +144,13 @@ impl Talk<'_> {
         let (Headless { host, launch, .. }, context) = (self.driver, self.context);
         let (dir, bridge) =
             (empty_folder()?, Bridge::open().map_err(|error| Failure::io("listen on loopback", error))?);
-        let spawn = Spawn::new(context, &launch.program)
-            .args(host.arguments(launch, &self.opening.brief, dir.path())?)
+        let spawn = host
+            .command(Spawn::new(context, &launch.program), launch, &self.opening.brief, dir.path())?
             .env(bridge::VARIABLE, &bridge.address)
             .cwd(dir.path().to_owned());
         let (mut unread, mut over_since) = (Vec::new(), None);
         let finished = spawn.stdin(prompt).capture(Capture::Watched).watch(|chunk| {
-            unread.extend(chunk);
-            if let Some(end) = chunk.contains(&b'\n').then(|| memchr::memrchr(b'\n', &unread)).flatten() {
-                String::from_utf8_lossy(unread.drain(..=end).as_slice()).lines().for_each(|line| self.hear(line));
-            }
+            whole_lines(&mut unread, chunk).lines().for_each(|line| self.hear(line));
             // A client that has gone is told nothing, and its host says why.
             let _ = bridge.serve(|request| self.answer(request));
             if self.line.is_over() {
@@ -167,7 +180,8 @@ impl Talk<'_> {
                 Value::Null
             }
             Request::Call { tool, arguments, model } => {
-                self.line.note_turn(model.unwrap_or_else(|| self.heard.model.clone()), TurnEnd::Calls);
+                self.heard.model = model.unwrap_or_else(|| self.heard.model.clone());
+                self.line.note_turn(self.heard.model.clone(), TurnEnd::Calls);
                 let answer = self.line.call(&tool, arguments);
                 if tool == VERDICT {
                     self.last_reply.clone_from(&answer.text);

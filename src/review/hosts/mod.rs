@@ -1,6 +1,9 @@
 //! Reviewers that are programs of their own: a coding agent with no screen, or a command of the user's.
 
+pub mod app_server;
 mod bridge;
+pub mod claude;
+pub mod codex;
 mod command;
 pub mod failure;
 mod headless;
@@ -25,32 +28,45 @@ pub struct Found {
     pub description: String,
 }
 
+/// Neither Claude Code nor Codex tells its model's window before it starts. None of their own models has less.
+const LEAST_WINDOW_TOKENS: u64 = 200_000;
+
+/// The package's file that serves a review's tools over MCP.
+const TOOL_SERVER: &str = "cli/mcp/reviewer.js";
+
 /// The host whose shell this is, by the variables that each sets for its commands.
-fn asking(env: &Environment) -> Option<HostName> {
-    env.get("PI_CODING_AGENT").map(|_| HostName::Pi)
+pub fn of_shell(env: &Environment) -> Option<HostName> {
+    let signs =
+        [("PI_CODING_AGENT", HostName::Pi), ("CLAUDECODE", HostName::Claude), ("CODEX_THREAD_ID", HostName::Codex)];
+    signs.into_iter().find_map(|(variable, host)| env.get(variable).map(|_| host))
+}
+
+/// The reviewer for a call from a shell, or from Pi.
+pub fn find(git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
+    find_for(of_shell(&git.context.env), git, settings, ours)
 }
 
 /// The reviewer that the settings name, else that of the host which asks, else the only one that is installed.
 /// It fails now, before anything has run, if there is none that could answer.
-pub fn find(git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
+pub fn find_for(asking: Option<HostName>, git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
     let context = &without_project(git);
-    let program_of = |name: &str| context.env.programs(name).next();
-    let installed = || HostName::VARIANTS.iter().copied().filter(|host| program_of(&host.to_string()).is_some());
-    let host = match &settings.reviewer {
-        Some(ReviewerChoice::Command(words)) => return command::find(context, git.repo, words, settings),
-        Some(ReviewerChoice::Host(host)) => *host,
-        None => {
-            match (installed().find(|host| Some(*host) == asking(&context.env)), &Vec::from_iter(installed())[..]) {
-                (Some(host), _) | (None, &[host]) => host,
-                (None, several) => return Err(ReviewerFailure::NotChosen(several.to_vec()).into()),
-            }
-        }
+    let program_of = |host: &HostName| context.env.programs(&host.to_string()).next();
+    let installed: Vec<HostName> = HostName::VARIANTS.iter().copied().filter(|it| program_of(it).is_some()).collect();
+    // Only Pi takes a model as `provider/id`.
+    let of_model = settings.reviewer_model.as_ref().filter(|model| model.contains('/')).map(|_| HostName::Pi);
+    let likely = of_model.into_iter().chain(asking).find(|host| installed.contains(host));
+    let host = match (&settings.reviewer, likely, &installed[..]) {
+        (Some(ReviewerChoice::Command(words)), ..) => return command::find(context, git.repo, words, settings),
+        (&Some(ReviewerChoice::Host(host)), ..) | (None, Some(host), _) | (None, None, &[host]) => host,
+        (None, None, _) => return Err(ReviewerFailure::NotChosen(installed).into()),
     };
-    let program = program_of(&host.to_string()).ok_or(ReviewerFailure::NotInstalled(host))?;
+    let program = program_of(&host).ok_or(ReviewerFailure::NotInstalled(host))?;
     let launch =
         Launch { context: context.clone(), program, model: settings.reviewer_model.clone(), ours: ours.clone() };
     match host {
         HostName::Pi => pi::find(launch),
+        HostName::Claude => claude::find(launch),
+        HostName::Codex => codex::find(launch),
     }
 }
 
@@ -64,7 +80,7 @@ struct Launch {
 }
 
 /// `npx` and `npm run` put the project's own programs first on PATH, and a change must not supply its reviewer.
-fn without_project(git: &Git) -> Context {
+pub fn without_project(git: &Git) -> Context {
     let mut context = git.context.clone();
     context.env.retain_path(|dir| dir.is_absolute() && !is_inside(dir, &git.repo.root));
     context
@@ -75,7 +91,7 @@ fn is_inside(path: &Path, root: &Path) -> bool {
 }
 
 /// An empty folder, in which a reviewer finds nobody's instructions.
-fn empty_folder() -> Result<Scratch> {
+pub fn empty_folder() -> Result<Scratch> {
     Scratch::create_in(&std::env::temp_dir()).map_err(|error| Failure::io("make a folder for the reviewer", error))
 }
 

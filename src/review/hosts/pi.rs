@@ -40,7 +40,7 @@ struct Probed {
 /// Starts Pi once, with no request, to hear which model it would use.
 pub fn find(launch: Launch) -> Result<Found> {
     let dir = empty_folder()?;
-    let probe = Spawn::new(&launch.context, &launch.program).args(Pi.arguments(&launch, "-", dir.path())?);
+    let probe = Pi.command(Spawn::new(&launch.context, &launch.program), &launch, "-", dir.path())?;
     let finished = probe.without_env(&[bridge::VARIABLE]).cwd(dir.path().to_owned()).run()?;
     finished.status("pi")?;
     let Some(Probed { reviewer_model, context_window }) =
@@ -59,13 +59,13 @@ pub fn find(launch: Launch) -> Result<Found> {
 struct Pi;
 
 impl Host for Pi {
-    fn arguments(&self, launch: &Launch, brief: &str, dir: &Path) -> Result<Vec<String>> {
+    fn command<'a>(&self, program: Spawn<'a>, launch: &Launch, brief: &str, dir: &Path) -> Result<Spawn<'a>> {
         let extension = launch.ours.package_file("extension/reviewer/headless.ts");
         // As files, since a launcher on Windows takes no line ends. The empty one keeps the user's own addition out.
         let (brief, nothing) = (written(dir, "brief.md", brief)?, written(dir, "nothing.md", "")?);
         let own = ["--extension", &extension, "--system-prompt", &brief, "--append-system-prompt", &nothing];
         let model = launch.model.iter().flat_map(|model| ["--model", model]);
-        Ok(BARE.into_iter().chain(own).chain(model).map(str::to_owned).collect())
+        Ok(program.args(BARE).args(own).args(model))
     }
 
     fn hear(&self, event: &Value, heard: &mut Heard) -> bool {
@@ -73,7 +73,7 @@ impl Host for Pi {
         if is_message && message["role"] == "assistant" {
             let parts = message["content"].as_array().into_iter().flatten();
             heard.said = list_by(parts.filter_map(|part| part["text"].as_str()), "\n");
-            heard.usage += &serde_json::from_value(message["usage"].clone()).unwrap_or_default();
+            heard.add_usage(message["usage"].clone());
             heard.trouble = message["errorMessage"].as_str().map(str::to_owned);
         }
         is_message
