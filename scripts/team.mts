@@ -9,6 +9,7 @@ import { delimiter, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type * as Api from "../api/index.js";
 import { pack } from "./dist/pack.mts";
+import { registryAccess } from "./installs/run.mts";
 import { serveModel, withReviewer } from "./support/model.mts";
 import { configure, PI_CLI } from "./support/pi.mts";
 import { createProject, PACKAGE_DIR } from "./support/project.mts";
@@ -27,6 +28,7 @@ const { root } = project;
 const remote = `file://${join(root, "remote.git")}`;
 const binaries = globSync("*.node", { cwd: PACKAGE_DIR }).map((name) => join(PACKAGE_DIR, name));
 const tarball = values.from ? resolve(values.from) : pack(binaries, root);
+const access = registryAccess();
 
 /** That of a machine with its own folder for what npm installs globally. */
 const machine = (name: string): Record<string, string> => ({
@@ -34,7 +36,7 @@ const machine = (name: string): Record<string, string> => ({
   PATH: [join(root, name, "bin"), project.env.PATH].join(delimiter),
   PACKAGE: tarball,
   npm_config_prefix: join(root, name),
-  npm_config_offline: "true",
+  ...access,
   npm_config_audit: "false",
   npm_config_update_notifier: "false",
 });

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PI_CLI } from "../support/pi.mts";
 import { createProject, PACKAGE_DIR, type Project } from "../support/project.mts";
-import { run } from "./run.mts";
+import { registryAccess, run } from "./run.mts";
 import { signAndClose } from "./work.mts";
 
 /** Pi refuses a `file:` URL, so git is told to read this one from the checkout. */
@@ -27,9 +27,8 @@ function withRust(project: Project): NodeJS.ProcessEnv {
   return { ...homes, ...process.env, ...project.env };
 }
 
-/** The package has no dependencies, so npm has no use for a registry. */
 function piInstall({ cwd }: Project, source: string, env: NodeJS.ProcessEnv): void {
-  run(process.execPath, [PI_CLI, "install", source], { cwd, env: { ...env, npm_config_offline: "true" } });
+  run(process.execPath, [PI_CLI, "install", source], { cwd, env: { ...env, ...registryAccess() } });
 }
 
 export async function checkTarball(tarball: string): Promise<void> {
