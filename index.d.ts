@@ -172,6 +172,9 @@ export interface CallFailure {
   code: 'not_allowed' | 'not_independent' | 'content_changed' | 'unproven' | 'unsigned_review' | 'needs_person' | 'needs_leave' | 'out_of_order' | 'bad_input' | 'unknown_unit' | 'tests_failed' | 'no_verdict' | 'gate_failed' | 'cw_failed' | 'cw_missing' | 'cw_unusable' | 'stderr' | 'unsupported' | 'spawn_failed' | 'timeout' | 'aborted' | 'git_failed' | 'ledger_damaged' | 'io'
 }
 
+/** @internal */
+export declare function callMcpTool(call: McpCall, ours: Installation): Promise<McpResult>
+
 export type CallResult = CallSuccess | CallFailure
 
 export interface CallSuccess {
@@ -240,6 +243,7 @@ export interface CommandQuestion {
 /** @internal */
 export type CommandResult =
   | { kind: 'NeedsInput' }
+  | { kind: 'Serve' }
   | { kind: 'Output'; exitCode: number; report: Report; isError: boolean; question?: CommandQuestion; warnings: Array<string> }
 
 /**
@@ -315,6 +319,14 @@ export interface HostFacts {
  */
 export declare function injectBootstrap<Message>(messages: Array<Message>, bootstrap: string): Array<Message | BootstrapMessage>
 
+/** @internal */
+export interface Installation {
+  agentDir: string
+  /** How to start the `countersign` command. */
+  node: string
+  cli: string
+}
+
 /**
  * What Pi knows about who may run what.
  * @internal
@@ -326,6 +338,24 @@ export interface LeaveFacts {
   /** Left out where there is nobody to ask. */
   ask?: (question: LeaveQuestion) => void
 }
+
+/** @internal */
+export interface McpCall {
+  name: string
+  args: any
+  meta: any
+  signal: AbortSignal
+  onProgress: (text: string) => void
+}
+
+/** @internal */
+export interface McpResult {
+  blocks: Array<string>
+  isError: boolean
+}
+
+/** @internal */
+export declare function mcpTools(): Array<{ name: string; description: string; parameters: object }>
 
 export interface PastCall {
   tool: string
@@ -414,6 +444,12 @@ export declare function runCommand(line: CommandLine, signal?: AbortSignal, onPr
  * It keeps no ledger, so a review made this way is unsigned. For the countersign rules, use `Workflow`.
  */
 export declare function runCw(call: Call, options?: CwOptions | undefined | null): Promise<CallResult>
+
+/**
+ * Gives the JSON to print, if any. It blocks, as a hook's process has nothing else to do.
+ * @internal
+ */
+export declare function runHook(host: string, input: string, ours: Installation): string | null
 
 export interface RunOptions {
   /** Ends the whole process tree. The promise then resolves with the failure `aborted`. */

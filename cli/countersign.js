@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 // The `countersign` command. It reads, prints and asks; the addon parses, decides, and words the result.
-const { homedir } = require("node:os");
-const { join, resolve } = require("node:path");
+const installation = require("./installation.js");
 
 /** @typedef {import("../index.js").CommandLine} CommandLine */
 /** @typedef {Extract<import("../index.js").CommandResult, { kind: "Output" }>} Output */
@@ -63,7 +62,7 @@ function showProgress() {
 /**
  * Runs the command, with standard input if it asks for that.
  * @param {CommandLine} line
- * @returns {Promise<Output>}
+ * @returns {Promise<Output | undefined>} Nothing, once a server has started.
  */
 async function run(line) {
   const stopper = new AbortController();
@@ -78,33 +77,30 @@ async function run(line) {
   if (result.kind === "Output" && stopper.signal.aborted && result.exitCode !== 0)
     result.exitCode = stopper.signal.reason;
   if (result.kind === "Output") return result;
+  if (result.kind === "Serve") return void require("./mcp/author.js");
   return run({ ...line, input: process.stdin.isTTY ? "" : await require("node:stream/consumers").text(process.stdin) });
 }
 
 async function main() {
-  // A reviewer starts in another directory.
-  if (process.env.PI_CODING_AGENT_DIR)
-    process.env.PI_CODING_AGENT_DIR = resolve(process.env.PI_CODING_AGENT_DIR.replace(/^~(?=$|[/\\])/, homedir()));
   /** @type {CommandLine} */
   const line = {
     args: process.argv.slice(2),
     cwd: process.cwd(),
-    agentDir: process.env.PI_CODING_AGENT_DIR || join(homedir(), ".pi", "agent"),
+    ...installation,
     // A project's settings are part of the change, which must not choose its own target.
     trustedDirs: [],
-    node: process.execPath,
-    cli: __filename,
     isShell: true,
     canAsk: Boolean(process.stdin.isTTY),
     answers: [],
   };
   let output = await run(line);
-  for (const warning of output.warnings) console.error(warning);
-  while (output.question) {
+  for (const warning of output?.warnings ?? []) console.error(warning);
+  while (output?.question) {
     printReport(output);
     line.answers.push({ ...output.question, isYes: await confirm(output.question.question) });
     output = await run(line);
   }
+  if (!output) return;
   process.exitCode = output.exitCode;
   printReport(output);
 }

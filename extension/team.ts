@@ -20,7 +20,7 @@ async function send(invocation: Invocation, request: Request): Promise<Output> {
   };
   const result = await host.addon.runCommand(line, host.lifetime.signal);
   // Standard input belongs to Pi.
-  if (result.kind === "NeedsInput") return send(invocation, { ...request, input: "" });
+  if (result.kind !== "Output") return send(invocation, { ...request, input: "" });
   if (result.isError) throw new Error(result.report.text);
   return result;
 }
@@ -43,4 +43,5 @@ export const TEAM_SUBCOMMANDS: Array<[string, { description: string; run: typeof
   ["prune", { description: "Remove the records of merged work", run }],
   ["init", { description: "Propose a policy for this project", run }],
   ["hook", { description: "install or remove the pre-push hook", run }],
+  ["setup", { description: "Prepare claude or codex", run }],
 ];

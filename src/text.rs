@@ -83,6 +83,11 @@ pub fn short(hash: &str) -> &str {
     head(hash, 10)
 }
 
+/// For a version such as `1.8.0-beta`.
+pub fn is_older(version: &str, than: &[u32]) -> bool {
+    version.split(['.', '-']).filter_map(|part| part.parse::<u32>().ok()).lt(than.iter().copied())
+}
+
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     list_by(items, ", ")
 }

@@ -4,6 +4,7 @@ pub mod words;
 
 use std::path::PathBuf;
 
+use super::plugin::health::{self, Health};
 use crate::candidate::in_force::InForce;
 use crate::change::workspace::Workspace;
 use crate::evidence::bench::pool::{Listed, Pool};
@@ -48,6 +49,7 @@ pub struct Checkup {
     pub benches: Result<Option<(Pool, Vec<Listed>)>>,
     /// None where the host that asks reviews by itself.
     pub reviewer: Option<Result<String>>,
+    pub hosts: Vec<Health>,
     pub settings: Settings,
 }
 
@@ -74,6 +76,7 @@ pub fn checkup(workspace: &Workspace<State>, ours: Option<&Program>) -> Checkup 
             .transpose()
             .map_err(|error| Failure::io("list the benches", error)),
         reviewer: ours.map(|ours| Ok(hosts::find(&workspace.git(), workspace.settings, ours)?.description)),
+        hosts: health::of_each(&workspace.git()),
         settings: workspace.settings.clone(),
     }
 }

@@ -7,7 +7,6 @@ use crate::failure::Result;
 use crate::policy::settings::Settings;
 use crate::text::{count, excerpt, list_by, some_files};
 use crate::waves::next::next_of;
-use crate::waves::roles::SUBMIT;
 use crate::waves::state::{Item, State};
 
 /// Nothing when all is signed and no unit is open. The end is what a narrow terminal cuts.
@@ -30,9 +29,9 @@ fn most_urgent(state: &State, settings: &Settings) -> Option<String> {
 }
 
 /// `pi -p` prints only the last answer, so this asks for a whole one.
-pub fn reminder(files: &[String]) -> String {
+pub fn reminder(files: &[String], tool: &str) -> String {
     format!(
-        "You changed files that no reviewer has signed: {}. If the work is ready, call {SUBMIT}. Otherwise tell the \
+        "You changed files that no reviewer has signed: {}. If the work is ready, call {tool}. Otherwise tell the \
          user plainly that it is unsigned, and why. Either way, end with your full answer.",
         some_files(files)
     )

@@ -1,4 +1,4 @@
-//! The commands that Pi, the CLI and the API share.
+//! The commands that Pi, the other hosts, the CLI and the API share.
 
 pub mod answer;
 pub mod board;
@@ -8,6 +8,7 @@ pub mod diff;
 pub mod doctor;
 pub mod footer;
 pub mod init;
+pub mod plugin;
 pub mod records;
 pub mod reply;
 pub mod review;

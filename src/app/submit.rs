@@ -1,6 +1,7 @@
 //! `cw_submit` and `cw_request_review`, for Pi and for the API.
 
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::json;
 
 use super::reply::{Brief, Outcome, Worded};
@@ -33,7 +34,7 @@ use crate::waves::state::State;
 /// A summary or a command past this is a file that was pasted by mistake.
 const MAX_TEXT_BYTES: usize = 16 * 1024;
 
-#[derive(Clone, Debug, Default, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SubmitArguments {
     /// Title: what the user asked for. Keep it through the rounds
@@ -53,7 +54,7 @@ pub struct SubmitArguments {
     /// Only for a wave
     pub unit_id: Option<String>,
     /// The commit may be a stranger's. No model is offered this.
-    #[schemars(skip)]
+    #[serde(skip)]
     pub is_foreign: bool,
 }
 

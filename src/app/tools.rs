@@ -43,7 +43,7 @@ pub fn all() -> Vec<Tool> {
     Role::VARIANTS.iter().copied().map(of_role).chain([request, submit()]).collect()
 }
 
-fn submit() -> Tool {
+pub fn submit() -> Tool {
     Tool::new(
         SUBMIT,
         "Sign off a change: runs its checks and an independent review. Needs no commit or design.",

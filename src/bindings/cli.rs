@@ -52,6 +52,8 @@ pub struct CommandLine {
 pub enum CommandResult {
     /// Nothing has been done. Run the command again, with `input`.
     NeedsInput,
+    /// Start the MCP server.
+    Serve,
     /// The fields of [`Output`].
     Output { exit_code: u32, report: Report, is_error: bool, question: Option<CommandQuestion>, warnings: Vec<String> },
 }
@@ -80,6 +82,7 @@ impl From<CliOutcome> for CommandResult {
     fn from(outcome: CliOutcome) -> Self {
         match outcome {
             CliOutcome::NeedsInput => Self::NeedsInput,
+            CliOutcome::Serve => Self::Serve,
             CliOutcome::Output(Output { exit, view, is_error, question, warnings }) => Self::Output {
                 exit_code: exit as u32,
                 report: view.into(),

@@ -8,6 +8,7 @@ pub mod cli;
 mod convert;
 pub mod cw;
 pub mod pi;
+pub mod plugin;
 pub mod results;
 mod task;
 pub mod verify;

@@ -2,6 +2,7 @@
 
 mod lifecycle;
 mod mapping;
+pub mod other_hosts;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -53,8 +54,16 @@ impl Skill {
 
     /// The bootstrap for a Pi session that starts with `tools`. The mapping takes the place of the pages for each host.
     pub fn bootstrap(&self, tools: &[String]) -> String {
-        let routing = self.0.split_once(HOST_PAGES).map_or(self.0.as_str(), |(routing, _)| routing);
-        envelop(routing, &format!("{} {LATER_TOOLS}", tool_mapping(tools)))
+        envelop(self.routing(), &format!("{} {LATER_TOOLS}", tool_mapping(tools)))
+    }
+
+    /// The bootstrap for another host, in whose package the skills lie in `skills_dir`.
+    pub fn bootstrap_for(&self, mapping: &other_hosts::Mapping, skills_dir: &str) -> String {
+        format!("{OPEN}\n{}\n\n{}\n{CLOSE}", self.routing(), mapping.text(skills_dir))
+    }
+
+    fn routing(&self) -> &str {
+        self.0.split_once(HOST_PAGES).map_or(self.0.as_str(), |(routing, _)| routing)
     }
 
     /// The bootstrap with all of the skill, for a program that sends it itself.

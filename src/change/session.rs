@@ -4,6 +4,7 @@
 //! at the worktree, and what the user saves while the model thinks stays the user's.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -49,11 +50,14 @@ pub struct Span {
     pub end: Option<SystemTime>,
     /// For a call of the shell.
     pub command: Option<String>,
+    /// For a call that is known to write only these, by their real paths.
+    pub files: Option<Vec<PathBuf>>,
 }
 
 impl Span {
-    fn holds(&self, time: SystemTime) -> bool {
-        may_follow(time, self.start) && self.end.is_none_or(|end| time <= end)
+    fn holds(&self, file: &PathBuf, time: SystemTime) -> bool {
+        let is_within = may_follow(time, self.start) && self.end.is_none_or(|end| time <= end);
+        is_within && self.files.as_ref().is_none_or(|files| files.contains(file))
     }
 
     /// A command may run for minutes, while the user goes on saving their own files.
@@ -173,12 +177,12 @@ impl Watch {
                 }
                 let (before, after) = (run.before.get(&path).cloned(), content(&file));
                 let known = self.memory.files.get(&path).filter(|it| it.is_uncommitted).map(|it| it.before.clone());
-                let mut calls = spans.iter().filter(|span| span.holds(time)).peekable();
+                let calls = spans.iter().filter(|span| span.holds(&file, time)).collect::<Vec<_>>();
                 let is_users = known.is_none() && !run.written.contains(&path) && run.users.contains(&path);
-                if calls.peek().is_none() {
+                if calls.is_empty() {
                     run.users.insert(path.clone());
                     run.before.extend(after.map(|held| (path, held)));
-                } else if is_users && !calls.any(|call| call.may_mean(&path)) {
+                } else if is_users && !calls.iter().any(|call| call.may_mean(&path)) {
                     // It may have been the command after all, so this is no session that has changed no file.
                     if after != before {
                         self.memory.files.entry(path.clone()).or_default();

@@ -10,8 +10,12 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn package_dir(&self) -> &Path {
+        Path::new(&self.cli).ancestors().nth(2).unwrap_or(Path::new(""))
+    }
+
     /// `path` is from the package's top.
     pub fn package_file(&self, path: &str) -> String {
-        Path::new(&self.cli).ancestors().nth(2).unwrap_or(Path::new("")).join(path).to_string_lossy().into_owned()
+        self.package_dir().join(path).to_string_lossy().into_owned()
     }
 }

@@ -4,6 +4,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, Args, CommandFactory, Parser, Subcommand};
 use strum::VariantArray;
 
+use crate::app::plugin::Host;
 use crate::policy::settings::Settings;
 use crate::policy::settings::reviewer::{HostName, ReviewerChoice};
 use crate::text::{excerpt, list};
@@ -83,6 +84,22 @@ pub enum Command {
     /// Install, remove or run the pre-push hook
     #[command(subcommand)]
     Hook(HookCommand),
+    /// Prepare Claude Code or Codex, once you agree
+    Setup(SetupOptions),
+    /// Serve the submit tool over MCP, on standard input and output
+    Mcp,
+}
+
+#[derive(Debug, PartialEq, Args)]
+pub struct SetupOptions {
+    #[arg(ignore_case = true)]
+    pub host: Host,
+    /// Undo it
+    #[arg(long)]
+    pub remove: bool,
+    /// Do it without asking
+    #[arg(short, long)]
+    pub yes: bool,
 }
 
 #[derive(Debug, PartialEq, Subcommand)]

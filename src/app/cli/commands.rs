@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::args::{BaseOption, Command, HookCommand};
 use super::printout::{Exit, Printout};
-use super::{Request, init, person, verifying, words};
+use super::{Request, init, person, setup, verifying, words};
 use crate::app::verify::{Unverified, Verified};
 use crate::app::{board, diff, doctor, records};
 use crate::change::next::Position;
@@ -19,6 +19,8 @@ use crate::process::{Context, Program};
 use crate::verify::{hook, push};
 use crate::view::plain;
 use crate::waves::state::State;
+
+const NO_SERVER: &str = "Only the countersign program can serve MCP. Have your host start: countersign mcp";
 
 pub fn run(command: &Command, request: &Request, context: &Context, settings: Settings) -> Printout {
     Workflow::<State>::new(settings)
@@ -44,6 +46,8 @@ fn dispatch(workspace: &Workspace<State>, command: &Command, request: &Request) 
         Command::Export { unit: Some(unit), .. } => export_unit(workspace, unit),
         Command::Export { unit: None, target } => export(workspace, target),
         Command::Prune(target) => prune(workspace, target),
+        Command::Setup(options) => setup::run(&workspace.git(), options, request),
+        Command::Mcp => Ok(Printout::error(NO_SERVER, json!({ "code": "bad_input", "error": NO_SERVER }))),
         Command::Clean => clean(workspace.context),
         Command::Hook(HookCommand::Install) => install_hook(workspace, &request.program),
         Command::Hook(HookCommand::Remove) => remove_hook(workspace),

@@ -7,8 +7,9 @@ mod commands;
 mod init;
 mod person;
 mod printout;
+mod setup;
 mod verifying;
-mod words;
+pub mod words;
 
 use std::path::PathBuf;
 
@@ -58,6 +59,8 @@ pub struct Response {
 pub enum CliOutcome {
     /// Nothing has been done. The host repeats the request, with `input`.
     NeedsInput,
+    /// The host starts the MCP server.
+    Serve,
     Output(Output),
 }
 
@@ -68,6 +71,9 @@ pub fn run(request: Request, context: Context) -> CliOutcome {
     };
     if matches!(command, Command::Hook(HookCommand::Run { .. })) && request.input.is_none() {
         return CliOutcome::NeedsInput;
+    }
+    if command == Command::Mcp && request.is_shell {
+        return CliOutcome::Serve;
     }
 
     let sources =

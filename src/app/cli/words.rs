@@ -52,6 +52,7 @@ pub fn in_shell(text: &str, again: &[String]) -> String {
         (" /countersign review -- ", format!("{submit} --note ")),
         (" /countersign review HEAD~1", format!("{submit} --base HEAD~1")),
         (" /countersign review", submit.clone()),
+        (" /countersign.", " countersign approve, reject or abort.".into()),
         (" /countersign ", " countersign ".into()),
         (" Tell the agent to go on.", " Submit it again.".into()),
     ];

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Checkup, Draft, LedgerCounts};
+use crate::app::plugin::health::Health;
 use crate::app::tools;
 use crate::bootstrap::{subagent_tool, todo_tool};
 use crate::candidate::in_force::InForce;
@@ -14,7 +15,7 @@ use crate::git::Target;
 use crate::policy::POLICY_FILE;
 use crate::policy::settings::{BootstrapMode, EngineChoice, Settings};
 use crate::policy::words as policy_words;
-use crate::text::{count, list_by};
+use crate::text::{count, is_older, list_by};
 use crate::verify::hook::Reach;
 use crate::verify::hook::words as hook_words;
 use crate::view::{Mark, View};
@@ -26,9 +27,8 @@ use crate::waves::cw::{Choice, Cw};
 const OLDEST_PI: [u32; 2] = [1, 8];
 
 pub fn too_old(pi_version: &str) -> Option<String> {
-    let version: Vec<u32> = pi_version.split(['.', '-']).filter_map(|part| part.parse().ok()).collect();
     let oldest = list_by(OLDEST_PI, ".");
-    (version[..] < OLDEST_PI[..]).then(|| {
+    is_older(pi_version, &OLDEST_PI).then(|| {
         format!("Pi {pi_version} is too old: a review may fail, or go uncounted in its cost. Update Pi to {oldest} or later.")
     })
 }
@@ -50,6 +50,11 @@ pub fn report(checkup: Checkup, mut problems: Vec<String>, host: Option<Host>) -
     let target = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     view.labelled("addon", &format!("pi-countersign {} for {target}", env!("CARGO_PKG_VERSION")));
     host.iter().for_each(|host| view.labelled("Pi", &host.pi_version));
+
+    for Health { host, state, problem } in checkup.hosts {
+        view.labelled(&host.to_string(), &state);
+        problems.extend(problem);
+    }
 
     let target_name = checkup.target.as_ref().ok().and_then(Option::as_ref).map_or("the target branch", |it| &it.name);
     problems.extend(checkup.draft.map(|draft| match draft {

@@ -103,7 +103,7 @@ impl Desk {
         Self::at(&self.project, |it| self.watch.begin_run(it, &SessionId::new("author"), start)).unwrap();
         thread::sleep(Duration::from_millis(10));
         self.project.sh(&format!("set -e; {meanwhile}; {script}"));
-        self.spans = vec![Span { start, end: Some(SystemTime::now()), command: Some(script.into()) }];
+        self.spans = vec![Span { start, end: Some(SystemTime::now()), command: Some(script.into()), files: None }];
         Self::at(&self.project, |it| self.watch.update(it, &self.spans)).unwrap();
     }
 

@@ -26,7 +26,7 @@ use crate::verify::branch::verify;
 const POLICY: &str =
     r#"{"checks":[{"name":"value","run":"git --version checked; grep -q good value.txt"}],"share":true}"#;
 
-const ALL_ALONG: Span = Span { start: SystemTime::UNIX_EPOCH, end: None, command: None };
+const ALL_ALONG: Span = Span { start: SystemTime::UNIX_EPOCH, end: None, command: None, files: None };
 
 type Script = fn(&Line);
 

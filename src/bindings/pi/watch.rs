@@ -15,6 +15,7 @@ use crate::change::unsigned;
 use crate::change::workspace::Workspace;
 use crate::failure::{self, Audience};
 use crate::ids::SessionId;
+use crate::waves::roles::SUBMIT;
 use crate::waves::state::State;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -103,7 +104,7 @@ impl Session {
     #[napi(catch_unwind)]
     pub fn tool_started(&self, id: String, tool: String, command: Option<String>) {
         if tools::may_write(&tool) {
-            lock(&self.watched.spans).insert(id, Span { start: SystemTime::now(), end: None, command });
+            lock(&self.watched.spans).insert(id, Span { start: SystemTime::now(), end: None, command, files: None });
         }
     }
 
@@ -136,7 +137,7 @@ impl Session {
     pub fn reminder<'env>(&self, env: &'env Env, signal: Object) -> Result<Object<'env>> {
         self.watch(env, signal, |watch, workspace, _, spans| {
             let files = watch.update(workspace, spans)?;
-            Ok((!files.is_empty()).then(|| footer::reminder(&files)))
+            Ok((!files.is_empty()).then(|| footer::reminder(&files, SUBMIT)))
         })
     }
 }

@@ -6,7 +6,7 @@ pub mod claude;
 pub mod codex;
 mod command;
 pub mod failure;
-mod headless;
+pub mod headless;
 mod pi;
 
 use std::path::{Path, PathBuf};
@@ -72,7 +72,7 @@ pub fn find_for(asking: Option<HostName>, git: &Git, settings: &Settings, ours: 
 
 /// What it takes to start a host.
 #[derive(Clone)]
-struct Launch {
+pub struct Launch {
     context: Context,
     program: PathBuf,
     model: Option<String>,

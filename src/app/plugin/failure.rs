@@ -1,0 +1,71 @@
+//! What keeps a host from being set up, or from submitting.
+
+use std::path::PathBuf;
+
+use super::{Host, TOOL};
+use crate::failure::{Audience, Code, Problem};
+use crate::review::hosts::failure::install;
+use crate::text::{excerpt, printable};
+
+pub const TRUST_HOOKS: &str = "Start codex, open /hooks, and trust those of countersign.";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PluginFailure {
+    NoSuchTool(String),
+    BadArguments(String),
+    /// Under Codex, where only a hook can pass on the environment.
+    HookNotRun,
+    NotInstalled(Host),
+    /// The package lies in the cache of `npx`.
+    Fleeting(Host),
+    NoHome,
+    /// A file of the host's that is not as it should be, with why.
+    Unreadable(PathBuf, String),
+    /// Something of the user's has the name that we need.
+    InTheWay(String),
+    /// A command of the host's, with what it said.
+    CommandFailed(String, String),
+}
+
+impl Problem for PluginFailure {
+    fn code(&self) -> Code {
+        match self {
+            Self::HookNotRun | Self::NotInstalled(_) | Self::Fleeting(_) => Code::Unsupported,
+            Self::CommandFailed(..) => Code::SpawnFailed,
+            _ => Code::BadInput,
+        }
+    }
+
+    fn describe(&self, _: Audience) -> String {
+        match self {
+            Self::NoSuchTool(name) => format!("There is no tool {}. This server has only {TOOL}.", excerpt(name)),
+            Self::BadArguments(mistake) => format!("{mistake}."),
+            Self::HookNotRun => format!(
+                "Nothing was run. Codex has not run our hook, so the checks would lack their environment. Tell the \
+                 user: {TRUST_HOOKS} If that does not help, countersign doctor says why."
+            ),
+            Self::NotInstalled(host) => {
+                format!("{host} is not on PATH, so nothing was changed. Install it: {}", install(host.as_reviewer()))
+            }
+            Self::Fleeting(host) => format!(
+                "This copy lies in the cache of npx, where {} could lose it at any time. Nothing was changed. Run:\n  \
+                 npm install --global pi-countersign\n  countersign setup {host}",
+                host.title()
+            ),
+            Self::NoHome => "Your home folder is not known. Set HOME, and try again.".into(),
+            Self::Unreadable(file, why) => {
+                format!(
+                    "{} cannot be read, and is left as it is. Mend it, and try again:\n{}",
+                    file.display(),
+                    printable(why)
+                )
+            }
+            Self::InTheWay(what) => {
+                format!("Nothing was changed, as {what} is not ours. Rename or remove it, and try again.")
+            }
+            Self::CommandFailed(command, said) => {
+                format!("`{command}` failed. Mend that, and try again:\n{}", printable(said))
+            }
+        }
+    }
+}
