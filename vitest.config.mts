@@ -3,7 +3,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["__test__/*.test.ts"],
+    // `npm run test:hosts` installs those hosts, and cuts off the network.
+    include: [process.env.COUNTERSIGN_TEST_HOSTS ? "__test__/hosts/*.test.ts" : "__test__/*.test.ts"],
     // These tests start real Pis and child processes. The limits only catch a hang.
     testTimeout: 240_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },
