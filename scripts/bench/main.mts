@@ -6,6 +6,7 @@ import { cw } from "./cw.mts";
 import { dossier } from "./dossier.mts";
 import { evidence } from "./evidence.mts";
 import { hook } from "./hook.mts";
+import { hosts } from "./hosts.mts";
 import { ledger } from "./ledger.mts";
 import type { Row } from "./measure.mts";
 import { review } from "./review.mts";
@@ -25,6 +26,7 @@ const BENCHMARKS: Array<() => Promise<Row[]>> = [
   ledger,
   start,
   verify,
+  hosts,
 ];
 const NAMES = BENCHMARKS.map(({ name }) => name);
 
