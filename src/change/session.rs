@@ -211,7 +211,10 @@ impl Watch {
         let since = UNIX_EPOCH + std::time::Duration::from_secs(began.seconds);
         let worktree = &self.look(workspace, spans)?;
         let git = workspace.git();
-        let mut recent = &worktree.uncommitted() | &git.committed_since(worktree, since)?;
+        let mut recent = worktree.uncommitted();
+        if began.head.as_ref() != worktree.head() {
+            recent.extend(git.committed_since(worktree, since)?);
+        }
         // What the session has committed, it may have undone since.
         if let Some(first) = began.head.as_ref().filter(|first| Some(*first) != worktree.head()) {
             let differing = git.unless_collected(&[first.as_str()], git.differing_from(worktree, first))?;

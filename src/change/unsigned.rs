@@ -9,7 +9,6 @@ use super::state::Change;
 use super::workspace::Workspace;
 use super::written::{may_follow, time_of};
 use crate::candidate::Candidate;
-use crate::candidate::in_force::InForce;
 use crate::failure::Result;
 use crate::git::failure::GitFailure;
 use crate::git::file::{Edit, FileVersion};
@@ -36,16 +35,12 @@ pub fn is_reminder_wanted(workspace: &Workspace<impl Changes>) -> Result<bool> {
     let is_on = match settings.remind {
         Remind::Always => true,
         Remind::Never => false,
-        Remind::Auto => in_force(workspace)?.is_written,
+        Remind::Auto => workspace.in_force_at_head()?.is_written,
     };
     let waits_for_person = workspace.read_state(|state| {
         Ok(state.all().any(|change| change.is_open() && rounds::used_up(change, settings.into()).is_some()))
     })?;
     Ok(is_on && !waits_for_person)
-}
-
-fn in_force(workspace: &Workspace<impl Changes>) -> Result<InForce> {
-    InForce::at_head(&workspace.git(), workspace.target()?.as_ref())
 }
 
 pub(super) fn unsigned_among(
@@ -58,7 +53,7 @@ pub(super) fn unsigned_among(
         return Ok(paths);
     }
     // A policy that cannot be read exempts nothing.
-    let policy = in_force(workspace).map(|in_force| in_force.policy).unwrap_or_default();
+    let policy = workspace.in_force_at_head().map(|in_force| in_force.policy).unwrap_or_default();
     paths.retain(|path| !policy.is_exempt(path));
     if paths.is_empty() {
         return Ok(paths);

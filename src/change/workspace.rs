@@ -1,7 +1,7 @@
 //! Where a call takes place: the repository and its ledger, whose state is `S`.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,6 +14,7 @@ use super::state::Change;
 use super::work::RECENT_CHANGES;
 use crate::actor::Caller;
 use crate::candidate::Candidate;
+use crate::candidate::in_force::InForce;
 use crate::failure::{Failure, Result};
 use crate::git::{Git, Repo, Target};
 use crate::ids::UnitId;
@@ -55,7 +56,16 @@ impl<S: Changes> Workflow<S> {
         let git = &Git { context, repo: &repo };
         migrate_into_git(git, &ledger)?;
         pin_old_work(git, &ledger, settings.target_branch.as_deref());
-        Ok(Workspace { context, settings, repo, ledger, readings, given_commands, knows_secrets: Cell::new(false) })
+        Ok(Workspace {
+            context,
+            settings,
+            repo,
+            ledger,
+            readings,
+            given_commands,
+            knows_secrets: Cell::new(false),
+            in_force_at_head: OnceCell::new(),
+        })
     }
 
     pub fn ledger_of(&self, repo: &Repo) -> Arc<Ledger<S>> {
@@ -75,6 +85,7 @@ pub struct Workspace<'a, S> {
     pub given_commands: &'a GivenCommands,
     /// Whether the masker has been told what this worktree holds.
     pub knows_secrets: Cell<bool>,
+    in_force_at_head: OnceCell<Result<InForce>>,
 }
 
 impl<'a, S: Changes> Workspace<'a, S> {
@@ -83,7 +94,14 @@ impl<'a, S: Changes> Workspace<'a, S> {
         let is_same_place = context.cwd == self.context.cwd;
         let repo = if is_same_place { self.repo.clone() } else { Repo::around(&context.cwd)? };
         let knows_secrets = Cell::new(self.knows_secrets.get() && is_same_place);
-        Ok(Self { context, repo, ledger: self.ledger.clone(), knows_secrets, ..*self })
+        Ok(Self {
+            context,
+            repo,
+            ledger: self.ledger.clone(),
+            knows_secrets,
+            in_force_at_head: OnceCell::new(),
+            ..*self
+        })
     }
 
     /// A session cannot change its directory, but its shell can commit in any worktree.
@@ -99,6 +117,11 @@ impl<'a, S: Changes> Workspace<'a, S> {
     /// The branch that work merges into, if there is one.
     pub fn target(&self) -> Result<Option<Target>> {
         self.git().target(self.settings.target_branch.as_deref())
+    }
+
+    /// The policy that would judge more work here. A call asks git only once.
+    pub(super) fn in_force_at_head(&self) -> Result<InForce> {
+        self.in_force_at_head.get_or_init(|| InForce::at_head(&self.git(), self.target()?.as_ref())).clone()
     }
 
     /// The caller's directory below the worktree's top, unless it is the top.
