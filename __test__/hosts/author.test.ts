@@ -176,6 +176,14 @@ test("a command that outlasts Codex's first wait still has its files noted", asy
   expect(reminders(seen.at(-1))).toEqual([expect.stringContaining("slow.js")]);
 });
 
+test("a submit that Claude Code moves to the background gets no reminder, and its result arrives", async () => {
+  const it = await machine("sleep 5");
+  await it.setUp("claude");
+  const last = await it.submitInBackground({ CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS: "1000" });
+  expect(allText(last)).toMatch(/moved to the background[^]*<task-notification>[^]*Signed: /);
+  expect(reminders(last)).toEqual([]);
+});
+
 test("until Codex's hooks are trusted, doctor says so and a submit runs nothing", async () => {
   const it = await machine("touch $HOME/ran");
   await it.cli("setup", "codex", "--yes");

@@ -1,7 +1,8 @@
 // What the tests of the real Claude Code and Codex start from.
 import { expect, onTestFinished } from "vitest";
-import { createMachine } from "../../scripts/hosts/machine.mts";
+import { createMachine, writing } from "../../scripts/hosts/machine.mts";
 import { isReview as isPisReview, textOf } from "../../scripts/support/model.mts";
+import { PASS } from "./fixtures.ts";
 import { POLICY } from "./submit.ts";
 
 export const HOSTS = ["claude", "codex"];
@@ -24,6 +25,19 @@ export async function machine(check = "true", onMain = {}) {
   return Object.assign(it, {
     cli: (...args) => it.run("countersign", args),
     settings: (settings) => it.write({ "countersign.json": JSON.stringify(settings) }, it.agentDir),
+    /** In a Claude Code that stays, and moves a long call to the background as it does on a screen. Gives the last request. */
+    async submitInBackground(env = {}) {
+      const seen = it.play(
+        [writing("claude", it, "add.js", "a + b\n"), submit(), "I wait.", () => (run.child.stdin.end(), "Done.")],
+        () => PASS,
+      );
+      const streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"];
+      const input = `${JSON.stringify({ type: "user", message: { role: "user", content: "Add" } })}\n`;
+      const args = ["--print", ...streams, "--allowedTools", "Write,mcp__plugin_countersign_countersign__submit"];
+      const run = it.run("claude", args, { input, env: { CLAUDE_AUTO_BACKGROUND_TASKS: "1", ...env } });
+      await run;
+      return seen.at(-1);
+    },
     /** The author takes these steps: a call, its words, or a function that gives either. `judge` gives each verdict. */
     play(steps, judge) {
       const [left, seen] = [[...steps], []];

@@ -23,7 +23,8 @@ export interface Machine extends Project {
   codexConfig: string;
   requests: HostRequest[];
   script: HostScript;
-  run(program: string, args: string[], options?: { env?: object; cwd?: string }): Running;
+  /** With `input`, its standard input stays open. */
+  run(program: string, args: string[], options?: { env?: object; cwd?: string; input?: string }): Running;
   /** `countersign setup`, and then what is left to the user. */
   setUp(host: HostName): Promise<void>;
   /** As a user does in Codex's /hooks. */
@@ -102,10 +103,11 @@ export async function createMachine(onError: (error: unknown) => void): Promise<
     codexConfig: join(home, ".codex/config.toml"),
     requests: model.requests,
     script: () => "Done.",
-    run(program, args, { env, cwd = project.cwd } = {}) {
+    run(program, args, { env, cwd = project.cwd, input } = {}) {
       const child = spawn(join(project.bin, program), args, { cwd, env: { ...project.env, ...env } });
       let text = "";
-      child.stdin.end();
+      if (input) child.stdin.write(input);
+      else child.stdin.end();
       for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (text += chunk));
       const ended = once(child, "close").then(([status]): Ended => ({ status, text }));
       return Object.assign(ended, { child });
