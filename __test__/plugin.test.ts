@@ -135,6 +135,42 @@ describe("the task's files", () => {
     expect(it.unsigned()).toBe("AGENTS.txt, a.js, made.js");
   });
 
+  test("a refused call does not hide what later ones write", async () => {
+    const it = session();
+    it.prompt();
+    await it.begin("Bash", { command: "rm -r src" });
+    const end = await it.begin("Bash", { command: "make" });
+    it.write({ "made.js": "1\n" });
+    end();
+    await setTimeout(60);
+    it.write({ "made.js": "Saved by an editor\n" });
+    expect(await it.submit()).toContain("New in the change: made.js.");
+  });
+
+  test("a command in the background gets none of the user's files", async () => {
+    const it = session();
+    it.write({ "mine.js": "1\n" });
+    it.prompt();
+    (await it.begin("Bash", { command: "make", run_in_background: true }))();
+    await setTimeout(60);
+    it.write({ "made.js": "1\n" });
+    expect(await it.submit()).toMatch(/^submit failed[^]*paths/);
+    expect(await it.submit({ paths: ["made.js"] })).toContain("New in the change: made.js.");
+  });
+
+  test("work in another worktree is reminded of and signed there, and several are refused", async () => {
+    const it = session("codex");
+    it.write({ "mine.js": "1\n" });
+    it.prompt();
+    for (const name of ["one", "two", "three"]) it.git("worktree", "add", join(it.root, name), "-b", name);
+    await it.edit("../one/new/a.js");
+    expect(it.unsigned()).toBe("new/a.js");
+    expect(await it.submit()).toMatch(/^Signed: change:one[^]*New in the change: new.a.js\./);
+    await it.edit("../two/b.js");
+    await it.edit("../three/c.js");
+    expect(await it.submit()).toMatch(/unsigned work in [^ ]*three, [^ ]*two\. Commit each/);
+  });
+
   test("a patch has the files that it names", async () => {
     const it = session("codex", {}, { "old.js": "1\n" });
     it.prompt();
@@ -220,11 +256,37 @@ describe("countersign mcp", () => {
     await it.edit("a.js");
     expect(await it.submit({}, { env })).toMatch(/^Signed/);
     expect(notes(it)).not.toContain("planted-value");
-    for (const next of ["Stop", "SessionEnd", "UserPromptSubmit"]) {
+    for (const next of ["SessionEnd", "UserPromptSubmit"]) {
       it.hook("PreToolUse", { tool_name: "mcp__countersign__submit", tool_use_id: "refused" }, env);
       it.hook(next, { prompt: "No" });
       expect(notes(it)).not.toContain("planted-value");
     }
+  });
+
+  test("a submit that waits for permission outlasts a stop, and one with no hook needs paths", async () => {
+    const it = session();
+    it.write({ "mine.js": "1\n" });
+    it.prompt();
+    await it.edit("a.js");
+    const server = await connect(it, it.env);
+    const params = { name: "submit", arguments: { summary: "Add" }, _meta: { "claudecode/toolUseId": "late" } };
+    const text = async () => (await server.request("tools/call", params)).content[0].text;
+    expect(await text()).toContain("Submit again with paths");
+    it.hook("PreToolUse", { tool_name: "mcp__countersign__submit", tool_use_id: "late" });
+    it.hook("Stop");
+    expect(await text()).toContain("New in the change: a.js.");
+  });
+
+  test("with no reviewer set, a host's change never goes to another that happens to be installed", async () => {
+    const it = session();
+    const requests = await it.withJudge(() => ({ verdict: "pass" }));
+    it.settings({});
+    it.prompt();
+    await it.edit("a.js");
+    expect(await it.submit()).toContain("The reviewer is claude, which is not on PATH");
+    expect(requests).toEqual([]);
+    it.settings({ reviewerModel: "scripted/second" });
+    expect(await it.submit()).toMatch(/^Signed.*\(second\)/);
   });
 
   test("advice names this host's tool, and the shell's commands", async () => {

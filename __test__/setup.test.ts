@@ -75,6 +75,27 @@ test("a byte order mark and an inline table of servers are read", async () => {
   expect(it.read("config.toml")).toMatch(/^mcp_servers = \{ docs = .*countersign = \{ command = "node"/);
 });
 
+test("what the user has tuned or noted around our entry stays", async () => {
+  const it = codex({ "config.toml": CONFIG, "hooks.json": "// Mine\n{}\n" });
+  await it.setup("--yes");
+  expect(it.read("config.toml").startsWith(CONFIG)).toBe(true);
+  const tuned = it.read("config.toml").replace('command = "node"', 'command = "/opt/node" # pinned');
+  it.write({ "config.toml": tuned.replace("[mcp_servers.countersign]", "# Above\n$&") }, it.home);
+  expect((await it.setup("--yes")).text).toContain("Nothing to change");
+  await it.setup("--remove", "--yes");
+  expect([it.read("config.toml"), it.read("hooks.json")]).toEqual([
+    `${CONFIG}\n# Above\n`,
+    expect.stringContaining("// Mine"),
+  ]);
+});
+
+test("a link to a file that is not there yet is written through", async () => {
+  const it = codex({ "hooks.json": HOOKS });
+  symlinkSync("../dotfile", join(it.home, "config.toml"));
+  await it.setup("--yes");
+  expect(it.read("../dotfile")).toContain("[mcp_servers.countersign]");
+});
+
 test("a linked file stays a link, with its rights", async () => {
   const it = codex({ "hooks.json": HOOKS });
   writeFileSync(join(it.root, "dotfile"), CONFIG, { mode: 0o640 });

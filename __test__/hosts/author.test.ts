@@ -1,5 +1,5 @@
 // The real Claude Code and Codex as authors, from the packed tarball. The model is scripted.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { running, writing } from "../../scripts/hosts/machine.mts";
@@ -107,6 +107,7 @@ describe.each(HOSTS)("%s", (host) => {
     it.script = (request) => {
       const step = results(request).length;
       if (isReview(request)) return step ? "Done." : [{ name: "verdict", args: PASS }];
+      if (request.tools.length === 0) return "Done.";
       const isHelper = !allText(request).includes("Have a helper add");
       if (isHelper) last = request;
       const next = (isHelper ? helper : delegate)[step];
@@ -195,11 +196,50 @@ test("until Codex's hooks are trusted, doctor says so and a submit runs nothing"
   expect(existsSync(join(it.env.HOME, "ran"))).toBe(false);
 });
 
-test("with Claude Code's hooks off, doctor and a submit say so", async () => {
+test("with Claude Code's hooks off, doctor says so and a submit needs paths", async () => {
   const it = await machine("true", { ".claude/settings.json": '{ "disableAllHooks": true }' });
   await it.setUp("claude");
   expect((await it.cli("doctor")).text).toMatch(/not active in Claude Code\..*"disableAllHooks": true/);
-  const seen = it.play([writing("claude", it, "add.js", "a + b\n"), submit()], () => PASS);
+  const seen = it.play(
+    [writing("claude", it, "add.js", "a + b\n"), submit(), submit({ paths: ["add.js"] })],
+    () => PASS,
+  );
   await it.prompt("claude", "Add");
-  expect(results(seen.at(-1)).at(-1)).toMatch(/Signed: [^]*No hook has told of this session/);
+  expect(results(seen.at(-1)).join()).toMatch(/Submit again with paths[^]*Signed: [^]*No hook has told/);
+});
+
+test("Codex's review stays on the session's provider, or is refused", async () => {
+  const it = await machine();
+  await it.setUp("codex");
+  const config = readFileSync(it.codexConfig, "utf8");
+  const [url] = /http:.*\/v1/.exec(config);
+  const usual = `[model_providers.usual]\nname = "usual"\nbase_url = "${url}/nowhere"\nstream_max_retries = 0\n`;
+  writeFileSync(it.codexConfig, config.replace('model_provider = "scripted"', 'model_provider = "usual"') + usual);
+  async function submitWith(...options) {
+    const seen = it.play([writing("codex", it, "add.js", `// ${it.requests.length}\n`), submit()], () => PASS);
+    const approval = "mcp_servers.countersign.default_tools_approval_mode=approve";
+    await it.run("codex", ["exec", "-c", approval, ...options, "Add"]);
+    return results(seen.at(-1)).at(-1);
+  }
+  expect(await submitWith("-c", "model_provider=scripted", "-m", "gpt-6-sol")).toMatch(/Signed: .*gpt-6-sol/);
+  expect(await submitWith("-c", "model_provider=scripted", "--ephemeral")).toContain("without --ephemeral");
+  const passing = `model_providers.passing={name="passing",base_url="${url}"}`;
+  expect(await submitWith("-c", passing, "-c", "model_provider=passing")).toContain("config.toml itself must define");
+});
+
+test("a fork of a Codex session keeps its files", async () => {
+  const it = await machine();
+  await it.setUp("codex");
+  it.play([writing("codex", it, "one.js", "1\n")]);
+  const [, parent] = /session id: (\S+)/.exec((await it.prompt("codex", "Begin")).text);
+  const seen = it.play([writing("codex", it, "two.js", "2\n"), submit()], () => PASS);
+  await it.run("codex", [
+    "exec",
+    "-c",
+    "mcp_servers.countersign.default_tools_approval_mode=approve",
+    "fork",
+    parent,
+    "Go on",
+  ]);
+  expect(results(seen.at(-1)).at(-1)).toContain("New in the change: one.js, two.js.");
 });

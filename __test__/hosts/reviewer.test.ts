@@ -6,7 +6,7 @@ import { openPi, PASS, REVIEWER_TOOLS } from "../support/fixtures.ts";
 import { HOSTS, machine, results } from "../support/hosts.ts";
 
 /** Codex cannot be rid of these. They run a script with no access to files, or speak to a user who is not there. */
-const CODEXS_OWN = ["exec", "wait", "request_user_input_async", "send_message_to_user_async"];
+const CODEXS_OWN = ["exec", "wait", "request_user_input", "request_user_input_async", "send_message_to_user_async"];
 
 async function withChange(check) {
   const it = await machine(check);

@@ -46,6 +46,8 @@ export async function machine(check = "true", onMain = {}) {
           const isDue = results(request).length === 0 || results(request).at(-1).endsWith("verdict again.");
           return isDue ? [{ name: "verdict", args: await judge(allText(request), request) }] : "Done.";
         }
+        // Such as for a session's title.
+        if (request.tools.length === 0) return "Done.";
         seen.push(request);
         const next = left.shift() ?? "Done.";
         const step = typeof next === "function" ? await next(request) : next;

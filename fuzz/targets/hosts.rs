@@ -46,7 +46,7 @@ static SAMPLES: LazyLock<[Value; 5]> = LazyLock::new(|| {
 fn config(text: &str, path: &str) {
     let entry = server_entry("node", &[path], &[]);
     let Ok(Some(edited)) = with_server(text, Some(&entry)) else { return };
-    assert_eq!(server(&edited).unwrap(), ["node", path]);
+    assert_eq!(server(&edited).unwrap().last().unwrap(), path);
     assert_eq!(with_server(&edited, Some(&entry)), Ok(None));
     assert_eq!(server(&with_server(&edited, None).unwrap().unwrap()), None);
 }

@@ -46,7 +46,7 @@ pub enum Files {
 }
 
 /// The files that a session has written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct SessionFiles {
     pub uncommitted: BTreeSet<String>,
     pub all: BTreeSet<String>,

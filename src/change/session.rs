@@ -159,6 +159,17 @@ impl Watch {
 
     /// Takes in what has been written within `spans`.
     pub fn look(&mut self, workspace: &Workspace<impl Changes>, spans: &[Span]) -> Result<Worktree> {
+        self.look_beside(workspace, spans, None)
+    }
+
+    /// The same while other calls have been under way since a time, and may yet be refused. Whose the other files from
+    /// that time on are is left open.
+    pub fn look_beside(
+        &mut self,
+        workspace: &Workspace<impl Changes>,
+        spans: &[Span],
+        others_since: Option<SystemTime>,
+    ) -> Result<Worktree> {
         let (git, root) = (workspace.git(), &workspace.repo.root);
         let worktree = git.worktree()?;
         if let Some(run) = &mut self.run {
@@ -172,12 +183,13 @@ impl Watch {
                 let Some(time) = time_of(&file).filter(is_recent).or_else(|| moved().filter(is_recent)) else {
                     continue;
                 };
-                if run.seen.insert(path.clone(), time) == Some(time) {
+                let calls: Vec<&Span> = spans.iter().filter(|span| span.holds(&file, time)).collect();
+                let is_open = calls.is_empty() && others_since.is_some_and(|since| may_follow(time, since));
+                if is_open || run.seen.insert(path.clone(), time) == Some(time) {
                     continue;
                 }
                 let (before, after) = (run.before.get(&path).cloned(), content(&file));
                 let known = self.memory.files.get(&path).filter(|it| it.is_uncommitted).map(|it| it.before.clone());
-                let calls = spans.iter().filter(|span| span.holds(&file, time)).collect::<Vec<_>>();
                 let is_users = known.is_none() && !run.written.contains(&path) && run.users.contains(&path);
                 if calls.is_empty() {
                     run.users.insert(path.clone());

@@ -146,7 +146,7 @@ impl Problem for GitFailure {
              Work in a checkout that has a .git, or put a file named .git at the top of this one, holding: gitdir: {}",
                 printable(git_dir)
             ),
-            Self::GitMissing => "git is not on PATH. Install it, or start Pi with a PATH that has it.".into(),
+            Self::GitMissing => "git is not on PATH. Install it, or start your agent with a PATH that has it.".into(),
             Self::GitFailed { command, stderr } => format!("git {command} failed: {}", git_said(stderr)),
             Self::GitTooOld => "Following a change onto another base needs git 2.40 or later. Upgrade git.".into(),
             Self::TemporaryFile { error } => {

@@ -1,6 +1,7 @@
-//! The tool calls whose writing has not been looked for yet.
+//! The tool calls that are under way.
 //!
-//! A hook before a call runs before the user is asked to permit it, and none follows a call that they refuse.
+//! A hook before a call runs before the user is asked to permit it, and none follows a call that they refuse. So a call
+//! stands for its files only once it has ended.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,49 +15,38 @@ use crate::change::session::Span;
 /// Time for the host to start a hook, once a call has ended.
 const HOOK_DELAY: Duration = Duration::from_secs(2);
 
+/// When each began, by its id.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Calls {
-    /// When each began, by its id.
-    running: BTreeMap<String, SystemTime>,
-    ended: Vec<Span>,
-}
+pub struct Calls(BTreeMap<String, SystemTime>);
 
 impl Calls {
     pub fn begin(&mut self, event: &Event, now: SystemTime) {
-        self.running.insert(event.tool_use_id.clone(), now);
+        self.0.insert(event.tool_use_id.clone(), now);
     }
 
-    /// Gives whether it is time to look. While another call runs, what that has written so far would seem the user's.
-    pub fn end(&mut self, event: &Event, now: SystemTime) -> bool {
-        let asked = self.running.remove(&event.tool_use_id);
+    /// The span lasts until the look that follows, as a formatter among the user's hooks may write a file again.
+    pub fn end(&mut self, event: &Event, now: SystemTime) -> Option<Span> {
+        let asked = self.0.remove(&event.tool_use_id);
         let took = event.duration_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
         let permitted = took.and_then(|took| now.checked_sub(took.saturating_add(HOOK_DELAY)));
-        let is_due = self.running.is_empty();
-        // A formatter among the user's hooks may write a file again, so a call lasts until the look where it can.
-        let span = asked.max(permitted).and_then(|start| match event.tool_use() {
+        let span = Span { start: asked.max(permitted)?, end: None, command: None, files: None };
+        match event.tool_use() {
             ToolUse::Edit(files) if event.hook_event_name == Moment::PostToolUse => {
-                Some(Span { start, end: None, command: None, files: Some(files.iter().map(|it| real(it)).collect()) })
+                Some(Span { files: Some(files.iter().map(|file| real(file)).collect()), ..span })
             }
-            ToolUse::Other(command) => Some(Span { start, end: (!is_due).then_some(now), command, files: None }),
+            ToolUse::Other(command) => Some(Span { command, ..span }),
             _ => None,
-        });
-        self.ended.extend(span);
-        is_due
+        }
     }
 
-    /// For a look.
-    pub fn take(&mut self) -> Vec<Span> {
-        std::mem::take(&mut self.ended)
-    }
-
-    /// The turn is over, so those that have not ended were refused or interrupted.
-    pub fn drop_running(&mut self) {
-        self.running.clear();
+    /// When the oldest began.
+    pub fn since(&self) -> Option<SystemTime> {
+        self.0.values().min().copied()
     }
 }
 
-/// With its links followed. The file, and its folders, may be gone.
-fn real(file: &Path) -> PathBuf {
+/// With its links followed. The file, and its folders, need not be there.
+pub fn real(file: &Path) -> PathBuf {
     let through =
         |known: &Path| Some(dunce::canonicalize(known).ok()?.join(file.strip_prefix(known).ok()?).iter().collect());
     file.ancestors().find_map(through).unwrap_or_else(|| file.to_owned())

@@ -89,7 +89,7 @@ pub fn is_set_up(env: &Environment) -> bool {
 
 /// Why its hooks or its server would not run, if they would not.
 pub fn fault(context: &Context, codex: &Path) -> Result<Option<String>> {
-    let [listed, read] = &app_server::ask(context, codex, ["hooks/list", "config/read"])?;
+    let [listed, read] = &app_server::ask(context, codex, &[], ["hooks/list", "config/read"])?;
     let (config, again) = (&read["config"], "Run countersign setup codex again.");
     let ours: Vec<&Value> =
         app_server::listed(listed, "hooks").filter(|it| it["command"].as_str().is_some_and(is_our_hook)).collect();

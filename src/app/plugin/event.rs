@@ -1,5 +1,7 @@
 //! What a host gives a hook on its input. Claude Code and Codex use the same form.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -16,6 +18,7 @@ pub struct Event {
     /// Why a session starts.
     pub source: Option<String>,
     prompt: Option<String>,
+    transcript_path: Option<PathBuf>,
     #[serde(default)]
     pub tool_use_id: String,
     #[serde(default)]
@@ -53,6 +56,17 @@ impl Event {
     /// Claude Code also reports the end of a background task as a prompt.
     pub fn users_words(&self) -> Option<&str> {
         self.prompt.as_deref().filter(|text| !text.trim_start().starts_with("<task-notification>"))
+    }
+
+    /// A fact from the first line of a Codex session's transcript. An ephemeral session has none.
+    pub fn of_session(&self, key: &str) -> Option<String> {
+        let transcript = BufReader::new(File::open(self.transcript_path.as_ref()?).ok()?);
+        let first: Value = serde_json::Deserializer::from_reader(transcript).into_iter().next()?.ok()?;
+        first["payload"][key].as_str().map(str::to_owned)
+    }
+
+    pub fn is_for_background(&self) -> bool {
+        self.tool_input["run_in_background"] == true
     }
 
     pub fn tool_use(&self) -> ToolUse {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::{Host, TOOL};
 use crate::failure::{Audience, Code, Problem};
-use crate::review::hosts::failure::install;
-use crate::text::{excerpt, printable};
+use crate::review::hosts::failure::{SETTINGS, install};
+use crate::text::{excerpt, list, printable};
 
 pub const TRUST_HOOKS: &str = "Start codex, open /hooks, and trust those of countersign.";
 
@@ -13,8 +13,11 @@ pub const TRUST_HOOKS: &str = "Start codex, open /hooks, and trust those of coun
 pub enum PluginFailure {
     NoSuchTool(String),
     BadArguments(String),
-    /// Under Codex, where only a hook can pass on the environment.
-    HookNotRun,
+    /// The one before a submit.
+    HookNotRun(Host),
+    /// That of a Codex session.
+    ProviderUnknown,
+    SeveralWorktrees(Vec<PathBuf>),
     NotInstalled(Host),
     /// The package lies in the cache of `npx`.
     Fleeting(Host),
@@ -30,7 +33,9 @@ pub enum PluginFailure {
 impl Problem for PluginFailure {
     fn code(&self) -> Code {
         match self {
-            Self::HookNotRun | Self::NotInstalled(_) | Self::Fleeting(_) => Code::Unsupported,
+            Self::HookNotRun(_) | Self::ProviderUnknown | Self::NotInstalled(_) | Self::Fleeting(_) => {
+                Code::Unsupported
+            }
             Self::CommandFailed(..) => Code::SpawnFailed,
             _ => Code::BadInput,
         }
@@ -40,9 +45,22 @@ impl Problem for PluginFailure {
         match self {
             Self::NoSuchTool(name) => format!("There is no tool {}. This server has only {TOOL}.", excerpt(name)),
             Self::BadArguments(mistake) => format!("{mistake}."),
-            Self::HookNotRun => format!(
-                "Nothing was run. Codex has not run our hook, so the checks would lack their environment. Tell the \
-                 user: {TRUST_HOOKS} If that does not help, countersign doctor says why."
+            Self::HookNotRun(Host::Claude) => {
+                "Nothing was run. No hook has told of this call, so your files cannot be told \
+                from the user's. Submit again with paths. The user can check the hooks with countersign doctor."
+                    .into()
+            }
+            Self::HookNotRun(Host::Codex) => format!(
+                "Nothing was run. No hook has told of this call, so the checks would lack their environment. Submit once \
+                 more, and if that fails too, tell the user: {TRUST_HOOKS} countersign doctor checks them."
+            ),
+            Self::ProviderUnknown => format!(
+                "Nothing was run. This session has no transcript that names its provider, and a review could send the \
+                 change to another. The user can start Codex without --ephemeral, or set \"reviewer\" in {SETTINGS}."
+            ),
+            Self::SeveralWorktrees(roots) => format!(
+                "Nothing was run, as you have unsigned work in {}. Commit each, and submit it with its commitHash.",
+                printable(&list(roots.iter().map(|root| root.display())))
             ),
             Self::NotInstalled(host) => {
                 format!("{host} is not on PATH, so nothing was changed. Install it: {}", install(host.as_reviewer()))

@@ -18,8 +18,8 @@ pub struct Health {
 /// The oldest that `npm run test:hosts` has passed on.
 fn oldest(host: Host) -> [u32; 3] {
     match host {
-        Host::Claude => [2, 1, 358],
-        Host::Codex => [0, 177, 3],
+        Host::Claude => [2, 1, 300],
+        Host::Codex => [0, 169, 0],
     }
 }
 

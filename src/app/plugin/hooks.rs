@@ -2,19 +2,24 @@
 //!
 //! A hook never reviews, and a fault of ours blocks nothing.
 
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
+use super::calls::real;
 use super::event::{Event, Moment, ToolUse};
-use super::notes::{Folder, Notes, Ticket, Turn};
+use super::folder::{Folder, Ticket};
+use super::notes::{Notes, Turn};
 use super::submit::ticket_key;
 use super::{Host, Installation, TOOL, settings};
 use crate::app::footer;
 use crate::bootstrap::{Skill, other_hosts};
+use crate::change::session::Watch;
 use crate::change::unsigned::is_reminder_wanted;
 use crate::change::workspace::{Workflow, Workspace};
 use crate::failure::{Audience, Result};
+use crate::git::Repo;
 use crate::ids::SessionId;
 use crate::policy::settings::{BootstrapMode, Settings};
 use crate::process::Context;
@@ -58,7 +63,10 @@ fn start(
     context: &Context,
     (settings, problems): (&Settings, &[String]),
 ) -> Option<Value> {
-    Folder::open(&context.env).iter().for_each(Folder::remove_old);
+    if let (Some("fork"), Ok(folder)) = (event.source.as_deref(), Folder::open(&context.env)) {
+        // Claude Code does not name a fork's parent.
+        event.of_session("forked_from_id").inspect(|parent| folder.fork(parent, &event.session_id));
+    }
     let mut output = (!problems.is_empty()).then(|| notice(&list_by(problems, "\n")));
     // Such a conversation has its bootstrap already.
     let is_continued = matches!(event.source.as_deref(), Some("resume" | "fork"));
@@ -90,7 +98,7 @@ fn follow(host: Host, event: &Event, workflow: &Workflow<State>, context: &Conte
             Moment::PreToolUse => hook.before_call(now)?,
             Moment::PostToolUse | Moment::PostToolUseFailure if !is_submit => hook.after_call(now)?,
             Moment::Stop => return hook.stopped(),
-            Moment::SessionEnd => hook.end_turn()?,
+            Moment::SessionEnd => hook.drop_tickets(),
             _ => {}
         }
         Ok(None)
@@ -108,58 +116,61 @@ struct Hook<'a> {
 impl Hook<'_> {
     fn prompted(&mut self) -> Result<()> {
         let Some(words) = self.event.users_words() else { return Ok(()) };
-        // A turn that is interrupted has no end of its own.
-        let ended = self.end_turn();
+        self.drop_tickets();
         self.notes.turn = Turn::default();
         self.notes.prompts.push((SystemTime::now(), self.workspace.context.masker().text(words)));
-        self.notes.watch(self.workspace, self.session).and(ended)
+        self.notes.watch(self.workspace, self.session).map(drop)
     }
 
     fn before_submit(&mut self, host: Host) -> Result<()> {
         let Event { session_id, cwd, model, tool_use_id, .. } = self.event;
         let variables = self.workspace.context.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let env = (host == Host::Codex).then(|| variables.collect());
+        let (provider, env) = match host {
+            Host::Claude => (None, None),
+            Host::Codex => (self.event.of_session("model_provider"), Some(variables.collect())),
+        };
         let key = ticket_key(host, session_id, tool_use_id);
         self.notes.tickets.push(key.clone());
-        self.folder
-            .leave_ticket(&key, &Ticket { session: session_id.clone(), cwd: cwd.clone(), model: model.clone(), env })
+        let ticket = Ticket { session: session_id.clone(), cwd: cwd.clone(), model: model.clone(), provider, env };
+        self.folder.leave_ticket(&key, &ticket)
+    }
+
+    /// Any that is left is of a submit that the user has refused.
+    fn drop_tickets(&mut self) {
+        self.notes.tickets.drain(..).for_each(|key| drop(self.folder.take_ticket(&key)));
+        self.folder.remove_old();
     }
 
     fn before_call(&mut self, now: SystemTime) -> Result<()> {
         self.notes.turn.has_acted = true;
-        self.notes.calls.begin(self.event, now);
-        self.notes.watch(self.workspace, self.session).map(drop)
+        self.notes.turn.calls.begin(self.event, now);
+        let ToolUse::Edit(files) = self.event.tool_use() else {
+            return self.notes.watch(self.workspace, self.session).map(drop);
+        };
+        let root_of = |file: &PathBuf| Some(real(file).ancestors().find_map(|dir| Repo::around(dir).ok())?.root);
+        self.notes.in_each(files.iter().filter_map(root_of), (self.workspace, self.session), |_, _| Ok(())).map(drop)
     }
 
     fn after_call(&mut self, now: SystemTime) -> Result<()> {
-        if self.notes.calls.end(self.event, now) { self.look() } else { Ok(()) }
-    }
-
-    fn look(&mut self) -> Result<()> {
-        let spans = self.notes.calls.take();
-        if !spans.is_empty() {
-            self.notes.watch(self.workspace, self.session)?.look(self.workspace, &spans)?;
-        }
-        Ok(())
-    }
-
-    fn end_turn(&mut self) -> Result<()> {
-        // Any that is left is of a submit that the user has refused.
-        self.notes.tickets.drain(..).for_each(|key| drop(self.folder.take_ticket(&key)));
-        self.notes.calls.drop_running();
-        self.look()
+        self.notes.has_background |= self.event.is_for_background();
+        let Some(span) = self.notes.turn.calls.end(self.event, now) else { return Ok(()) };
+        let (spans, others_since) = ([span], self.notes.turn.calls.since());
+        let roots = &self.notes.turn.watched | &[self.workspace.repo.root.clone()].into();
+        let look = |watch: &mut Watch, there: &Workspace<State>| watch.look_beside(there, &spans, others_since);
+        self.notes.in_each(roots, (self.workspace, self.session), look).map(drop)
     }
 
     fn stopped(&mut self) -> Result<Option<String>> {
-        self.end_turn()?;
         let Turn { has_acted, has_reminded, .. } = self.notes.turn;
+        let is_due = has_acted && !has_reminded && !self.event.stop_hook_active;
         // Claude Code moves a long call to the background, and the agent stops to wait for it.
-        let is_due =
-            has_acted && !has_reminded && !self.event.stop_hook_active && !self.folder.is_submitting(self.session);
-        if !is_due || !is_reminder_wanted(self.workspace)? {
+        if !is_due || self.folder.is_submitting(self.session) || !is_reminder_wanted(self.workspace)? {
             return Ok(None);
         }
-        let files = self.notes.watch(self.workspace, self.session)?.update(self.workspace, &[])?;
+        let roots = self.notes.unsigned_worktrees();
+        let files =
+            self.notes.in_each(roots, (self.workspace, self.session), |watch, there| watch.update(there, &[]))?;
+        let files = files.concat();
         self.notes.turn.has_reminded = !files.is_empty();
         Ok((!files.is_empty()).then(|| footer::reminder(&files, &format!("the {TOOL} tool"))))
     }

@@ -1,12 +1,13 @@
 //! Our place in Claude Code and Codex: their hooks, the `submit` tool, and their set-up.
 //!
-//! Each hook is a process of its own, and the MCP server is another. They meet in a session's [`notes`].
+//! Each hook is a process of its own, and the MCP server is another. They meet in the [`folder`].
 
 mod calls;
 mod claude;
 pub mod codex;
 pub mod event;
 pub mod failure;
+mod folder;
 pub mod health;
 pub mod hooks;
 mod notes;

@@ -67,7 +67,8 @@ fn parent_of(path: &Path) -> io::Result<&Path> {
 
 /// All at once. The file keeps its rights, and a link to it stays a link.
 fn replace(file: &Path, text: &str) -> io::Result<()> {
-    let file = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let linked = || Ok::<_, io::Error>(file.with_file_name("").join(file.read_link()?));
+    let file = dunce::canonicalize(file).or_else(|_| linked()).unwrap_or_else(|_| file.to_owned());
     let mut new = tempfile::NamedTempFile::new_in(parent_of(&file)?)?;
     new.write_all(text.as_bytes())?;
     if let Ok(old) = file.metadata() {

@@ -1,9 +1,12 @@
 //! The one tool of `countersign mcp`. An author is never offered a verdict.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 use super::failure::PluginFailure;
-use super::notes::{Folder, Ticket};
+use super::folder::{Folder, Ticket};
+use super::notes::Notes;
 use super::{Host, Installation, TOOL, settings};
 use crate::actor::{Actor, Caller};
 use crate::app::cli::words::in_shell;
@@ -12,18 +15,20 @@ use crate::app::{reply, tools};
 use crate::change::review::Reviewer;
 use crate::change::session::SessionWork;
 use crate::change::submit::Submitted;
-use crate::change::workspace::Workflow;
+use crate::change::workspace::{Workflow, Workspace};
 use crate::failure::{Audience, Result};
 use crate::ids::SessionId;
 use crate::input;
-use crate::process::Context;
+use crate::input::arguments::given;
+use crate::process::{Context, Program};
 use crate::review::hosts;
+use crate::review::session::Driver;
 use crate::tool::Tool;
 use crate::waves::roles::SUBMIT;
 use crate::waves::state::State;
 
-const NO_HOOKS: &str = "Warning: No hook has told of this session, so a submit takes every uncommitted file unless it \
-                        has paths, and the reviewer does not see the user's prompts. countersign doctor checks the hooks.";
+const NO_HOOKS: &str = "Warning: No hook has told of this session, so the reviewer does not see the user's prompts, and a \
+                        submit with no paths takes every uncommitted file.";
 
 pub struct ToolCall {
     pub name: String,
@@ -69,6 +74,20 @@ impl Origin {
         let key = host.map(|host| ticket_key(host, meta["sessionId"].as_str().unwrap_or_default(), call));
         Self { host, ticket: key.and_then(|key| Folder::open(&context.env).ok()?.take_ticket(&key)) }
     }
+
+    /// Unless the settings name another, the change goes only where the session itself has gone.
+    fn reviewer(&self, workspace: &Workspace<State>, ours: &Program) -> Result<Box<dyn Driver>> {
+        let (git, settings) = (&workspace.git(), workspace.settings);
+        let Some(host) = self.host.filter(|_| hosts::chosen(settings).is_none()) else {
+            return Ok(hosts::find(git, settings, ours)?.driver);
+        };
+        let (mut model, mut provider) = (settings.reviewer_model.clone(), None);
+        if let (Host::Codex, Some(ticket)) = (host, &self.ticket) {
+            provider = Some(ticket.provider.clone().ok_or(PluginFailure::ProviderUnknown)?);
+            model = model.or(ticket.model.clone());
+        }
+        Ok(hosts::of_host(host.as_reviewer(), git, ours, model, provider)?.driver)
+    }
 }
 
 pub fn call(call: &ToolCall, ours: &Installation, mut context: Context) -> ToolResult {
@@ -79,7 +98,7 @@ pub fn call(call: &ToolCall, ours: &Installation, mut context: Context) -> ToolR
     }
     let (settings, problems) = settings(&ours.agent_dir, &context);
     let context = &Context { timeout: settings.timeout(), ..context };
-    let submitted = run(call, &origin, ours, &Workflow::new(settings), context);
+    let submitted = Workflow::new(settings).open(context).and_then(|here| run(call, &origin, ours, &here));
     let no_hooks = (origin.ticket.is_none() && submitted.is_ok()).then(|| NO_HOOKS.to_owned());
     let reply = reply::reply(&context.masker(), submitted, Audience::Agent);
     let blocks = reply::blocks(TOOL, "", &reply).into_iter().chain(no_hooks).chain(problems);
@@ -88,36 +107,56 @@ pub fn call(call: &ToolCall, ours: &Installation, mut context: Context) -> ToolR
     ToolResult { blocks: blocks.collect(), is_error: reply.is_err() }
 }
 
-fn run(
-    call: &ToolCall,
-    Origin { host, ticket }: &Origin,
-    ours: &Installation,
-    workflow: &Workflow<State>,
-    context: &Context,
-) -> Result<Submitted> {
-    let arguments = &arguments(call)?;
-    let workspace = &workflow.open(context)?;
-    if ticket.is_none() && *host == Some(Host::Codex) && workspace.repo.common_dir.is_some() {
-        return Err(PluginFailure::HookNotRun.into());
-    }
-    let session = SessionId::new(ticket.as_ref().map_or("mcp", |ticket| &ticket.session));
-    let model = host.zip(ticket.as_ref()).and_then(|(host, it)| Some(format!("{host}/{}", it.model.as_ref()?)));
-    let (mut work, mut prompts, mut _mark) = (SessionWork::default(), Vec::new(), None);
+fn run(call: &ToolCall, origin: &Origin, ours: &Installation, here: &Workspace<State>) -> Result<Submitted> {
+    let (arguments, context) = (&arguments(call)?, here.context);
     context.report("reading the change", "");
-    if ticket.is_some() {
-        let folder = Folder::open(&context.env)?;
-        _mark = Some(folder.mark_submitting(&session)?);
-        (work, prompts) = folder.change(&session, &context.cancel, |notes| {
-            let spans = notes.calls.take();
-            let work = notes.watch(workspace, &session)?.work(workspace, &session, &spans, &arguments.pathspecs())?;
-            let prompts = work.prompts(notes.prompts.clone());
-            Ok((work, prompts))
-        })?;
+    let submit_as = |author: Actor, workspace: &Workspace<State>, work: SessionWork, prompts: Vec<String>| {
+        let driver = origin.reviewer(workspace, &ours.program)?;
+        submit(workspace, Caller::Agent(&author), arguments, &work, Some(Reviewer::new(&*driver, &prompts)))
+    };
+    let is_spelt_out = !arguments.pathspecs().is_empty() || given(&arguments.commit_hash).is_some();
+    let Some((host, ticket)) = origin.host.zip(origin.ticket.as_ref()) else {
+        // Outside git no hook runs, and the submit itself says what is wrong.
+        let needs_hook = |host: &Host| here.repo.common_dir.is_some() && (*host == Host::Codex || !is_spelt_out);
+        return match origin.host.filter(needs_hook) {
+            Some(host) => Err(PluginFailure::HookNotRun(host).into()),
+            None => submit_as(Actor::fresh(SessionId::new("mcp")), here, SessionWork::default(), Vec::new()),
+        };
+    };
+
+    let (folder, session) = (Folder::open(&context.env)?, SessionId::new(ticket.session.as_str()));
+    let _mark = folder.mark_submitting(&session)?;
+    let find = |notes: &mut Notes| if is_spelt_out { Ok(None) } else { other_worktree(notes, here, &session) };
+    let moved = here.context_in(&folder.change(&session, &context.cancel, find)?.unwrap_or(here.repo.root.clone()));
+    let workspace = &here.moved_to(&moved)?;
+    let (work, prompts) = folder.change(&session, &context.cancel, |notes| {
+        let mut work = notes.watch(workspace, &session)?.work(workspace, &session, &[], &arguments.pathspecs())?;
+        // A session that may have written files is not given all of the user's.
+        if notes.has_background || notes.turn.calls.since().is_some() {
+            work.files.get_or_insert_default();
+        }
+        let prompts = work.prompts(notes.prompts.clone());
+        Ok((work, prompts))
+    })?;
+    let model = ticket.model.as_ref().map(|model| format!("{host}/{model}"));
+    submit_as(Actor { model, ..Actor::fresh(session) }, workspace, work, prompts)
+}
+
+/// The one that has the agent's unsigned work, if its own has none. It can edit there without moving.
+fn other_worktree(notes: &mut Notes, here: &Workspace<State>, session: &SessionId) -> Result<Option<PathBuf>> {
+    let roots = notes.unsigned_worktrees();
+    if roots.iter().all(|root| *root == here.repo.root) {
+        return Ok(None);
     }
-    let driver =
-        hosts::find_for(host.map(Host::as_reviewer), &workspace.git(), workspace.settings, &ours.program)?.driver;
-    let author = Actor { model, ..Actor::fresh(session) };
-    submit(workspace, Caller::Agent(&author), arguments, &work, Some(Reviewer::new(&*driver, &prompts)))
+    let unsigned = notes.in_each(roots, (here, session), |watch, there| {
+        watch.update(there, &[])?;
+        Ok((watch.unsigned_count() > 0).then(|| there.repo.root.clone()))
+    })?;
+    match &Vec::from_iter(unsigned.into_iter().flatten())[..] {
+        all if all.is_empty() || all.contains(&here.repo.root) => Ok(None),
+        [only] => Ok(Some(only.clone())),
+        several => Err(PluginFailure::SeveralWorktrees(several.to_vec()).into()),
+    }
 }
 
 fn arguments(call: &ToolCall) -> Result<SubmitArguments> {

@@ -15,7 +15,12 @@ use crate::text::last_lines;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Gives the result of each method, as it is in the context's directory.
-pub fn ask<const N: usize>(context: &Context, codex: &Path, methods: [&str; N]) -> Result<[Value; N]> {
+pub fn ask<const N: usize>(
+    context: &Context,
+    codex: &Path,
+    options: &[String],
+    methods: [&str; N],
+) -> Result<[Value; N]> {
     let client = json!({ "name": "countersign", "version": env!("CARGO_PKG_VERSION") });
     let greeting = [
         json!({ "id": N, "method": "initialize", "params": { "clientInfo": client } }),
@@ -25,7 +30,8 @@ pub fn ask<const N: usize>(context: &Context, codex: &Path, methods: [&str; N]) 
     let input: String = greeting.into_iter().chain(requests).map(|message| format!("{message}\n")).collect();
 
     let own = Context { cancel: Cancel::default(), timeout: PATIENCE, ..context.clone() };
-    let server = Spawn::new(&own, codex).args(["app-server", "--disable", "plugins"]).capture(Capture::Watched);
+    let server =
+        Spawn::new(&own, codex).args(["app-server", "--disable", "plugins"]).args(options).capture(Capture::Watched);
     let (mut output, mut answers) = (Vec::new(), [const { Value::Null }; N]);
     let finished = server.stdin(input).keeping_stdin_open().watch(|chunk| {
         for line in whole_lines(&mut output, chunk).lines() {

@@ -67,7 +67,11 @@ pub(super) fn find(launch: Launch) -> Result<Found> {
         None => return Err(ReviewerFailure::NoAnswer(HostName::Claude, last_lines(&finished.stderr, 5)).into()),
     }
     let all = settings_file(&context.env).map(|file| read_settings(&file)).unwrap_or_default();
-    let (settings, _) = input::partition(&all, &KEPT_SETTINGS);
+    let (mut settings, _) = input::partition(&all, &KEPT_SETTINGS);
+    // A session has applied these already, and its project's settings may have chosen another gateway since.
+    if let (Some(_), Some(Value::Object(variables))) = (context.env.get("CLAUDECODE"), settings.get_mut("env")) {
+        variables.retain(|name, _| context.env.get(name).is_none());
+    }
     let model = launch.model.as_deref().or(all.get("model").and_then(Value::as_str));
     let description = format!("{}, with {}", launch.program.display(), model.unwrap_or("its default model"));
     let host = Arc::new(Claude { settings });

@@ -19,6 +19,9 @@ use crate::process::{Context, Environment, Spawn, link};
 
 const HOME_VARIABLE: &str = "CODEX_HOME";
 
+const OWN_PROVIDER: &str = "The review runs on this session's provider, so config.toml itself must define that. Or set \
+                            \"reviewer\" in countersign.json.";
+
 const EXEC: [&str; 6] =
     ["exec", "--json", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "--sandbox=read-only"];
 
@@ -94,18 +97,23 @@ fn home_without_instructions(env: &Environment, dir: &Path) -> Result<Option<Pat
     Ok(Some(own))
 }
 
-pub(super) fn find(launch: Launch) -> Result<Found> {
+pub(super) fn find(launch: Launch, provider: Option<String>) -> Result<Found> {
     let dir = empty_folder()?;
     let mut context = Context { cwd: dir.path().to_owned(), ..launch.context.clone() };
     let own_home = home_without_instructions(&context.env, dir.path())?;
     own_home.iter().for_each(|home| context.env.set(HOME_VARIABLE, home.to_string_lossy().into_owned()));
+    let on_provider =
+        Vec::from_iter(provider.iter().map(|it| format!("--config=model_provider={}", toml_edit::Value::from(it))));
+    let asked =
+        app_server::ask(&context, &launch.program, &on_provider, ["account/read", "config/read", "skills/list"]);
     let [account, read, skills] =
-        &app_server::ask(&context, &launch.program, ["account/read", "config/read", "skills/list"])?;
+        &asked.map_err(|failure| provider.iter().fold(failure, |it, _| it.advise(OWN_PROVIDER)))?;
     let config = &read["config"];
     if let Some(detail) = missing_login(account, config, &context.env, own_home.is_some()) {
         return Err(ReviewerFailure::NoModel(HostName::Codex, detail).into());
     }
     let host = Codex {
+        on_provider,
         servers: config["mcp_servers"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect(),
         skills: app_server::listed(skills, "skills").filter_map(|it| it["name"].as_str()).map(str::to_owned).collect(),
     };
@@ -130,9 +138,11 @@ fn missing_login(account: &Value, config: &Value, env: &Environment, has_own_hom
         .then(|| if has_own_home && config["cli_auth_credentials_store"] != "file" { in_keyring } else { "" }.into())
 }
 
-/// With the names of the user's servers and skills.
 #[derive(Default)]
 pub struct Codex {
+    /// The option that chooses it, if that is not left to the configuration.
+    on_provider: Vec<String>,
+    /// The names of the user's own.
     servers: Vec<String>,
     skills: Vec<String>,
 }
@@ -157,6 +167,7 @@ impl Host for Codex {
         let overrides = OVERRIDES.into_iter().chain(particular.iter().map(String::as_str));
         let program = program
             .args(EXEC)
+            .args(&self.on_provider)
             .args(FEATURES_OFF.iter().flat_map(|feature| ["--disable", feature]))
             .args(overrides.flat_map(|pair| ["--config", pair]))
             .args(model.iter().map(|model| format!("--model={model}")))

@@ -20,7 +20,7 @@ pub enum ReviewerFailure {
     CommandForAgent,
 }
 
-const SETTINGS: &str = "~/.pi/agent/countersign.json";
+pub const SETTINGS: &str = "~/.pi/agent/countersign.json";
 
 pub fn install(host: HostName) -> &'static str {
     match host {
@@ -60,7 +60,7 @@ impl Problem for ReviewerFailure {
                 list_by(several, " and ")
             ),
             Self::NotInstalled(host) => format!(
-                "The reviewer is {host}, which is not on PATH outside this project, so nothing was run. Install it: {}",
+                "The reviewer is {host}, which is not on PATH outside this project, so nothing was run. Name another as \"reviewer\" in {SETTINGS}, or install it: {}",
                 install(*host)
             ),
             Self::NoModel(host, said) => format!(

@@ -35,38 +35,47 @@ const LEAST_WINDOW_TOKENS: u64 = 200_000;
 const TOOL_SERVER: &str = "cli/mcp/reviewer.js";
 
 /// The host whose shell this is, by the variables that each sets for its commands.
-pub fn of_shell(env: &Environment) -> Option<HostName> {
+fn of_shell(env: &Environment) -> Option<HostName> {
     let signs =
         [("PI_CODING_AGENT", HostName::Pi), ("CLAUDECODE", HostName::Claude), ("CODEX_THREAD_ID", HostName::Codex)];
     signs.into_iter().find_map(|(variable, host)| env.get(variable).map(|_| host))
 }
 
-/// The reviewer for a call from a shell, or from Pi.
-pub fn find(git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
-    find_for(of_shell(&git.context.env), git, settings, ours)
+/// The one that the settings name. Only Pi takes a model as `provider/id`.
+pub fn chosen(settings: &Settings) -> Option<ReviewerChoice> {
+    let by_model = settings.reviewer_model.as_ref().filter(|model| model.contains('/'));
+    settings.reviewer.clone().or(by_model.map(|_| ReviewerChoice::Host(HostName::Pi)))
 }
 
-/// The reviewer that the settings name, else that of the host which asks, else the only one that is installed.
+/// The reviewer that the settings name, else that of the host whose shell this is, else the only one that is installed.
 /// It fails now, before anything has run, if there is none that could answer.
-pub fn find_for(asking: Option<HostName>, git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
+pub fn find(git: &Git, settings: &Settings, ours: &Program) -> Result<Found> {
     let context = &without_project(git);
-    let program_of = |host: &HostName| context.env.programs(&host.to_string()).next();
-    let installed: Vec<HostName> = HostName::VARIANTS.iter().copied().filter(|it| program_of(it).is_some()).collect();
-    // Only Pi takes a model as `provider/id`.
-    let of_model = settings.reviewer_model.as_ref().filter(|model| model.contains('/')).map(|_| HostName::Pi);
-    let likely = of_model.into_iter().chain(asking).find(|host| installed.contains(host));
-    let host = match (&settings.reviewer, likely, &installed[..]) {
-        (Some(ReviewerChoice::Command(words)), ..) => return command::find(context, git.repo, words, settings),
-        (&Some(ReviewerChoice::Host(host)), ..) | (None, Some(host), _) | (None, None, &[host]) => host,
+    let is_installed = |host: &HostName| context.env.programs(&host.to_string()).next().is_some();
+    let installed: Vec<HostName> = HostName::VARIANTS.iter().copied().filter(is_installed).collect();
+    let host = match (chosen(settings), of_shell(&context.env), &installed[..]) {
+        (Some(ReviewerChoice::Command(words)), ..) => return command::find(context, git.repo, &words, settings),
+        (Some(ReviewerChoice::Host(host)), ..) | (None, Some(host), _) | (None, None, &[host]) => host,
         (None, None, _) => return Err(ReviewerFailure::NotChosen(installed).into()),
     };
-    let program = program_of(&host).ok_or(ReviewerFailure::NotInstalled(host))?;
-    let launch =
-        Launch { context: context.clone(), program, model: settings.reviewer_model.clone(), ours: ours.clone() };
+    of_host(host, git, ours, settings.reviewer_model.clone(), None)
+}
+
+/// Only Codex takes a `provider`.
+pub fn of_host(
+    host: HostName,
+    git: &Git,
+    ours: &Program,
+    model: Option<String>,
+    provider: Option<String>,
+) -> Result<Found> {
+    let context = without_project(git);
+    let program = context.env.programs(&host.to_string()).next().ok_or(ReviewerFailure::NotInstalled(host))?;
+    let launch = Launch { context, program, model, ours: ours.clone() };
     match host {
         HostName::Pi => pi::find(launch),
         HostName::Claude => claude::find(launch),
-        HostName::Codex => codex::find(launch),
+        HostName::Codex => codex::find(launch, provider),
     }
 }
 

@@ -34,7 +34,7 @@ pub fn server(config: &str) -> Option<Vec<String>> {
     Some(server.get("command").and_then(Item::as_str).into_iter().chain(args).map(str::to_owned).collect())
 }
 
-/// Keys that the user has added to our entry stay, until it is removed.
+/// In an entry that is there already only `args` is set anew, since the user may have tuned the rest.
 pub fn with_server(config: &str, entry: Option<&InlineTable>) -> Result<Option<String>, String> {
     // The error's full text quotes the line, which may hold a key.
     let mut document: DocumentMut = config.parse().map_err(|error: toml_edit::TomlError| {
@@ -46,21 +46,42 @@ pub fn with_server(config: &str, entry: Option<&InlineTable>) -> Result<Option<S
     if let Some(entry) = entry {
         let mut unwritten = Table::new();
         unwritten.set_implicit(true);
-        let servers = document.entry(SERVERS).or_insert(unwritten.into());
-        let new = if servers.is_inline_table() { InlineTable::new().into() } else { toml_edit::table() };
-        let own = servers.as_table_like_mut().ok_or_else(no_table)?.entry(NAME).or_insert(new);
-        let own = own.as_table_like_mut().ok_or_else(no_table)?;
+        let is_inline = document.entry(SERVERS).or_insert(unwritten.into()).is_inline_table();
+        if document[SERVERS].get(NAME).is_none() {
+            let new = if is_inline { InlineTable::new().into() } else { table_at_end(&mut document).into() };
+            document[SERVERS].as_table_like_mut().ok_or_else(no_table)?.insert(NAME, new);
+        }
+        let own = document[SERVERS][NAME].as_table_like_mut().ok_or_else(no_table)?;
         for (key, value) in entry {
             let bare = |value: &Value| value.clone().decorated("", "").to_string();
-            if own.get(key).and_then(Item::as_value).map(bare) != Some(bare(value)) {
-                own.insert(key, value.clone().into());
+            let item = own.entry(key).or_insert(value.clone().into());
+            if key == "args" && item.as_value().map(bare) != Some(bare(value)) {
+                *item = value.clone().into();
             }
         }
-    } else if let Some(servers) = document.get_mut(SERVERS).and_then(Item::as_table_like_mut) {
-        servers.remove(NAME);
+    } else if let Some(own) = document.get_mut(SERVERS).and_then(|servers| servers.as_table_like_mut()?.remove(NAME)) {
+        // What stands above our table is the user's, but for the blank line that we added.
+        let above = own.as_table().and_then(|table| table.decor().prefix()?.as_str()).unwrap_or_default();
+        let above = above
+            .strip_suffix("\r\n")
+            .or(above.strip_suffix('\n'))
+            .filter(|rest| rest.is_empty() || rest.ends_with('\n'))
+            .unwrap_or(above);
+        document.set_trailing(format!("{above}{}", document.trailing().as_str().unwrap_or_default()));
     }
     let after = Some(document.to_string()).filter(|after| *after != before);
     Ok(after.map(|text| if config.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }))
+}
+
+/// One that follows all else, the last comments too.
+fn table_at_end(document: &mut DocumentMut) -> Table {
+    let mut table = Table::new();
+    table.set_position(Some(isize::MAX));
+    table
+        .decor_mut()
+        .set_prefix(format!("{}\n", document.trailing().as_str().unwrap_or_default().trim_end_matches([' ', '\t'])));
+    document.set_trailing("");
+    table
 }
 
 /// Codex keeps the user's trust by a hook's place in its list, so no hook of theirs may move.
@@ -99,8 +120,9 @@ pub fn with_hooks(text: &str, command: Option<&str>) -> Result<Option<String>, S
             }
         }
     }
-    let is_empty = top.properties().len() == 1 && events.properties().is_empty();
-    Ok(Some(if is_empty { String::new() } else { root.to_string() }).filter(|after| after != text))
+    let after = root.to_string();
+    let holds_nothing = after.split_whitespace().collect::<String>() == r#"{"hooks":{}}"#;
+    Ok(Some(if holds_nothing { String::new() } else { after }).filter(|after| after != text))
 }
 
 fn handlers(group: &CstNode) -> Vec<CstNode> {
