@@ -449,7 +449,7 @@ export declare function runCw(call: Call, options?: CwOptions | undefined | null
  * Gives the JSON to print, if any. It blocks, as a hook's process has nothing else to do.
  * @internal
  */
-export declare function runHook(host: string, input: string, ours: Installation): string | null
+export declare function runHook(host: string, input: string, uptimeSeconds: number, ours: Installation): string | null
 
 export interface RunOptions {
   /** Ends the whole process tree. The promise then resolves with the failure `aborted`. */

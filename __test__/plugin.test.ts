@@ -68,9 +68,19 @@ describe("the reminder", () => {
     server.child.kill("SIGKILL");
     await server.closed;
     it.settings({ remind: false });
+    await it.edit("a.js");
     expect(it.unsigned()).toBeUndefined();
     it.settings({});
+    await it.edit("a.js");
     expect(it.unsigned()).toBe("a.js");
+  });
+
+  test("is not given after the user has refused the submit", async () => {
+    const it = session();
+    it.prompt();
+    await it.edit("a.js");
+    await it.begin("mcp__countersign__submit", {});
+    expect(it.unsigned()).toBeUndefined();
   });
 
   test("a fault of ours blocks nothing, and the user is told", async () => {
@@ -104,7 +114,7 @@ describe("the task's files", () => {
     endEdit();
     const endCommand = await it.begin("Bash", { command: "make" });
     it.write({ "during-question.js": "1\n" });
-    await setTimeout(2500);
+    await setTimeout(1000);
     it.write({ "made.js": "1\n" });
     endCommand({ duration_ms: 20 });
     expect(it.unsigned()).toBe("a.js, made.js");
@@ -169,6 +179,51 @@ describe("the task's files", () => {
     await it.edit("../two/b.js");
     await it.edit("../three/c.js");
     expect(await it.submit()).toMatch(/unsigned work in [^ ]*three, [^ ]*two\. Commit each/);
+  });
+
+  test("under Codex, the transcript tells when a command had its permission", async () => {
+    const it = session("codex");
+    it.prompt();
+    const transcript_path = join(it.root, "transcript.jsonl");
+    const end = await it.begin("Bash", { command: "make" }, { tool_use_id: "exec-1", transcript_path });
+    it.write({ "during-question.js": "1\n" });
+    await setTimeout(1000);
+    it.write({ "made.js": "1\n" });
+    const payload = { item: { id: "exec-1", duration: { secs: 0, nanos: 2e7 } }, completed_at_ms: Date.now() };
+    it.write({ "transcript.jsonl": `{}\n${JSON.stringify({ payload })}\n` }, it.root);
+    end();
+    expect(it.unsigned()).toBe("made.js");
+  });
+
+  test("a prompt in the middle of a command loses none of its files", async () => {
+    const it = session();
+    it.prompt();
+    const end = await it.begin("Bash", { command: "make" });
+    it.write({ "before.js": "1\n" });
+    it.prompt("And be brief");
+    it.write({ "after.js": "1\n" });
+    end();
+    expect(it.unsigned()).toBe("after.js, before.js");
+  });
+
+  test("a command that is interrupted, or goes on in the background, has the files that it names", async () => {
+    const it = session();
+    it.prompt();
+    await it.begin("Bash", { command: "echo TOKEN=hunter2hunter2 >>'half.js'; sleep 600" });
+    it.write({ "half.js": "1\n", "mine.js": "1\n" });
+    it.prompt("Stop, do this instead");
+    expect(notes(it)).not.toContain("hunter2");
+    (await it.begin("Bash", { command: "sleep 1; gen > late.js", run_in_background: true }))();
+    await setTimeout(60);
+    it.write({ "late.js": "1\n" });
+    expect(await it.submit()).toContain("New in the change: half.js, late.js.");
+  });
+
+  test("a session that has written nothing submits all, and says so", async () => {
+    const it = session();
+    it.write({ "mine.js": "1\n" });
+    it.prompt("Have my work reviewed");
+    expect(await it.submit()).toMatch(/^Signed[^]*every uncommitted one was taken/);
   });
 
   test("a patch has the files that it names", async () => {

@@ -3,5 +3,5 @@
 const { readFileSync } = require("node:fs");
 const { runHook } = require("../index.js");
 
-const output = runHook(process.argv[2] ?? "", readFileSync(0, "utf8"), require("./installation.js"));
+const output = runHook(process.argv[2] ?? "", readFileSync(0, "utf8"), process.uptime(), require("./installation.js"));
 if (output) console.log(output);

@@ -8,8 +8,7 @@ import { allText, HOSTS, isReview, machine, results, submit } from "../support/h
 import { blocker } from "../support/submit.ts";
 
 const REMINDER = /You changed files that no reviewer has signed: .*?\. If/g;
-/** Claude Code shows its model a reminder twice. */
-const reminders = (request) => [...new Set(allText(request).match(REMINDER))];
+const reminders = (request) => allText(request).match(REMINDER) ?? [];
 
 describe.each(HOSTS)("%s", (host) => {
   test("is sent back once, rejected, mends the work and is signed, and a fresh clone verifies that", async () => {

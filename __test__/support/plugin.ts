@@ -72,7 +72,7 @@ export function session(host = "claude", policy = {}, onMain = {}) {
       end();
     },
     /** The files of which the agent is reminded. */
-    unsigned: (more) => /signed: (.*?)\. If/.exec(it.hook("Stop", more)?.reason)?.[1],
+    unsigned: (more) => /signed: (.*?)\. If/.exec(JSON.stringify(it.hook("Stop", more)))?.[1],
     /** With the hook before it. The result has the call's id, and the server. */
     async startSubmit(args = {}, { env = {}, ...more } = {}) {
       const id = `call-${++calls}`;

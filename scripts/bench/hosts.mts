@@ -16,12 +16,12 @@ async function hooks(): Promise<Row[]> {
   const { cwd, env } = project;
   project.commit({ ".countersign/policy.json": "{}" });
   project.git("switch", "-c", "work");
-  const edit = { tool_name: "Edit", tool_use_id: "1", tool_input: { file_path: sourceFile(0) } };
+  const edit = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: `sed -i s/a/b/ ${sourceFile(0)}` } };
   const steps = [
     { work: "A hook: the bootstrap", event: { hook_event_name: "SessionStart" }, output: /tool mapping/ },
     { work: "A hook: a prompt", event: { hook_event_name: "UserPromptSubmit", prompt: "Mend it" }, output: /^$/ },
-    { work: "A hook: before an edit", event: { hook_event_name: "PreToolUse", ...edit }, output: /^$/ },
-    { work: "A hook: after an edit", event: { hook_event_name: "PostToolUse", ...edit }, output: /^$/ },
+    { work: "A hook: before a command", event: { hook_event_name: "PreToolUse", ...edit }, output: /^$/ },
+    { work: "A hook: after a command", event: { hook_event_name: "PostToolUse", ...edit }, output: /^$/ },
     { work: "A hook: the reminder", event: { hook_event_name: "Stop" }, output: /no reviewer has signed/ },
   ].map((step) => ({ ...step, ours: [] as number[], theirs: [] as number[] }));
   const node = (args: string[], input = ""): string =>

@@ -1,5 +1,7 @@
 //! The way into [`plugin`] for the hooks and the MCP server of Claude Code and Codex.
 
+use std::time::{Duration, SystemTime};
+
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Value, json};
@@ -27,10 +29,17 @@ impl From<Installation> for plugin::Installation {
 /// Gives the JSON to print, if any. It blocks, as a hook's process has nothing else to do.
 /// @internal
 #[napi(catch_unwind)]
-pub fn run_hook(env: &Env, host: String, input: String, ours: Installation) -> Result<Option<String>> {
+pub fn run_hook(
+    env: &Env,
+    host: String,
+    input: String,
+    uptime_seconds: f64,
+    ours: Installation,
+) -> Result<Option<String>> {
     let (context, _) = convert::context(env, None, None, Value::Null)?;
     let host = convert::word("The host", &host, "claude or codex")?;
-    Ok(hooks::run(host, &input, &ours.into(), context).map(|output| output.to_string()))
+    let called = SystemTime::now() - Duration::from_secs_f64(uptime_seconds);
+    Ok(hooks::run(host, &input, called, &ours.into(), context).map(|output| output.to_string()))
 }
 
 /// @internal

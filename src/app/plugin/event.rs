@@ -1,13 +1,12 @@
 //! What a host gives a hook on its input. Claude Code and Codex use the same form.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{NAME, TOOL};
+use super::{NAME, TOOL, transcript};
 
 #[derive(Debug, Deserialize)]
 pub struct Event {
@@ -25,8 +24,7 @@ pub struct Event {
     tool_name: String,
     #[serde(default)]
     tool_input: Value,
-    /// How long the tool itself ran, without the wait for the user's permission.
-    pub duration_ms: Option<f64>,
+    duration_ms: Option<f64>,
     /// A hook has sent the agent back already.
     #[serde(default)]
     pub stop_hook_active: bool,
@@ -58,11 +56,17 @@ impl Event {
         self.prompt.as_deref().filter(|text| !text.trim_start().starts_with("<task-notification>"))
     }
 
-    /// A fact from the first line of a Codex session's transcript. An ephemeral session has none.
+    /// Only Codex's transcript has these.
     pub fn of_session(&self, key: &str) -> Option<String> {
-        let transcript = BufReader::new(File::open(self.transcript_path.as_ref()?).ok()?);
-        let first: Value = serde_json::Deserializer::from_reader(transcript).into_iter().next()?.ok()?;
-        first["payload"][key].as_str().map(str::to_owned)
+        transcript::fact(self.transcript_path.as_ref()?, key)
+    }
+
+    /// When a call that has just ended had the user's permission, if the host tells that.
+    pub fn permitted_at(&self, now: SystemTime) -> Option<SystemTime> {
+        match self.duration_ms {
+            Some(ms) => now.checked_sub(Duration::try_from_secs_f64(ms / 1000.0).ok()?),
+            None => transcript::start_of(self.transcript_path.as_ref()?, &self.tool_use_id),
+        }
     }
 
     pub fn is_for_background(&self) -> bool {

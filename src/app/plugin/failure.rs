@@ -7,7 +7,7 @@ use crate::failure::{Audience, Code, Problem};
 use crate::review::hosts::failure::{SETTINGS, install};
 use crate::text::{excerpt, list, printable};
 
-pub const TRUST_HOOKS: &str = "Start codex, open /hooks, and trust those of countersign.";
+pub const TRUST_HOOKS: &str = "Start codex, open /hooks, and trust those that run countersign-hook.js.";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PluginFailure {

@@ -89,6 +89,10 @@ impl Folder {
         rewrite(&mut self.file(key, TICKET)?, ticket).map_err(failed)
     }
 
+    pub fn has_ticket(&self, key: &str) -> bool {
+        self.path(key, TICKET).exists()
+    }
+
     pub fn take_ticket(&self, key: &str) -> Option<Ticket> {
         let path = self.path(key, TICKET);
         let bytes = fs::read(&path).ok()?;

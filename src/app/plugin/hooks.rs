@@ -15,7 +15,6 @@ use super::submit::ticket_key;
 use super::{Host, Installation, TOOL, settings};
 use crate::app::footer;
 use crate::bootstrap::{Skill, other_hosts};
-use crate::change::session::Watch;
 use crate::change::unsigned::is_reminder_wanted;
 use crate::change::workspace::{Workflow, Workspace};
 use crate::failure::{Audience, Result};
@@ -29,8 +28,8 @@ use crate::waves::state::State;
 /// For each run of git. The user waits meanwhile.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Gives what to print for the host, if anything.
-pub fn run(host: Host, input: &str, ours: &Installation, context: Context) -> Option<Value> {
+/// Gives what to print for the host, if anything. It was `called` when this process started.
+pub fn run(host: Host, input: &str, called: SystemTime, ours: &Installation, context: Context) -> Option<Value> {
     let event: Event = match serde_json::from_str(input) {
         Ok(event) => event,
         Err(error) => return Some(notice(&format!("{} gave a hook what it cannot read: {error}.", host.title()))),
@@ -40,8 +39,12 @@ pub fn run(host: Host, input: &str, ours: &Installation, context: Context) -> Op
     if event.hook_event_name == Moment::SessionStart {
         return start(host, &event, ours, context, (&settings, &problems));
     }
-    match follow(host, &event, &Workflow::new(settings), context) {
-        Ok(reminder) => reminder.map(|reason| json!({ "decision": "block", "reason": reason })),
+    match follow(host, &event, called, &Workflow::new(settings), context) {
+        Ok(reminder) => reminder.map(|reminder| match host {
+            // It would show a block as an error.
+            Host::Claude => json!({ "hookSpecificOutput": { "hookEventName": "Stop", "additionalContext": reminder } }),
+            Host::Codex => json!({ "decision": "block", "reason": reminder }),
+        }),
         // Its cause will come again with the next prompt, and once a turn is enough.
         Err(_) if !event.tool_use_id.is_empty() => None,
         Err(failure) => Some(notice(&format!(
@@ -83,8 +86,14 @@ fn start(
 }
 
 /// Gives the reminder, if one is due.
-fn follow(host: Host, event: &Event, workflow: &Workflow<State>, context: &Context) -> Result<Option<String>> {
-    let (now, folder) = (SystemTime::now(), &Folder::open(&context.env)?);
+fn follow(
+    host: Host,
+    event: &Event,
+    called: SystemTime,
+    workflow: &Workflow<State>,
+    context: &Context,
+) -> Result<Option<String>> {
+    let folder = &Folder::open(&context.env)?;
     let (workspace, session) = (&workflow.open(context)?, &SessionId::new(event.session_id.as_str()));
     let is_submit = event.tool_use() == ToolUse::Submit;
     if workspace.repo.common_dir.is_none() {
@@ -95,8 +104,8 @@ fn follow(host: Host, event: &Event, workflow: &Workflow<State>, context: &Conte
         match event.hook_event_name {
             Moment::UserPromptSubmit => hook.prompted()?,
             Moment::PreToolUse if is_submit => hook.before_submit(host)?,
-            Moment::PreToolUse => hook.before_call(now)?,
-            Moment::PostToolUse | Moment::PostToolUseFailure if !is_submit => hook.after_call(now)?,
+            Moment::PreToolUse => hook.before_call(SystemTime::now())?,
+            Moment::PostToolUse | Moment::PostToolUseFailure if !is_submit => hook.after_call(called)?,
             Moment::Stop => return hook.stopped(),
             Moment::SessionEnd => hook.drop_tickets(),
             _ => {}
@@ -117,8 +126,15 @@ impl Hook<'_> {
     fn prompted(&mut self) -> Result<()> {
         let Some(words) = self.event.users_words() else { return Ok(()) };
         self.drop_tickets();
-        self.notes.turn = Turn::default();
-        self.notes.prompts.push((SystemTime::now(), self.workspace.context.masker().text(words)));
+        let (now, turn) = (SystemTime::now(), &mut self.notes.turn);
+        self.notes.prompts.push((now, self.workspace.context.masker().text(words)));
+        // The user types while the agent works, or has interrupted it.
+        if turn.has_acted {
+            (turn.overtaken_at, turn.has_reminded) = (Some(now), false);
+            turn.calls.forget_background();
+            return self.notes.look(None, (self.workspace, self.session));
+        }
+        *turn = Turn::starting(now);
         self.notes.watch(self.workspace, self.session).map(drop)
     }
 
@@ -142,8 +158,12 @@ impl Hook<'_> {
     }
 
     fn before_call(&mut self, now: SystemTime) -> Result<()> {
-        self.notes.turn.has_acted = true;
-        self.notes.turn.calls.begin(self.event, now);
+        let turn = &mut self.notes.turn;
+        if let Some(prompted) = turn.overtaken_at {
+            *turn = Turn::starting(prompted);
+        }
+        turn.has_acted = true;
+        turn.calls.begin(self.event, now, || self.workspace.context.masker());
         let ToolUse::Edit(files) = self.event.tool_use() else {
             return self.notes.watch(self.workspace, self.session).map(drop);
         };
@@ -153,18 +173,19 @@ impl Hook<'_> {
 
     fn after_call(&mut self, now: SystemTime) -> Result<()> {
         self.notes.has_background |= self.event.is_for_background();
-        let Some(span) = self.notes.turn.calls.end(self.event, now) else { return Ok(()) };
-        let (spans, others_since) = ([span], self.notes.turn.calls.since());
-        let roots = &self.notes.turn.watched | &[self.workspace.repo.root.clone()].into();
-        let look = |watch: &mut Watch, there: &Workspace<State>| watch.look_beside(there, &spans, others_since);
-        self.notes.in_each(roots, (self.workspace, self.session), look).map(drop)
+        let ended = self.notes.turn.calls.end(self.event, now);
+        self.notes.look(ended, (self.workspace, self.session))
     }
 
     fn stopped(&mut self) -> Result<Option<String>> {
-        let Turn { has_acted, has_reminded, .. } = self.notes.turn;
-        let is_due = has_acted && !has_reminded && !self.event.stop_hook_active;
-        // Claude Code moves a long call to the background, and the agent stops to wait for it.
-        if !is_due || self.folder.is_submitting(self.session) || !is_reminder_wanted(self.workspace)? {
+        self.notes.look(None, (self.workspace, self.session))?;
+        let Notes { turn, tickets, .. } = self.notes;
+        turn.calls.doubt_running();
+        let is_due = std::mem::take(&mut turn.has_acted) && !turn.has_reminded && !self.event.stop_hook_active;
+        // It has submitted: the user has said no, or Claude Code has moved the call to the background.
+        let is_pending =
+            tickets.iter().any(|key| self.folder.has_ticket(key)) || self.folder.is_submitting(self.session);
+        if !is_due || is_pending || !is_reminder_wanted(self.workspace)? {
             return Ok(None);
         }
         let roots = self.notes.unsigned_worktrees();

@@ -13,6 +13,7 @@ pub mod hooks;
 mod notes;
 pub mod setup;
 pub mod submit;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
-use crate::change::session::Watch;
+use crate::change::session::{Span, Watch};
 use crate::change::workspace::Workspace;
 use crate::failure::Result;
 use crate::ids::SessionId;
@@ -34,14 +34,23 @@ pub struct Turn {
     /// The worktrees whose watch has begun its run.
     pub watched: BTreeSet<PathBuf>,
     pub calls: Calls,
+    /// Since it last stopped.
     pub has_acted: bool,
     pub has_reminded: bool,
+    /// When a prompt came in the middle of it. The agent's next call begins a new turn.
+    pub overtaken_at: Option<SystemTime>,
+}
+
+impl Turn {
+    pub fn starting(started: SystemTime) -> Self {
+        let (watched, calls) = Default::default();
+        Self { started, watched, calls, has_acted: false, has_reminded: false, overtaken_at: None }
+    }
 }
 
 impl Default for Turn {
     fn default() -> Self {
-        let (watched, calls) = Default::default();
-        Self { started: SystemTime::now(), watched, calls, has_acted: false, has_reminded: false }
+        Self::starting(SystemTime::now())
     }
 }
 
@@ -55,6 +64,16 @@ impl Notes {
             self.turn.watched.insert(root.clone());
         }
         Ok(watch)
+    }
+
+    /// Takes in what a call that has `ended`, and those that have not, have written in the worktrees of this turn.
+    pub fn look(&mut self, ended: Option<Span>, (here, session): (&Workspace<State>, &SessionId)) -> Result<()> {
+        let spans: Vec<Span> = ended.into_iter().chain(self.turn.calls.unfinished()).collect();
+        if spans.is_empty() {
+            return Ok(());
+        }
+        let (roots, others_since) = (&self.turn.watched | &[here.repo.root.clone()].into(), self.turn.calls.since());
+        self.in_each(roots, (here, session), |watch, there| watch.look_beside(there, &spans, others_since)).map(drop)
     }
 
     /// Those in which the agent's files were unsigned when they were last looked at.

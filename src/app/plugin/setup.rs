@@ -34,7 +34,7 @@ pub fn plan(host: Host, git: &Git, ours: Option<&Program>) -> Result<Vec<Step>> 
 /// What is left to the user, once the host is set up.
 pub fn next_step(host: Host) -> String {
     match host {
-        Host::Claude => "Start claude again. It asks you before each submit, until you allow the tool.".into(),
+        Host::Claude => "Start claude again. Its own permissions decide whether a submit may run.".into(),
         Host::Codex => format!("Codex skips a hook until you trust it. {TRUST_HOOKS}"),
     }
 }

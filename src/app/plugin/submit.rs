@@ -16,7 +16,7 @@ use crate::change::review::Reviewer;
 use crate::change::session::SessionWork;
 use crate::change::submit::Submitted;
 use crate::change::workspace::{Workflow, Workspace};
-use crate::failure::{Audience, Result};
+use crate::failure::{Audience, Result, Warning};
 use crate::ids::SessionId;
 use crate::input;
 use crate::input::arguments::given;
@@ -29,6 +29,9 @@ use crate::waves::state::State;
 
 const NO_HOOKS: &str = "Warning: No hook has told of this session, so the reviewer does not see the user's prompts, and a \
                         submit with no paths takes every uncommitted file.";
+
+const TOOK_ALL: &str =
+    "This session has written no file, so every uncommitted one was taken. To take fewer, give paths.";
 
 pub struct ToolCall {
     pub name: String,
@@ -126,7 +129,10 @@ fn run(call: &ToolCall, origin: &Origin, ours: &Installation, here: &Workspace<S
 
     let (folder, session) = (Folder::open(&context.env)?, SessionId::new(ticket.session.as_str()));
     let _mark = folder.mark_submitting(&session)?;
-    let find = |notes: &mut Notes| if is_spelt_out { Ok(None) } else { other_worktree(notes, here, &session) };
+    let find = |notes: &mut Notes| {
+        notes.look(None, (here, &session))?;
+        if is_spelt_out { Ok(None) } else { other_worktree(notes, here, &session) }
+    };
     let moved = here.context_in(&folder.change(&session, &context.cancel, find)?.unwrap_or(here.repo.root.clone()));
     let workspace = &here.moved_to(&moved)?;
     let (work, prompts) = folder.change(&session, &context.cancel, |notes| {
@@ -139,7 +145,10 @@ fn run(call: &ToolCall, origin: &Origin, ours: &Installation, here: &Workspace<S
         Ok((work, prompts))
     })?;
     let model = ticket.model.as_ref().map(|model| format!("{host}/{model}"));
-    submit_as(Actor { model, ..Actor::fresh(session) }, workspace, work, prompts)
+    let took_all = (work.files.is_none() && !is_spelt_out).then(|| Warning::news(TOOK_ALL));
+    let mut submitted = submit_as(Actor { model, ..Actor::fresh(session) }, workspace, work, prompts)?;
+    submitted.warnings.extend(took_all);
+    Ok(submitted)
 }
 
 /// The one that has the agent's unsigned work, if its own has none. It can edit there without moving.
