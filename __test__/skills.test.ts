@@ -66,7 +66,7 @@ test.each(find("skills/**/*.md", "agents/*.md", "docs/*.md", "README.md"))(
   },
 );
 
-test.each(find("docs/*.md", "README.md"))("every link to a heading in %s finds it", (file) => {
+test.each(find("docs/*.md", "README.md", "CHANGELOG.md"))("every link to a heading in %s finds it", (file) => {
   const anchor = (heading) =>
     heading
       .toLowerCase()

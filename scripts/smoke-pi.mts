@@ -1,5 +1,8 @@
 // Checks the package in a compiled Pi: one `cw_submit`, with a scripted model as the author and as the reviewer.
 // Usage: node scripts/smoke-pi.mts <Pi's executable>
+//
+// To compile one, run the `bun build --compile` of Pi's build:binary script in its installed folder, with dist/**/*.js
+// for the two workers. Copy its package.json and its theme, assets and export-html folders beside the result.
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
 import { isReview, withReviewer } from "./support/model.mts";

@@ -1,5 +1,8 @@
 // Checks a built addon on the system that runs this: Node 20 or later, or Bun, with `git` and `node` on PATH.
 // Usage: node scripts/smoke.cjs [directory of the package]
+//
+// For musl on Debian, install musl and unpack npm's @oven/bun-linux-x64-musl, which needs a libstdc++.so.6 that loads
+// under musl. The loader would choose the glibc binary, so name the other in NAPI_RS_NATIVE_LIBRARY_PATH.
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
 const { mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");

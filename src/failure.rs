@@ -203,10 +203,10 @@ mod tests {
 
     #[test]
     fn every_code_is_typed_and_documented() {
-        let (types, manual) = (include_str!("../index.d.ts"), include_str!("../docs/workflow.md"));
+        let (types, manual) = (include_str!("../index.d.ts"), include_str!("../docs/reference.md"));
         for code in Code::VARIANTS.iter().map(<&str>::from) {
             assert!(types.contains(&format!("'{code}'")), "{code} is missing from index.d.ts");
-            assert!(manual.contains(&format!("`{code}`")), "{code} is missing from docs/workflow.md");
+            assert!(manual.contains(&format!("`{code}`")), "{code} is missing from docs/reference.md");
         }
     }
 }

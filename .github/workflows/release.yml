@@ -1,3 +1,16 @@
+# To release, change the version in package.json, Cargo.toml and .claude-plugin/plugin.json. Then run these, commit, and
+# push to main:
+#   npm install --package-lock-only --ignore-scripts
+#   cargo update --workspace && cargo update --workspace --manifest-path fuzz/Cargo.toml
+#   npm run build
+# This builds and tests each target on its own system, packs those very files, and publishes them with provenance.
+#
+# A maintainer publishes the first version, which has no provenance, with npm 11.15 and two-factor authentication:
+#   1. Create an environment named `npm` in the repository's settings.
+#   2. Start this workflow by hand, and unzip its `tarball` artifact.
+#   3. npm login && npm publish ./pi-countersign-<version>.tgz --access public
+#   4. npm trust github pi-countersign --repo <owner>/<repository> --file release.yml --env npm --allow-publish
+# Neither this workflow nor those steps have been run against GitHub or npm.
 name: Release
 
 on:

@@ -1,4 +1,7 @@
 // A small change in a huge repository, a huge change in a small one, and the masking of the largest that is shown.
+//
+// Memory is our process's, without git's. Masking cannot be turned off, so the time without it is that of the dossier
+// less that of masking its diff.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { Review, submit } from "../support/change.mts";

@@ -1,4 +1,7 @@
 // What red evidence adds to a submit, and what a warm bench takes to make ready.
+//
+// `sleep` stands for the suite, the focus and the review. A warm bench runs the focus three times, since a quick red
+// run is repeated. Making it ready lasts from the start of red evidence to that of its first run.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";

@@ -1,4 +1,6 @@
 // The injection hook on a long conversation.
+//
+// Its gain comes from looking only at the conversation's head, not from Rust.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,7 @@
 // What signing a small change costs in a real Pi, beside the same change as a wave. The models are scripted.
+//
+// The reviewer passes at once, and the wave takes the fewest calls that the role tools allow. The project has no
+// guidelines. The dossier is the reviewer's first message, without its brief.
 import { assertSigned } from "../support/change.mts";
 import { isReview, obey, promptOf, type Script, windowed, withReviewer } from "../support/model.mts";
 import { type Pi, startPi } from "../support/pi.mts";

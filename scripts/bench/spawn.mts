@@ -1,4 +1,7 @@
 // Starting a child that does nothing. Ours is a whole `runCw`: whitelist, PATH search, watchdog and result.
+//
+// Node forks, which takes longer as its heap grows, and we use `posix_spawn` on another thread. Our lead is smaller
+// where a heap is a few huge arrays. "Blocked" is the event loop's active time.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { performance } from "node:perf_hooks";

@@ -1,4 +1,7 @@
 // Pi's warm start, from spawning it to its answer to the first RPC command.
+//
+// Most of what the package adds is Pi's own work on any extension and on the skills, so the target is set against
+// that.
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";

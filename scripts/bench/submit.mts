@@ -1,4 +1,8 @@
 // Our own time in a submit and in the footer, at the usual size and at ten times that.
+//
+// A submit is uncommitted work on a new branch, from the call to its closing. Its check is `true`, it changes no test,
+// and its reviewer answers at once. The usual size is 500 files, 10 of them changed, and 200 earlier changes to those
+// same files in the ledger.
 import { randomBytes } from "node:crypto";
 import type { Session } from "../../index.js";
 import { assertSigned, reviewOf, submit as startSubmit } from "../support/change.mts";

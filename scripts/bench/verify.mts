@@ -1,4 +1,7 @@
 // The whole `countersign verify` command, from Node's start to its exit.
+//
+// The project has 500 files, of which the branch changes 10, or ten times each. A queue squashes one branch after
+// another, each with one line of the same file, and git has collected the signed versions.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";

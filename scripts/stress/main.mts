@@ -1,4 +1,4 @@
-// Runs each scenario in a process of its own, and prints what was observed. docs/stress.md describes them.
+// Runs each scenario in a process of its own, and prints what was observed. docs/performance.md has the figures.
 import { randomInt } from "node:crypto";
 import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,4 +1,4 @@
-// Sign-off records written from docs/sign-offs.md alone, so that the addon's reader is checked against the manual.
+// Sign-off records written without the addon, so that its reader is checked against the format.
 import { createHash } from "node:crypto";
 import type { Project } from "./project.mts";
 

@@ -20,29 +20,36 @@ pub struct Stored {
     pub unit: String,
     pub summary: String,
     pub review: StoredReview,
+    /// Of the unit and its ancestors.
     pub authors: Vec<StoredSignature>,
+    /// What ran on `tree`.
     pub checks: Vec<StoredCheck>,
     pub red: StoredRed,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub red_run: Option<StoredRedRun>,
+    /// The files that the reviewer was told of but not shown.
     pub not_shown: Vec<String>,
+    /// The hash of the one that the checks ran under.
     pub policy: Option<String>,
+    /// None for a first commit.
     pub base: Option<String>,
     pub base_tree: String,
     pub tree: String,
     pub files: Vec<StoredFile>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub carried: Vec<StoredCarried>,
-    /// From 2 up.
+    /// How many verdicts the code has had, from 2 up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rounds: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<StoredFinding>,
+    /// The git name of the person who submitted, approved or waived.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
 }
 
-/// An open one is minor, and the others were blockers.
+/// An open one is minor. The others were blockers: dropped after a note with no edit (disputed), closed after both
+/// (answered), or overruled by a person. One that was simply mended is not listed. Texts are cut at 2,000 bytes.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredFinding {
@@ -58,6 +65,8 @@ stored_enum! {
     StoredFate => finding::Fate { Open, Disputed, Answered, Overruled }
 }
 
+/// For a task that follows a rebase: a file of earlier tasks as the rebase made it, and the signed steps that this comes
+/// from. It counts only beside the records that give those.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredCarried {
@@ -69,6 +78,7 @@ pub struct StoredCarried {
 #[serde(deny_unknown_fields)]
 pub struct StoredReview {
     pub verdict: StoredVerdict,
+    /// Whether the reviewer was given the whole change.
     pub seen: bool,
     pub reviewer: StoredSignature,
 }
@@ -119,6 +129,7 @@ pub struct StoredRedRun {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredFile {
+    /// A backslash is doubled, and a byte that is not UTF-8 is `\xNN`.
     pub path: String,
     pub old: Option<String>,
     pub new: Option<String>,

@@ -1,4 +1,5 @@
-//! Version 1 of the ledger's lines, which we only read. This is a stored format: see docs/ledger.md before you change it.
+//! Version 1 of the ledger's lines, which we only read. This is a stored format, so no name or meaning may change.
+//! It does not say whether a review was seen, so an agent's counts as unseen.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

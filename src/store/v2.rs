@@ -1,5 +1,5 @@
-//! Version 2 of the ledger's lines, and version 3, which adds actions and fields. These are what we write, and are stored formats:
-//! see docs/ledger.md before you change them.
+//! Version 2 of the ledger's lines, and version 3, which adds actions and fields. These are stored formats, so no name
+//! or meaning may change. A new line has the lowest version that can hold it. `__test__/fixtures` has samples.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,11 +29,13 @@ struct Child {
 #[derive(Serialize, Deserialize)]
 struct Plan {
     design: Value,
+    /// The SHA-256 of the design as compact JSON with sorted keys.
     hash: DesignHash,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     head: Option<CommitId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     branch: Option<Branch>,
+    /// The children that it aborts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     dropped: Vec<UnitId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -51,14 +53,18 @@ struct Review {
     seen: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     findings: Vec<Finding>,
+    /// Findings are numbered by their order in the unit, from 1.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     resolved: Vec<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     not_shown: Vec<String>,
+    /// Later work that a person took in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     accepted: Option<Box<Work>>,
+    /// How many such reviews cw held afterwards.
     #[serde(default, skip_serializing_if = "is_default")]
     engine_reviews: usize,
+    /// Version 3: the signed trees that gave a blocker's file its content.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     contests: Vec<TreeId>,
 }
@@ -68,8 +74,10 @@ struct Review {
 struct Execute {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     work: Option<Box<Work>>,
+    /// It is the last work on a new base.
     #[serde(default, skip_serializing_if = "is_default")]
     replayed: bool,
+    /// A count of commits.
     #[serde(default, skip_serializing_if = "is_default")]
     unsigned_before: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -82,6 +90,7 @@ struct Execute {
     test_cwd: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     note: Option<String>,
+    /// Version 3: the findings that came with the work.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     inherited: Vec<Finding>,
 }
@@ -140,12 +149,16 @@ enum Action {
     Design(Plan),
     Replan(Plan),
     DesignReview(Review),
+    /// From version 3, one after a `closeout` or an `abort` takes a submitted change up again.
     Execute(Execute),
+    /// The work of a commit that a version 1 line recorded. Each open unit gets one when the ledger is first opened.
     Pin {
         work: Box<Work>,
     },
     Test(Test),
+    /// Version 3. A first line with the reason `unfinished` stands until the runs end.
     Red(Box<Red>),
+    /// Version 3. A later failed run of that check has the reason as its `waiver`.
     Waive {
         name: String,
         command: String,

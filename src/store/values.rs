@@ -1,4 +1,4 @@
-//! The values inside the ledger's lines. This is a stored format: see docs/ledger.md before you change it.
+//! The values inside the ledger's lines. This is a stored format, so no name or meaning may change.
 //!
 //! Each mirrors a type that the rest of the crate uses, so that renaming something there cannot change a file.
 
