@@ -15,7 +15,7 @@ inputs:
     description: '"true" has what no record covers reviewed now. "all" trusts no record. Give the model''s key in this step''s env.'
     default: "false"
   reviewer:
-    description: pi, claude or codex. It is installed unless it is on PATH.
+    description: pi, claude or codex. It is installed unless it is on PATH. Pi needs Node 22.19, from actions/setup-node.
     default: pi
   model:
     description: The reviewer's model. By default, its own choice.

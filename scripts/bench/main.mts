@@ -1,4 +1,4 @@
-// Runs each benchmark in a process of its own, and prints medians and ratios. docs/performance.md describes them.
+// Runs each benchmark in a process of its own, and prints medians and ratios. docs/performance.md has the figures.
 // A missed target is marked and does not fail the run: it depends on the machine, and on what else that is doing.
 import { availableParallelism, cpus } from "node:os";
 import { Child } from "../support/child.mts";

@@ -1,4 +1,5 @@
 // Runs each scenario in a process of its own, and prints what was observed. docs/performance.md has the figures.
+// A seed repeats the choices, but not the system's timing, so the counts of a race move a little.
 import { randomInt } from "node:crypto";
 import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

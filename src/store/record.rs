@@ -1,4 +1,4 @@
-//! A sign-off's record, in versions 1 and 2. These are stored formats: see docs/sign-offs.md before you change them.
+//! A sign-off's record, in versions 1 and 2. These are stored formats, so no name or meaning may change.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! A sign-off as a file. docs/sign-offs.md describes the format.
+//! A sign-off as a file. `store/record.rs` has the format.
 
 mod convert;
 mod private;

@@ -2,6 +2,9 @@
 //!
 //! Its states only move forwards: it takes one commit and one passing test run, and cannot record a reject.
 //! A step that it has already passed is therefore kept in the ledger alone, and later test runs are our own.
+//!
+//! A replan that lands during one of cw's own test runs is overwritten. That run is then refused, and the replan must be
+//! repeated.
 
 mod commands;
 mod forms;

@@ -2,6 +2,9 @@
 //!
 //! It closes a unit, for good, as soon as it holds a passing code review and a passing run, in whatever order.
 //! It is therefore told of a passing code review only at closeout, when no reject or newer commit can follow.
+//!
+//! cw shows a parent as closed only if its own acceptance was run: `execute` with the merged commit, `test` and a code
+//! review. The ledger does not ask for that.
 
 mod commands;
 mod record;
