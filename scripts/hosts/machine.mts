@@ -138,7 +138,15 @@ export async function createMachine(onError: (error: unknown) => void): Promise<
       const isSetUp = readFileSync(machine.codexConfig, "utf8").includes("mcp_servers.countersign");
       const approval = isSetUp ? ["-c", "mcp_servers.countersign.default_tools_approval_mode=approve"] : [];
       const args = {
-        claude: ["--print", text, ...(resume ? ["--continue"] : []), "--allowedTools", permitted],
+        // Some versions start in auto mode, which would ask the scripted model whether a command is safe.
+        claude: [
+          "--print",
+          text,
+          ...(resume ? ["--continue"] : []),
+          "--permission-mode=default",
+          "--allowedTools",
+          permitted,
+        ],
         codex: ["exec", ...approval, ...(resume ? ["resume", "--last"] : []), text],
       };
       return machine.run(host, args[host], { env });
