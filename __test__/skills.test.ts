@@ -52,7 +52,10 @@ test("npx is always told our package, since the command's own name could be a st
 
 test("they stay short", () => {
   expect(find("skills/*/SKILL.md").filter((file) => words(file) > 700)).toEqual([]);
-  expect(find("skills/**/*.md").reduce((sum, file) => sum + words(file), 0)).toBeLessThan(8000);
+  // An agent reads the page of one host only.
+  const hostPages = find("skills/**/*-tools.md");
+  const shared = find("skills/**/*.md").filter((file) => !hostPages.includes(file));
+  expect(shared.reduce((sum, file) => sum + words(file), Math.max(...hostPages.map(words)))).toBeLessThan(8000);
 });
 
 test.each(find("skills/**/*.md", "agents/*.md", "docs/*.md", "README.md"))(
@@ -85,11 +88,11 @@ test("only the countersign skill and the per-host pages name a host's tool", () 
   expect(generic.filter((file) => tool.test(read(file)))).toEqual([]);
 });
 
-test.each(["pi", "codex", "antigravity"])(
+test.each(["pi", "claude", "codex", "antigravity"])(
   "the page for %s has rows for delegating, tracking tasks and submitting",
   (host) => {
     const page = read(`skills/using-superpowers/references/${host}-tools.md`);
-    expect(page).toMatch(/^\| Delegat.*`(subagent|spawn_agent|invoke_subagent)`/m);
+    expect(page).toMatch(/^\| Delegat.*`(subagent|Agent|spawn_agent|invoke_subagent)`/m);
     expect(page).toMatch(/^\| Track/m);
     expect(page).toMatch(/^\| Submit/m);
     expect(read("skills/using-superpowers/SKILL.md").split("## Platform Adaptation")[1]).toContain(`${host}-tools.md`);
