@@ -160,6 +160,7 @@ fn report(ledger: Ledger<State>) {
         readings: &Default::default(),
         given_commands: &Default::default(),
         knows_secrets: true.into(),
+        in_force_at_head: Default::default(),
     };
     is_printable(&board::words::board(&board::board(workspace).unwrap()).to_text());
     is_printable(&footer::footer(workspace, 1).unwrap().unwrap());

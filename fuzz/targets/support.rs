@@ -1,4 +1,5 @@
 //! What the targets share. Random bytes are rarely JSON, so JSON is built from the words that a parser looks for.
+#![allow(dead_code, reason = "each target uses a part")]
 
 use std::fs;
 use std::sync::LazyLock;
@@ -53,7 +54,6 @@ pub fn vary(data: &mut Unstructured, sample: &Value, words: &[&str]) -> Result<V
 }
 
 /// A directory that is gone, a call that is cancelled so that it starts no process, and a new wave and a new epic.
-#[allow(dead_code, reason = "each target uses a part")]
 pub struct Scene {
     pub context: Context,
     pub repo: Repo,

@@ -85,7 +85,7 @@ pub struct Workspace<'a, S> {
     pub given_commands: &'a GivenCommands,
     /// Whether the masker has been told what this worktree holds.
     pub knows_secrets: Cell<bool>,
-    in_force_at_head: OnceCell<Result<InForce>>,
+    pub in_force_at_head: OnceCell<Result<InForce>>,
 }
 
 impl<'a, S: Changes> Workspace<'a, S> {
