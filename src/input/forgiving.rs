@@ -25,8 +25,8 @@ pub struct Forgiving<'de>(pub &'de Value);
 pub fn word(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().to_lowercase(),
-        // As a float, 3.0 prints as 3.
-        _ => value.as_f64().map_or_else(|| value.to_string(), |number| number.to_string()),
+        // As a float, 3.0 prints as 3. A large integer would be rounded.
+        _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), |number| number.to_string()),
     }
 }
 

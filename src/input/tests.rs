@@ -54,6 +54,10 @@ fn a_mistake_names_its_key_and_what_is_valid() {
         (r#"{"nam":null}"#, r#""items[0].nam" is not a known key (known: name, size, count, isGift, raw)"#),
         (r#"{"size":"huge"}"#, r#""items[0].size" must be small or large, not "huge""#),
         (r#"{"count":3.5}"#, r#""items[0].count" must be a whole number, not 3.5"#),
+        (
+            r#"{"count":111111111111111111}"#,
+            r#""items[0].count" must be a whole number from 1 to 9, not 111111111111111111"#,
+        ),
         (r#"{"count":-1}"#, r#""items[0].count" must be a whole number from 1 to 9, not -1"#),
         (r#"["a"]"#, r#""items[0]" must be an object, not ["a"]"#),
     ];
