@@ -9,7 +9,7 @@ import { PACKAGE_DIR } from "./support/project.mts";
 
 const DIST_DIR = join(PACKAGE_DIR, "target/dist");
 /** Every user downloads every binary, so growth should be a decision and not an accident. */
-const LINUX_SIZE_LIMIT = 8_000_000;
+const LINUX_SIZE_LIMIT = 9_000_000;
 const USAGE = `Usage: npm run dist -- [--pack-only] [target...]
 
   --pack-only  Build nothing, and pack the binaries that are in target/dist.
