@@ -9,6 +9,14 @@ use super::Cancel;
 use crate::failure::{Failure, Result};
 use crate::text::MAX_INPUT_BYTES;
 
+const DEPENDENCY_DIRS: [&str; 7] = ["node_modules", "bower_components", "vendor", "deps", "Pods", ".yarn", ".bundle"];
+
+/// Whether a package manager fills this folder.
+pub fn is_dependency_dir(dir: &Path) -> bool {
+    let name = dir.file_name().unwrap_or_default().to_string_lossy();
+    DEPENDENCY_DIRS.contains(&&*name) || name.ends_with(".egg-info") || dir.join("pyvenv.cfg").is_file()
+}
+
 /// Reads a text file as people save it: UTF-8, or UTF-16 with its byte order mark.
 pub fn read_file(path: &Path) -> io::Result<String> {
     // Asked before opening: opening a named pipe would wait for a writer.

@@ -35,7 +35,9 @@ use output::Pipe;
 pub use cancel::Cancel;
 pub use context::{Context, Progress};
 pub use environment::Environment;
-pub use files::{keep_to_owner, link, read_file, remove_any, unless_missing, wait_for_lock, without_parent_steps};
+pub use files::{
+    is_dependency_dir, keep_to_owner, link, read_file, remove_any, unless_missing, wait_for_lock, without_parent_steps,
+};
 pub use output::{Capture, MAX_OUTPUT_BYTES};
 pub use program::Program;
 pub use progress::Tail;

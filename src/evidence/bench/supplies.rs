@@ -12,10 +12,8 @@ use super::{Clock, Inconclusive};
 use crate::evidence::red::RedReason;
 use crate::git::checkout::Special;
 use crate::ids::sha256;
+use crate::process::is_dependency_dir;
 use crate::text::short;
-
-/// Other ignored folders are taken for build output, which may be stale or name the user's paths.
-const DEPENDENCY_DIRS: [&str; 7] = ["node_modules", "bower_components", "vendor", "deps", "Pods", ".yarn", ".bundle"];
 
 /// A `.git` file leads back to the user's repository, and a cache holds the results of other code.
 const NEVER_COPIED: [&str; 4] = [".git", ".cache", ".vite", ".vite-temp"];
@@ -72,6 +70,7 @@ impl<'a> Survey<'a> {
             let is_compiled = source.extension().is_some_and(|own| COMPILED.iter().any(|compiled| own == *compiled));
             match source.metadata() {
                 Ok(_) if self.withholding.lends_in(&project.from, path) => {}
+                // It is taken for build output, which may be stale or name the user's paths.
                 Ok(metadata) if metadata.is_dir() && !is_dependency_dir(&source) => {
                     self.found.left_behind.push(path.clone());
                     continue;
@@ -202,11 +201,6 @@ impl<'a> Survey<'a> {
     fn copy_of(&self, real: &Path) -> Option<PathBuf> {
         self.origins.iter().find_map(|origin| Some(origin.to.join(real.strip_prefix(&origin.from).ok()?)))
     }
-}
-
-fn is_dependency_dir(dir: &Path) -> bool {
-    let name = dir.file_name().unwrap_or_default().to_string_lossy();
-    DEPENDENCY_DIRS.contains(&&*name) || name.ends_with(".egg-info") || dir.join("pyvenv.cfg").is_file()
 }
 
 /// Whether a link at the relative path `at` names a place above the top.
