@@ -113,6 +113,17 @@ test("a secret in code reaches the reviewer as a label, in the diff and through 
   expect(JSON.stringify(last)).not.toMatch(new RegExp(`made-up|${KEY_LINE}`));
 });
 
+test("a secret deep in an ignored folder is masked, and a dependency's fixture is not taken for one", async () => {
+  const it = branch({ ".gitignore": "deploy/\nnode_modules/\n" });
+  it.project.write({
+    "deploy/eu/prod/.env": "STRIPE_KEY=made-up-and-long\n",
+    "node_modules/pay/.env": "TEST_KEY=the-packages-own\n",
+    "pay.js": 'pay("made-up-and-long", "the-packages-own");\n',
+  });
+  ok(await it.submit());
+  expect(await it.dossier()).toContain('+pay("[secret: STRIPE_KEY]", "the-packages-own");');
+});
+
 test("the diff that removes a committed credential file does not show what it held", async () => {
   const it = branch({ ".env": "PORT=80\nDB_PASS=hunter2\n" });
   it.project.git("rm", ".env");

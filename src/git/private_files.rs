@@ -1,5 +1,6 @@
 //! Where in a worktree its user may keep secrets, and whether its code asks for one.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::panic::resume_unwind;
 use std::path::Path;
@@ -8,9 +9,10 @@ use std::thread;
 use super::Git;
 use super::parse::{escaped, records};
 use crate::failure::Result;
+use crate::process::is_dependency_dir;
 use crate::secrets::Secrecy;
 
-/// Of an ignored folder, only this many entries are looked at, and no deeper ones.
+/// Of an ignored folder, only this many entries are looked at.
 const MAX_ENTRIES: usize = 1000;
 
 impl Git<'_> {
@@ -34,9 +36,7 @@ impl Git<'_> {
         }
         for path in records(&ignored?).map(escaped) {
             if path.ends_with('/') {
-                let entries =
-                    fs::read_dir(self.repo.root.join(&path)).into_iter().flatten().flatten().take(MAX_ENTRIES);
-                let paths = entries.map(|entry| format!("{path}{}", entry.file_name().display()));
+                let paths = nearest_entries(&self.repo.root, path).into_iter();
                 files.extend(paths.filter(|path| Secrecy::of(path) >= Secrecy::Suspect));
             } else if Secrecy::of(&path) >= Secrecy::Settings {
                 files.push(path);
@@ -50,4 +50,21 @@ impl Git<'_> {
         let search = ["grep", "--quiet", "--untracked", "--no-recurse-submodules", "--word-regexp", "-F", "-e", name];
         Ok(self.command(&search)?.within(worktree).answer()?.is_some())
     }
+}
+
+/// What lies in `folder`, level by level. The packages in a folder of dependencies hold nothing of the user's.
+fn nearest_entries(root: &Path, folder: String) -> Vec<String> {
+    let (mut paths, mut folders) = (Vec::new(), VecDeque::from([folder]));
+    while let Some(folder) = folders.pop_front().filter(|_| paths.len() < MAX_ENTRIES) {
+        let dir = root.join(&folder);
+        let is_own = !is_dependency_dir(&dir);
+        for entry in fs::read_dir(dir).into_iter().flatten().flatten().take(MAX_ENTRIES - paths.len()) {
+            let path = format!("{folder}{}", entry.file_name().display());
+            if is_own && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back(format!("{path}/"));
+            }
+            paths.push(path);
+        }
+    }
+    paths
 }
