@@ -88,16 +88,18 @@ test("only the countersign skill and the per-host pages name a host's tool", () 
   expect(generic.filter((file) => tool.test(read(file)))).toEqual([]);
 });
 
-test.each(["pi", "claude", "codex", "antigravity"])(
-  "the page for %s has rows for delegating, tracking tasks and submitting",
-  (host) => {
-    const page = read(`skills/using-superpowers/references/${host}-tools.md`);
-    expect(page).toMatch(/^\| Delegat.*`(subagent|Agent|spawn_agent|invoke_subagent)`/m);
-    expect(page).toMatch(/^\| Track/m);
-    expect(page).toMatch(/^\| Submit/m);
-    expect(read("skills/using-superpowers/SKILL.md").split("## Platform Adaptation")[1]).toContain(`${host}-tools.md`);
-  },
-);
+test.each([
+  ["pi", "subagent"],
+  ["claude", "Agent"],
+  ["codex", "spawn_agent"],
+  ["antigravity", "invoke_subagent"],
+])("the page for %s has rows for delegating, tracking tasks and submitting", (host, delegate) => {
+  const page = read(`skills/using-superpowers/references/${host}-tools.md`);
+  expect(page).toMatch(new RegExp(`^\\| Delegat.*\`${delegate}\``, "m"));
+  expect(page).toMatch(/^\| Track/m);
+  expect(page).toMatch(/^\| Submit/m);
+  expect(read("skills/using-superpowers/SKILL.md").split("## Platform Adaptation")[1]).toContain(`${host}-tools.md`);
+});
 
 test.each([
   ["requesting-code-review", "code-reviewer.md"],
